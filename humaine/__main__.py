@@ -1,0 +1,5 @@
+"""``python -m humaine``."""
+
+from humaine.cli import main
+
+main()

@@ -1,0 +1,63 @@
+"""The command line: one thin module per command, each importing its work only when run."""
+
+import sys
+import warnings
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Annotated
+
+import typer
+
+from humaine.cli.terminal import refuse, warn
+from humaine.errors import HumaineWarning, InputError
+
+COMMANDS = (
+    "demo", "fit", "check", "report", "compare", "population",
+    "simulate", "plan", "pairs", "study", "judge", "stress",
+)  # fmt: skip
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        typer.echo(f"humaine {version('humaine')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _humaine(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Post-stratified leaderboards from people's pairwise votes."""
+
+
+for _name in COMMANDS:
+    if find_spec(f"humaine.cli.{_name}") is None:
+        continue
+    _command = import_module(f"humaine.cli.{_name}").command
+    if isinstance(_command, typer.Typer):
+        app.add_typer(_command, name=_name)
+    else:
+        app.command(_name)(_command)
+
+
+def main(args: list[str] | None = None) -> None:
+    """Run a command. Refused input exits with status 2 and no traceback."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("default", HumaineWarning)
+        warnings.showwarning = lambda message, *_, **__: warn(str(message))
+        try:
+            app(args, prog_name="humaine")
+        except InputError as error:
+            refuse(str(error))
+            sys.exit(2)
+        except OSError as error:
+            if error.filename is None:
+                raise
+            refuse(f"Cannot use {error.filename}: {error.strerror}.")
+            sys.exit(2)

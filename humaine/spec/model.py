@@ -1,0 +1,120 @@
+"""The spec: everything that decides a run."""
+
+from os import PathLike
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from humaine.spec.base import Settings
+from humaine.spec.reading import Reading
+
+Engine = Literal["auto", "laplace", "nuts"]
+
+
+class Priors(Settings):
+    """The priors, on the scale of skills (half the log-worths).
+
+    Attributes
+    ----------
+    skill_sd
+        θ ~ zero-sum Normal(0, skill_sd).
+    tau_rate
+        Each τ ~ Exponential(tau_rate).
+    log_nu_mean, log_nu_sd
+        log ν ~ Normal(log_nu_mean, log_nu_sd).
+    effect_sd
+        The position effect, and each covariate's effect per root mean square of the
+        covariate, ~ Normal(0, effect_sd).
+    tie_tau_rate
+        The spread of log ν between the groups of an axis ~ Exponential(tie_tau_rate).
+    """
+
+    skill_sd: float = Field(1.0, ge=0.01, le=100)
+    tau_rate: float = Field(12.0, ge=0.1, le=1000)
+    log_nu_mean: float = Field(0.0, ge=-20, le=20)
+    log_nu_sd: float = Field(2.0, ge=0.01, le=20)
+    effect_sd: float = Field(1.0, ge=0.01, le=100)
+    tie_tau_rate: float = Field(4.0, ge=0.1, le=1000)
+
+
+class Spec(Reading):
+    """Everything that decides a run. ``docs/spec.md`` describes each field."""
+
+    version: Literal[1] = 1
+    by: tuple[str, ...] = ()
+    within: str | None = None
+    population: str = "sample"
+    allow_unsampled: bool = False
+    engine: Engine = "auto"
+    seed: int = Field(0, ge=0)
+    draws: int = Field(4000, ge=500, le=200_000)
+    design_effect: bool = True
+    position: bool = False
+    within_offset: bool = False
+    group_ties: bool = False
+    covariates: tuple[str, ...] = ()
+    priors: Priors = Priors()
+    heterogeneity: bool = True
+    min_group_size: int = Field(10, ge=0)
+
+    @field_validator("by", "covariates", mode="before")
+    @classmethod
+    def _split_names(cls, names: Any) -> Any:
+        if not isinstance(names, str):
+            return names
+        if names.strip().lower() == "none":
+            return ()
+        return tuple(name.strip() for name in names.split(",") if name.strip())
+
+    @field_validator("within")
+    @classmethod
+    def _none_is_no_column(cls, within: str | None) -> str | None:
+        return None if within is None or within.strip().lower() in ("", "none") else within
+
+    @model_validator(mode="after")
+    def _each_column_has_one_role(self) -> Self:
+        names = [name.strip().casefold() for name in self.model_columns]
+        if twice := sorted({name for name in names if names.count(name) > 1}):
+            raise ValueError(f"{twice[0]!r} is named twice among by, within and covariates")
+        return self
+
+    @property
+    def cell_columns(self) -> tuple[str, ...]:
+        """The columns that make a cell: `within`, if any, and then the axes."""
+        return self.by if self.within is None else (self.within, *self.by)
+
+    @property
+    def model_columns(self) -> tuple[str, ...]:
+        """The columns that the model needs beyond the votes themselves."""
+        return (*self.cell_columns, *self.covariates)
+
+    def over(self, base: "Spec") -> "Spec":
+        """`base`, with whatever this spec sets on top. Tables such as recodes merge by key."""
+        return Spec.parse(_merged(base.given(), self.given()))
+
+
+def _merged(base: dict[str, Any], top: dict[str, Any]) -> dict[str, Any]:
+    nested = {
+        key: _merged(base[key], value)
+        for key, value in top.items()
+        if isinstance(value, dict) and isinstance(base.get(key), dict)
+    }
+    return base | top | nested
+
+
+SpecLike = Spec | dict[str, Any] | str | PathLike[str] | None
+
+
+def as_spec(spec: SpecLike) -> Spec:
+    """A `Spec` from itself, a dict, the path of a TOML file, or None for the defaults."""
+    if isinstance(spec, Spec):
+        return spec
+    if spec is None or isinstance(spec, dict):
+        return Spec.parse(spec or {}, "the spec")
+    return Spec.from_toml(spec)
+
+
+def paper_spec() -> Spec:
+    """The spec of the HUMAINE paper, which a recognised HUMAINE file implies."""
+    return Spec.from_toml(Path(__file__).with_name("humaine.toml"))

@@ -1,0 +1,1 @@
+"""Files to frames, frames to files, and the matching of labels."""
