@@ -1,0 +1,1 @@
+from tests.llm.fixtures import llama, scripted  # noqa: F401

@@ -1,0 +1,65 @@
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from humaine.errors import InputError
+from humaine.llm import Endpoint
+from humaine.llm.cache import Cache, fingerprint
+from humaine.llm.prompts import request_body
+from humaine.llm.replies import Completion
+from tests.llm.scripted import Fault
+from tests.llm.test_runner import Verdict, ask, ask_all, saying
+
+
+def database(path, script):
+    with closing(sqlite3.connect(path)) as db:
+        db.executescript(script)
+    return path
+
+
+def test_a_second_run_pays_only_for_what_the_first_did_not_get(scripted, tmp_path):
+    scripted.queue({"colour": "red"}, "no JSON", Fault(500), {"colour": "blue"})
+    settings = {"cache": tmp_path / "cache", "concurrency": 1}
+    ask_all(scripted.endpoint(), "abc", Verdict, **settings)
+    replies, usage = ask_all(scripted.endpoint(), "abc", Verdict, **settings)
+    assert [(reply.status, reply.cached) for reply in replies] == [
+        ("ok", True),
+        ("invalid", True),
+        ("ok", False),
+    ]
+    assert (usage.calls, usage.cached, len(scripted.requests)) == (1, 2, 4)
+
+
+def test_twin_requests_are_paid_for_once(scripted, tmp_path):
+    replies, _ = ask_all(scripted.endpoint(), ["Hi"] * 5, cache=tmp_path / "cache")
+    assert (len(scripted.requests), sum(reply.ok for reply in replies)) == (1, 5)
+
+
+def test_only_what_can_change_the_answer_misses_the_cache(scripted, tmp_path):
+    cases = [{}, {"model": "other"}, {"temperature": 1}, {"max_tokens": 9}, {"timeout": 50}]
+    cached = [ask(scripted.endpoint(**case), cache=tmp_path / "cache").cached for case in cases]
+    assert cached == [False, False, False, False, True]
+
+
+def test_a_version_1_cache_still_answers(tmp_path):
+    path = database(tmp_path / "cache", Path(__file__).with_name("cache_v1.sql").read_text())
+    endpoint = Endpoint(base_url="http://127.0.0.1:8080/v1", model="heron")
+    request = fingerprint(endpoint.base_url, request_body(endpoint, saying(), Verdict))
+    with closing(Cache(path)) as cache:
+        assert cache.get(request) == Completion('{"colour": "red"}', "stop")
+
+
+def test_other_files_are_refused_and_left_alone(tmp_path):
+    Cache(tmp_path / "newer").close()
+    (tmp_path / "text").write_text("item_a,item_b,outcome\n" * 20)
+    for path, message in [
+        (database(tmp_path / "newer", "PRAGMA user_version = 2"), "Upgrade humaine"),
+        (database(tmp_path / "study", "CREATE TABLE votes (id)"), "not a cache"),
+        (tmp_path / "text", "not a database"),
+    ]:
+        before = path.read_bytes()
+        with pytest.raises(InputError, match=message):
+            Cache(path)
+        assert path.read_bytes() == before
