@@ -1,0 +1,45 @@
+"""Items, raters and groups as callers give them, turned into the text that the log holds."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from humaine.errors import InputError, listing
+from humaine.pairing.settings import MAX_ITEMS
+
+Groups = str | Iterable[str] | Mapping[str, Any] | None
+
+
+def item_names(items: Iterable[str]) -> tuple[str, ...]:
+    """Distinct, non-empty names, at least two and within the limit."""
+    if isinstance(items, str):
+        raise InputError(f"Give the items as a list of names, not as the one text {items!r}.")
+    # A set's order changes between runs, and with it every seeded draw.
+    ordered = sorted(items, key=str) if isinstance(items, set | frozenset) else items
+    names = tuple(map(item_name, ordered))
+    if not 2 <= len(names) <= MAX_ITEMS:
+        raise InputError(f"A selector takes 2 to {MAX_ITEMS:,} items, and got {len(names):,}.")
+    if twice := [name for name, count in Counter(names).items() if count > 1]:
+        raise InputError(f"Items must be distinct. Listed more than once: {listing(twice)}.")
+    return names
+
+
+def item_name(item: object) -> str:
+    if not isinstance(item, str) or not item.strip():
+        raise InputError(f"An item's name must be text that is not empty, and {item!r} is not.")
+    return str(item)
+
+
+def rater_name(rater: object) -> str | None:
+    return None if rater is None or rater == "" else str(rater)
+
+
+def group_names(groups: Groups) -> tuple[str, ...]:
+    """A rater's groups in the order given. A mapping's entries become ``"axis: group"``."""
+    if groups is None:
+        return ()
+    if isinstance(groups, str):
+        return (str(groups),) if groups else ()
+    if isinstance(groups, Mapping):
+        return tuple(f"{axis}: {group}" for axis, group in groups.items() if group is not None)
+    return tuple(map(str, groups))

@@ -1,0 +1,180 @@
+"""The Laplace posterior of Davidson's model that guides selection.
+
+It is computed from counts alone, always from the same starting point. So it does not depend on
+the order of votes or on when it was last asked for, and every worker gets the same one.
+The parameters are the skills, followed by log ν.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from numba import njit
+from scipy.linalg import lapack
+
+from humaine.pairing.tally import Tally
+from humaine.spec import Priors
+
+_MOST_STEPS = 100
+# Newton's method converges quadratically: a step this short, in squared posterior standard
+# deviations, leaves an error far below anything that selection could notice.
+_LAST_STEP = 0.01
+_LONGEST_STEP = 2.0
+
+
+@dataclass(frozen=True, slots=True)
+class Gaussian:
+    mean: np.ndarray
+    precision: np.ndarray
+
+
+@dataclass(frozen=True, slots=True)
+class Belief:
+    """Skills and log ν: their mean given the votes, and their covariance once all are in."""
+
+    mean: np.ndarray
+    covariance: np.ndarray
+
+
+class Posterior:
+    """Beliefs about everyone's skills or a group's. Modes are kept until the next vote."""
+
+    def __init__(self, group_sd: float) -> None:
+        self._group_sd = group_sd
+        self._modes: dict[tuple[str, str | None], np.ndarray] = {}
+        self._modes_at = (0, 0)
+
+    def belief(self, everyone: Tally, group: str | None, own: Tally) -> Belief:
+        """The belief about `group`, whose votes are `own`, or else about everyone.
+
+        The posterior from all other raters, widened by how much a group may differ from them,
+        is the prior for the group's own votes. That takes two fits however many groups there are.
+        """
+        size = len(everyone.net_wins)
+        if self._modes_at != (size, everyone.total):
+            self._modes, self._modes_at = {}, (size, everyone.total)
+        if group is None:
+            return self._update(_prior(size), everyone, ("own", None))
+        others = everyone.without(own)
+        prior = _prior(size)
+        mean = self._mode(("others", group), prior, others)
+        if ("own", group) not in self._modes:
+            # Pairs in progress narrow a belief but must not move it.
+            self._mode(("own", group), self._widened(prior, mean, others.votes), own)
+        return self._update(self._widened(prior, mean, others.planned), own, ("own", group))
+
+    def _mode(self, key: tuple[str, str | None], prior: Gaussian, tally: Tally) -> np.ndarray:
+        if key not in self._modes:
+            self._modes[key] = mode(prior, tally)
+        return self._modes[key]
+
+    def _update(self, prior: Gaussian, tally: Tally, key: tuple[str, str | None]) -> Belief:
+        mean = self._mode(key, prior, tally)
+        return Belief(mean, _inverse(_expand(mean, tally.planned, prior.precision)[1]))
+
+    def _widened(self, prior: Gaussian, mean: np.ndarray, votes: np.ndarray) -> Gaussian:
+        covariance = _inverse(_expand(mean, votes, prior.precision)[1])
+        skills = np.arange(len(votes))
+        covariance[skills, skills] += self._group_sd**2
+        return Gaussian(mean, _inverse(covariance))
+
+
+@lru_cache(maxsize=4)
+def _prior(size: int) -> Gaussian:
+    priors = Priors()
+    mean = np.append(np.zeros(size), priors.log_nu_mean)
+    sd = np.append(np.full(size, priors.skill_sd), priors.log_nu_sd)
+    return Gaussian(mean, np.diag(sd**-2))
+
+
+def mode(prior: Gaussian, tally: Tally) -> np.ndarray:
+    """The posterior mode, by Newton's method with step halving."""
+    observed = np.append(tally.net_wins, tally.ties)
+    model = (observed, tally.votes, prior.mean, prior.precision)
+    point = prior.mean
+    height = _log_density(point, *model)
+    for _ in range(_MOST_STEPS):
+        expected, precision = _expand(point, tally.votes, prior.precision)
+        slope = observed - expected - prior.precision @ (point - prior.mean)
+        step = lapack.dposv(precision.T, slope, lower=True, overwrite_a=True)[1]
+        if step @ slope < _LAST_STEP:
+            return point + step
+        point, height = _climb(point, height, step, *model)
+    return point
+
+
+def _inverse(matrix: np.ndarray) -> np.ndarray:
+    # LAPACK directly: at 28 items, SciPy's checks would cost more than the arithmetic.
+    root = lapack.dtrtri(lapack.dpotrf(matrix.T, lower=True)[0], lower=True, overwrite_c=True)[0]
+    return root.T @ root
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _expand(
+    point: np.ndarray, votes: np.ndarray, prior_precision: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The expected net wins and ties at `point`, and the posterior precision there."""
+    size = len(votes)
+    worth = np.exp(point)
+    expected = np.zeros(size + 1)
+    precision = prior_precision.copy()
+    for i in range(size):
+        for j in range(i + 1, size):
+            count = votes[i, j]
+            if count == 0:
+                continue
+            lead, tie = lead_and_tie(worth[i], worth[j], worth[size])
+            information = count * (1 - tie - lead * lead)
+            expected[i] += count * lead
+            expected[j] -= count * lead
+            expected[size] += count * tie
+            precision[i, i] += information
+            precision[j, j] += information
+            precision[i, j] -= information
+            precision[j, i] -= information
+            precision[size, i] -= count * lead * tie
+            precision[size, j] += count * lead * tie
+            precision[size, size] += count * tie * (1 - tie)
+        precision[i, size] = precision[size, i]
+    return expected, precision
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def lead_and_tie(worth_a: float, worth_b: float, nu: float) -> tuple[float, float]:
+    """P(a) − P(b) and P(tie), from exp(skill) of each item."""
+    a, tie, b = worth_a * worth_a, nu * worth_a * worth_b, worth_b * worth_b
+    scale = 1 / (a + tie + b)
+    return (a - b) * scale, tie * scale
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _log_density(
+    point: np.ndarray,
+    observed: np.ndarray,
+    votes: np.ndarray,
+    prior_mean: np.ndarray,
+    prior_precision: np.ndarray,
+) -> float:
+    size = len(votes)
+    worth = np.exp(point)
+    offset = point - prior_mean
+    total = 0.0
+    for i in range(size + 1):
+        total += observed[i] * point[i]
+        for j in range(size + 1):
+            total -= offset[i] * prior_precision[i, j] * offset[j] / 2
+        for j in range(i + 1, size):
+            if votes[i, j]:
+                odds = worth[i] / worth[j]
+                total -= votes[i, j] * math.log(odds + worth[size] + 1 / odds)
+    return total
+
+
+def _climb(
+    point: np.ndarray, height: float, step: np.ndarray, *model: np.ndarray
+) -> tuple[np.ndarray, float]:
+    step = step * min(1.0, _LONGEST_STEP / np.abs(step).max())
+    while (reached := _log_density(point + step, *model)) < height:
+        step = step / 2
+    return point + step, reached

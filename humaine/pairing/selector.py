@@ -1,0 +1,285 @@
+"""The selector that users hold: it checks what they give, and turns it into events."""
+
+import warnings
+from collections.abc import Iterable, Sequence
+from itertools import compress
+from operator import index
+from os import PathLike
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from humaine.errors import HumaineWarning, InputError, listing
+from humaine.pairing import events as ev
+from humaine.pairing import lottery, storage
+from humaine.pairing.names import Groups, group_names, item_name, item_names, rater_name
+from humaine.pairing.settings import MAX_GROUPS, MAX_ITEMS, PairSettings, Policy
+from humaine.pairing.state import SIGNS, State
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_PATIENCE = 100
+
+
+class PairSelector:
+    """Chooses the pairs to show, learning from each vote.
+
+    Its state follows from its ordered log of events, so that several workers can share it through
+    `propose` and `apply`. It is not thread-safe: threads need a lock around it.
+
+    Parameters
+    ----------
+    items
+        2 to 1,000 distinct names.
+    policy
+        ``"ranking"`` for the fewest misordered pairs, ``"best"`` to find the best item,
+        ``"trueskill"`` for the most uncertain match in the rater's group, or ``"uniform"``.
+    seed
+        The same seed and the same calls give the same pairs.
+    dimension
+        The dimension that drives selection. Votes on others are only logged.
+    exploration
+        The share of each choice that is spread evenly over the eligible pairs.
+    tie_rate
+        TrueSkill's draw rate, taken to the nearest percent. By default, the rate so far.
+    group_sd
+        How far a group's skills are expected to lie from those of the other raters, under
+        ``"ranking"`` and ``"best"``. At 0, all groups share one ranking.
+
+    Examples
+    --------
+    >>> selector = PairSelector(["alder", "birch", "cedar"], seed=1)
+    >>> a, b = selector.next_pair(rater="r1", groups={"age": "55+"})
+    >>> selector.record(a, b, "tie", rater="r1")
+    """
+
+    def __init__(
+        self, items: Iterable[str], policy: Policy = "ranking", seed: int = 0, **settings: Any
+    ) -> None:
+        self.settings = PairSettings.parse({"policy": policy, "seed": seed, **settings})
+        self._first_items = item_names(items)
+        self._state = State(self._first_items, self.settings)
+        self._idle_votes = 0
+
+    def __repr__(self) -> str:
+        return (
+            f"<PairSelector {self.settings.policy}: {len(self.items):,} items, "
+            f"{self._state.everyone.total:,} votes, {len(self.in_progress()):,} in progress>"
+        )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self._replay, (self._first_items, self.settings, self.events)
+
+    @property
+    def items(self) -> tuple[str, ...]:
+        """All items, in the order they came."""
+        return tuple(self._state.items)
+
+    @property
+    def active(self) -> tuple[str, ...]:
+        """The items that are not paused."""
+        return tuple(compress(self._state.items, self._state.active))
+
+    @property
+    def events(self) -> tuple[ev.Event, ...]:
+        """The log. Applied to a selector made like this one, it gives this one's state."""
+        return tuple(self._state.log)
+
+    def next_pair(self, rater: object = None, groups: Groups = None) -> tuple[str, str]:
+        """The two items of `assign`."""
+        assignment = self.assign(rater, groups)
+        return assignment.a, assignment.b
+
+    def assign(
+        self, rater: object = None, groups: Groups = None, id: ev.AssignmentId | None = None
+    ) -> ev.Assignment:
+        """Choose a pair. It counts as in progress until it is recorded or cancelled.
+
+        Parameters
+        ----------
+        rater
+            Who will see it. They get no pair twice while another remains.
+        groups
+            Their group, their groups, or a mapping from axis to group. The pair is chosen for the
+            first, the one they were recruited in. Their vote will count in all.
+        id
+            A unique id of your own. Asking with it again gives the same assignment.
+        """
+        event = None if id is None else self._state.assigned.get(id)
+        if event is None:
+            self._state.apply(event := self.propose(rater, groups, id))
+        elif event.rater != rater_name(rater):
+            raise InputError(f"Assignment {id!r} is another rater's. Give each its own id.")
+        return event.assignment
+
+    def propose(
+        self, rater: object = None, groups: Groups = None, id: ev.AssignmentId | None = None
+    ) -> ev.Assigned:
+        """The event that `assign` would log. Nothing changes until it is given to `apply`."""
+        state, rater, groups = self._state, rater_name(rater), self._groups(groups)
+        if np.count_nonzero(state.active) < 2:
+            raise InputError("Fewer than two items are active. Resume or add an item.")
+        id = state.next_id if id is None else _plain_id(id)
+        chances = state.chances(rater, groups[0] if groups else None)
+        uniform, swap = lottery.randomness(self.settings.seed, id, state.everyone.total)
+        pair = lottery.draw(chances, uniform)
+        a, b = state.items[pair[swap]], state.items[pair[not swap]]
+        return ev.Assigned(id, a, b, min(chances.item(pair), 1.0), rater, groups)
+
+    def record(
+        self,
+        a: str,
+        b: str,
+        outcome: ev.Outcome,
+        rater: object = None,
+        groups: Groups = None,
+        dimension: str | None = None,
+        assignment: ev.Assignment | ev.AssignmentId | None = None,
+    ) -> None:
+        """Record a vote: `outcome` is ``"a"``, ``"b"`` or ``"tie"``.
+
+        Without `assignment`, it answers the oldest one in progress on this pair (the rater's own,
+        if they are named), or else stands alone. `rater` and `groups` default to the assignment's.
+        The same vote on an assignment counts once, and a different one is refused.
+        """
+        a, b, rater = self._known(a), self._known(b), rater_name(rater)
+        if a == b:
+            raise InputError(f"A vote needs two different items, and both are {a!r}.")
+        if outcome not in SIGNS:
+            raise InputError(f"The outcome must be 'a', 'b' or 'tie', not {outcome!r}.")
+        dimension = None if dimension == self.settings.dimension else dimension
+        if assignment is None:
+            assigned = self._state.oldest_waiting(a, b, rater, dimension)
+        else:
+            assigned = self._assigned(assignment)
+        vote = ev.Voted(
+            a, b, outcome, rater, self._groups(groups), dimension, assigned and assigned.id
+        )
+        if assigned is None or self._is_new(vote, assigned):
+            self._state.apply(vote)
+            self._mind_dimension(dimension)
+
+    def cancel(self, assignment: ev.Assignment | ev.AssignmentId) -> None:
+        """Stop waiting for an assignment. A vote that still comes for it counts."""
+        self.apply(ev.Cancelled(self._assigned(assignment).id))
+
+    def add(self, item: str) -> None:
+        """Add an item. It is in the very next pair, which joins it to the others."""
+        if item_name(item) in self._state.numbers:
+            raise InputError(f"{item!r} is an item already. To show a paused item, resume it.")
+        if len(self._state.items) >= MAX_ITEMS:
+            raise InputError(f"A selector takes at most {MAX_ITEMS:,} items.")
+        self.apply(ev.Added(str(item)))
+
+    def pause(self, item: str) -> None:
+        """Stop showing an item. Its votes, and those still to come, are kept."""
+        self.apply(ev.Paused(self._known(item)))
+
+    def resume(self, item: str) -> None:
+        """Show a paused item again."""
+        self.apply(ev.Resumed(self._known(item)))
+
+    def erase(self, rater: object) -> None:
+        """Remove a rater's assignments and votes from the log, as if they had never come."""
+        self.apply(ev.Erased(str(rater)))
+
+    def apply(self, event: ev.Event) -> None:
+        """Take in the next event of a shared log. Events that lost a race do no harm."""
+        if not isinstance(event, ev.Erased):
+            self._state.apply(event)
+        elif event.rater in self._state.shown:
+            kept = [old for old in self._state.log if getattr(old, "rater", None) != event.rater]
+            self._state = self._replay(self._first_items, self.settings, kept)._state
+
+    def start_from(self, votes: Any, by: str | Sequence[str] | None = None) -> None:
+        """Learn from earlier votes, given as anything that `humaine.read_votes` takes or returns.
+
+        `by` names the columns that hold raters' groups, the one they were recruited in first.
+        Items that the selector lacks are added paused: their votes still link the others.
+        """
+        from humaine.pairing.earlier import earlier_events
+
+        for event in earlier_events(votes, by, self._state):
+            self.apply(event)
+
+    def in_progress(self, rater: object = None) -> list[ev.Assignment]:
+        """Assignments that are neither recorded nor cancelled, oldest first: all, or a rater's."""
+        waiting = self._state.in_progress.values()
+        return [event.assignment for event in waiting if rater_name(rater) in (None, event.rater)]
+
+    def ratings(self, group: Groups = None) -> "pd.DataFrame":
+        """What the selector believes, best first: ``item, mean, sd, votes, active``.
+
+        TrueSkill ratings under that policy, else skills. They treat votes as independent and
+        serve selection only: report the results of `humaine.fit`.
+        """
+        from humaine.pairing.ratings import ratings
+
+        return ratings(self._state, next(iter(group_names(group)), None))
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the items, settings and log as JSON Lines."""
+        storage.write_log(path, self._first_items, self.settings, self._state.log)
+
+    @classmethod
+    def load(cls, path: str | PathLike[str]) -> Self:
+        """A saved selector, which goes on exactly as the original would have."""
+        return cls._replay(*storage.read_log(path))
+
+    @classmethod
+    def _replay(cls, items: Iterable[str], settings: PairSettings, log: Iterable[ev.Event]) -> Self:
+        selector = cls(items, **settings.model_dump())
+        for event in log:
+            selector.apply(event)
+        return selector
+
+    def _known(self, item: str) -> str:
+        if item not in self._state.numbers:
+            raise InputError(
+                f"{item!r} is not among the items {listing(self.items)}. Add it first."
+            )
+        return str(item)
+
+    def _groups(self, groups: Groups) -> tuple[str, ...]:
+        names = group_names(groups)
+        if names and len(self._state.groups.keys() | names) > MAX_GROUPS:
+            raise InputError(
+                f"With {listing(names)} there would be over {MAX_GROUPS} groups. Use wider ones."
+            )
+        return names
+
+    def _assigned(self, assignment: ev.Assignment | ev.AssignmentId) -> ev.Assigned:
+        id = assignment.id if isinstance(assignment, ev.Assignment) else assignment
+        if id not in self._state.assigned:
+            raise InputError(f"This selector made no assignment with the id {id!r}.")
+        return self._state.assigned[id]
+
+    def _is_new(self, vote: ev.Voted, assigned: ev.Assigned) -> bool:
+        """Whether the vote is the assignment's first on its dimension. A misfit is refused."""
+        if {vote.a, vote.b} != {assigned.a, assigned.b}:
+            raise InputError(
+                f"Assignment {assigned.id!r} is {assigned.a!r} against {assigned.b!r}, "
+                f"not {vote.a!r} against {vote.b!r}."
+            )
+        if vote.rater and assigned.rater and vote.rater != assigned.rater:
+            raise InputError(f"Assignment {assigned.id!r} is another rater's.")
+        earlier = self._state.answers.get((assigned.id, vote.dimension))
+        if earlier is not None and earlier.winner != vote.winner:
+            raise InputError(f"Assignment {assigned.id!r} already has a different vote.")
+        return earlier is None
+
+    def _mind_dimension(self, dimension: str | None) -> None:
+        self._idle_votes = 0 if dimension is None else self._idle_votes + 1
+        if self._idle_votes == _PATIENCE and not self._state.everyone.total:
+            warnings.warn(
+                f"None of {_PATIENCE} votes was on {self.settings.dimension!r}, the dimension that "
+                f"drives selection. Name one of yours, as in dimension={dimension!r}.",
+                HumaineWarning,
+                stacklevel=3,
+            )
+
+
+def _plain_id(id: Any) -> ev.AssignmentId:
+    """The id as the log will give it back: NumPy's integers and strings become Python's."""
+    return index(id) if hasattr(id, "__index__") else str(id)

@@ -1,0 +1,196 @@
+"""What a selector knows: the sum of its events. Applying one only counts."""
+
+from array import array
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from humaine.pairing import lottery
+from humaine.pairing.events import (
+    Added,
+    Assigned,
+    AssignmentId,
+    Cancelled,
+    Event,
+    Paused,
+    Resumed,
+    Voted,
+)
+from humaine.pairing.gains import gains
+from humaine.pairing.posterior import Belief, Posterior
+from humaine.pairing.settings import PairSettings
+from humaine.pairing.tally import Tally
+from humaine.pairing.tournament import Tournament
+
+Pair = tuple[int, int]
+
+SIGNS = {"a": 1, "tie": 0, "b": -1}
+
+
+class State:
+    """Counts, ratings and assignments after some events. Items are numbered as they came."""
+
+    def __init__(self, items: Iterable[str], settings: PairSettings) -> None:
+        self.settings = settings
+        self.log: list[Event] = []
+        self.items = list(items)
+        self.numbers = {item: number for number, item in enumerate(self.items)}
+        self.active = np.ones(len(self.items), bool)
+        self.everyone = Tally.empty(len(self.items))
+        self.groups: dict[str, Tally] = {}
+        self.tournaments: dict[str | None, Tournament] = {None: Tournament.empty(len(self.items))}
+        self.assigned: dict[AssignmentId, Assigned] = {}
+        self.answers: dict[tuple[AssignmentId, str | None], Voted] = {}
+        self.in_progress: dict[AssignmentId, Assigned] = {}
+        self._by_pair: defaultdict[Pair, dict[AssignmentId, Assigned]] = defaultdict(dict)
+        self.shown: defaultdict[str, array[int]] = defaultdict(lambda: array("q"))
+        self.next_id = 1
+        self._rated = settings.policy == "trueskill"
+        self._posterior = Posterior(settings.group_sd)
+
+    def apply(self, event: Event) -> None:
+        """Take in an event. None is refused: workers race, and a stored log must always replay."""
+        match event:
+            case Voted():
+                event = self._completed(event)
+                self._vote(event)
+            case Assigned():
+                self._assign(event)
+            case Cancelled(assignment):
+                self._close(assignment)
+            case Added(item):
+                self._number(item)
+            case Paused(item) | Resumed(item):
+                number = self._number(item)
+                self.active[number] = isinstance(event, Resumed)
+            case _:
+                raise TypeError(f"{event!r} is not an event of a pair selector")
+        self.log.append(event)
+
+    def chances(self, rater: str | None, group: str | None) -> np.ndarray:
+        """The chance that each pair i < j, at [i, j], is this rater's next."""
+        policy = self.settings.policy
+        if policy == "uniform":
+            gain = self.everyone.votes * 0
+        elif policy == "trueskill":
+            gain = self.tournament(group).gains()
+        else:
+            gain = gains(self.belief(group), self.active, best_only=policy == "best")
+        shown = np.array(self.shown.get(rater, ()) if rater else (), np.int64)
+        planned, exploration = self.everyone.planned, self.settings.exploration
+        return lottery.chances(gain, planned, self.active, shown, exploration, lottery.SHARP)
+
+    def belief(self, group: str | None) -> Belief:
+        return self._posterior.belief(self.everyone, group, self.tally(group))
+
+    def tally(self, group: str | None) -> Tally:
+        if group is None:
+            return self.everyone
+        return self.groups.get(group) or Tally.empty(len(self.items))
+
+    def tournament(self, group: str | None) -> Tournament:
+        return self.tournaments.get(group) or self.tournaments[None].offshoot()
+
+    def oldest_waiting(
+        self, a: str, b: str, rater: str | None, dimension: str | None
+    ) -> Assigned | None:
+        """The assignment in progress that a vote on `dimension` would answer."""
+        waiting = self._by_pair[self._pair(a, b)].values()
+        open_to = [event for event in waiting if (event.id, dimension) not in self.answers]
+        own = [event for event in open_to if event.rater == rater]
+        either_unnamed = [event for event in open_to if None in (event.rater, rater)]
+        return next(iter(own or either_unnamed), None)
+
+    def _pair(self, a: str, b: str) -> Pair:
+        i, j = self._number(a), self._number(b)
+        return (i, j) if i < j else (j, i)
+
+    def _number(self, item: str) -> int:
+        if item not in self.numbers:
+            self.numbers[item] = len(self.items)
+            self.items.append(item)
+            self.active = np.append(self.active, True)
+            for tally in (self.everyone, *self.groups.values()):
+                tally.grow()
+            for tournament in self.tournaments.values():
+                tournament.grow()
+        return self.numbers[item]
+
+    def _assign(self, event: Assigned) -> None:
+        if event.id in self.assigned:
+            return
+        pair = self._pair(event.a, event.b)
+        self.assigned[event.id] = self.in_progress[event.id] = event
+        self._by_pair[pair][event.id] = event
+        if isinstance(event.id, int):
+            self.next_id = max(self.next_id, event.id + 1)
+        if event.rater is not None:
+            self.shown[event.rater].extend(pair)
+        self._expect(pair, event.groups, 1)
+
+    def _close(self, assignment: AssignmentId) -> None:
+        if event := self.in_progress.pop(assignment, None):
+            pair = self._pair(event.a, event.b)
+            del self._by_pair[pair][assignment]
+            self._expect(pair, event.groups, -1)
+
+    def _expect(self, pair: Pair, groups: tuple[str, ...], change: int) -> None:
+        for tally in self._tallies(groups):
+            tally.planned[pair] += change
+        if self._rated:
+            in_progress = self._recruited(groups).in_progress
+            in_progress[pair[0]] += change
+            in_progress[pair[1]] += change
+
+    def _completed(self, vote: Voted) -> Voted:
+        """The vote with its assignment's rater and groups, so that erasing the rater finds it."""
+        if vote.dimension == self.settings.dimension:
+            vote = replace(vote, dimension=None)
+        assigned = None if vote.assignment is None else self.assigned.get(vote.assignment)
+        if assigned is None:
+            return vote
+        rater, groups = vote.rater or assigned.rater, vote.groups or assigned.groups
+        if (rater, groups) == (vote.rater, vote.groups):
+            return vote
+        return replace(vote, rater=rater, groups=groups)
+
+    def _vote(self, vote: Voted) -> None:
+        pair = self._pair(vote.a, vote.b)
+        if vote.assignment is not None:
+            if (vote.assignment, vote.dimension) in self.answers:
+                return
+            self.answers[vote.assignment, vote.dimension] = vote
+        if vote.rater is not None:
+            seen = self.shown[vote.rater]
+            if vote.dimension is None and vote.assignment not in self.assigned:
+                seen.extend(pair)
+        if vote.dimension is not None:
+            return
+        if vote.assignment is not None:
+            self._close(vote.assignment)
+        sign = SIGNS[vote.outcome] * (1 if self.numbers[vote.a] == pair[0] else -1)
+        for tally in self._tallies(vote.groups):
+            tally.count(pair, sign, vote.count)
+        if self._rated:
+            for _ in range(vote.count):
+                self._recruited(vote.groups).rate(pair, sign, self._tie_rate())
+
+    def _tie_rate(self) -> float:
+        if self.settings.tie_rate is not None:
+            return self.settings.tie_rate
+        # The study's own rate so far, starting from TrueSkill's usual one in ten.
+        return (self.everyone.ties + 1) / (self.everyone.total + 10)
+
+    def _tallies(self, groups: tuple[str, ...]) -> list[Tally]:
+        tallies = [self.everyone]
+        for group in dict.fromkeys(groups):
+            tallies.append(
+                self.groups.get(group) or self.groups.setdefault(group, self.tally(group))
+            )
+        return tallies
+
+    def _recruited(self, groups: tuple[str, ...]) -> Tournament:
+        group = groups[0] if groups else None
+        return self.tournaments.setdefault(group, self.tournament(group))
