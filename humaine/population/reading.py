@@ -1,0 +1,214 @@
+"""Files, frames and the names of shipped tables, to populations."""
+
+import json
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from humaine.errors import HumaineWarning, InputError, listing
+from humaine.population.population import Population
+from humaine.tables import column_key, find_column, label_key, read_table, to_numbers
+from humaine.tables.coded import as_labels
+from humaine.tables.table import place
+
+SHIPPED = ("us", "uk", "us+uk")
+SHIPPED_FOLDER = Path(__file__).with_name("shipped")
+MAX_CELLS = 1_000_000
+
+PopulationLike = Population | pd.DataFrame | str | PathLike[str]
+MarginsLike = PopulationLike | Sequence[PopulationLike] | Mapping[str, Mapping[str, float]]
+
+_FRAME = "custom"  # The name of a population that came as a DataFrame.
+_SIZES = ("count", "share", "percent")
+# These tell the header from a title above it.
+_HEADINGS = (*_SIZES, "axis", "group", "age", "country", "ethnicity", "gender", "politics", "sex")
+_TOTALS = {"all", "total", "totals", "subtotal", "grandtotal"}
+_ROUNDING = 0.015
+_WHOLE = r"[0-9]+|[1-9][0-9]{0,2}(?:[^0-9][0-9]{3})+"
+
+
+def read_population(source: PopulationLike, encoding: str = "utf-8") -> Population:
+    """Read a population.
+
+    Parameters
+    ----------
+    source
+        ``"us"``, ``"uk"`` or ``"us+uk"``; or a file or DataFrame with a row for each cell,
+        a column for each axis, and ``count`` or ``share``.
+    encoding
+        The encoding of a text file.
+
+    Raises
+    ------
+    InputError
+        If a size is not a number of 0 or more, a cell is listed twice, or nobody is in it.
+    """
+    if isinstance(source, Population):
+        return source
+    if isinstance(source, str) and label_key(source) in SHIPPED:
+        return _shipped(label_key(source))
+    return _from_table(*_table(source, encoding))
+
+
+def read_margins(margins: MarginsLike, encoding: str) -> list[Population]:
+    """Margins in any form that `rake` takes, each as a population of its own."""
+    if isinstance(margins, Mapping):
+        found = [_from_sizes(str(axis), sizes) for axis, sizes in margins.items()]
+    else:
+        one = isinstance(margins, Population | pd.DataFrame | str | PathLike)
+        sources = [margins] if one else margins
+        found = [margin for source in sources for margin in _margins_in(source, encoding)]
+    if not found:
+        raise InputError("There are no margins to rake to. Give at least one.")
+    return found
+
+
+def _from_sizes(axis: str, sizes: Mapping[str, float]) -> Population:
+    frame = pd.DataFrame(list(dict(sizes).items()), columns=[axis, "count"])
+    margin = _from_table(read_table(frame), axis)
+    # A dict does not say whether it holds counts, so its sum is no number of people.
+    return replace(margin, total=None)
+
+
+def _margins_in(source: PopulationLike, encoding: str) -> list[Population]:
+    if isinstance(source, Population) or (isinstance(source, str) and source in SHIPPED):
+        return [read_population(source)]
+    frame, name = _table(source, encoding)
+    axis, group = find_column(frame.columns, "axis"), find_column(frame.columns, "group")
+    if axis is None or group is None:
+        return [_from_table(frame, name)]
+    if (empty := frame[axis].isna()).any():
+        raise InputError(f"In {place(frame.index, empty.argmax())}, the axis is empty. Fill it in.")
+    frame = frame[[axis, group, *_size_columns(frame, name)]]
+    margins = []
+    for _, rows in frame.groupby(frame[axis].astype("str").map(column_key), sort=False):
+        title = str(rows[axis].iloc[0])
+        table = rows.drop(columns=axis).rename(columns={group: title})
+        margins.append(_from_table(table, f"{name} ({title})"))
+    return margins
+
+
+def _shipped(name: str) -> Population:
+    notes = json.loads((SHIPPED_FOLDER / "notes.json").read_text(encoding="utf-8"))[name]
+    return replace(
+        read_population(SHIPPED_FOLDER / f"{name}.csv"),
+        name=name,
+        sources=tuple(notes["sources"]),
+        assumptions=tuple(notes["assumptions"]),
+    )
+
+
+def _table(source: pd.DataFrame | str | PathLike[str], encoding: str) -> tuple[pd.DataFrame, str]:
+    if isinstance(source, pd.DataFrame):
+        # What groupby returns has its axes in the index.
+        levels = [level for level in source.index.names if level and level not in source]
+        return read_table(source.reset_index(levels) if levels else source), _FRAME
+    if isinstance(source, str) and not Path(source).exists():
+        if label_key(source) == "sample":
+            raise InputError("The population 'sample' is the raters of a fit, and has no table.")
+        raise InputError(
+            f"There is no population {source!r}. Give {', '.join(SHIPPED)} or the path of a file."
+        )
+    return read_table(source, encoding=encoding, expect=_HEADINGS), Path(source).name
+
+
+def _from_table(frame: pd.DataFrame, name: str) -> Population:
+    size_columns = _size_columns(frame, name)
+    axes = [column for column in frame.columns if column not in size_columns]
+    if not axes or frame.empty:
+        lacks = "rows" if axes else "axis"
+        raise InputError(f"{_title(name)} has no {lacks}. Give a row for each cell, such as 55+.")
+    if len(frame) > MAX_CELLS:
+        raise InputError(
+            f"{_title(name)} has {len(frame):,} rows, and the limit is {MAX_CELLS:,}. "
+            "Sum it over the axes that the fit does not use."
+        )
+    kind = column_key(size_columns[0])
+    sizes = _sizes(frame[size_columns[0]], kind)
+    labels = pd.DataFrame({axis: _spelled_once(frame[axis]) for axis in axes}, frame.index)
+    assumptions = [
+        f"The {kind} is used, and the column {other!r} is not." for other in size_columns[1:]
+    ]
+    if (row := _row_of_total(labels, sizes)) is not None:
+        assumptions.append(f"The total in {place(labels.index, row)} is left out.")
+        labels, sizes = labels.drop(labels.index[row]), np.delete(sizes, row)
+    _refuse_repeats(labels)
+    if not 0 < (total := float(sizes.sum())) < np.inf:
+        raise InputError(f"{_title(name)} sums to {total:g}. Give each cell its {kind}.")
+    if kind != "count" and min(abs(total - 1), abs(total / 100 - 1)) > _ROUNDING:
+        assumptions.append(f"The shares of {name!r} sum to {total:.4g}, and are rescaled to 1.")
+        warnings.warn(f"{assumptions[-1]} Is a row missing?", HumaineWarning, stacklevel=3)
+    table = labels.reset_index(drop=True).assign(share=sizes / total)
+    return Population(name, table, total if kind == "count" else None, (), tuple(assumptions))
+
+
+def _title(name: str) -> str:
+    return "The population's DataFrame" if name == _FRAME else f"The table {name!r}"
+
+
+def _size_columns(frame: pd.DataFrame, name: str) -> list[str]:
+    found = [column for size in _SIZES if (column := find_column(frame.columns, size))]
+    if not found:
+        raise InputError(
+            f"{_title(name)} has no column 'count' or 'share', only {listing(frame.columns)}. "
+            "Give it a row for each cell, a column for each axis, and one of those two."
+        )
+    return found
+
+
+def _sizes(column: pd.Series, kind: str) -> np.ndarray:
+    whole = False
+    if column.dtype == "str" and kind == "count":
+        # Counts from a model have fractions. Among whole ones, 1,234 is over a thousand.
+        whole = bool(column.dropna().str.fullmatch(_WHOLE).all())
+    elif column.dtype == "str" and (column.str.endswith("%") | (column == "0")).all():
+        column = column.str.removesuffix("%")
+    sizes = to_numbers(column, kind, whole=whole).to_numpy()
+    if (negative := sizes < 0).any():
+        at = int(negative.argmax())
+        raise InputError(
+            f"In {place(column.index, at)}, the {kind} is {sizes[at]:.12g}, which may be a code "
+            "for a missing figure. Give a number of 0 or more."
+        )
+    return sizes
+
+
+def _spelled_once(column: pd.Series) -> pd.api.extensions.ExtensionArray:
+    """Labels as text, each in the first of its spellings. An empty one stays empty."""
+    labels = pd.Series(as_labels(column)).astype("str").fillna("")
+    first: dict[str, str] = {}
+    spelling = {label: first.setdefault(label_key(label), label) for label in labels.unique()}
+    return labels.map(spelling).array
+
+
+def _row_of_total(labels: pd.DataFrame, sizes: np.ndarray) -> int | None:
+    """The row that sums the others, if any. Subtotals would count people twice: refuse them."""
+    marked = (labels == "").all(axis=1).to_numpy()
+    for _, column in labels.items():
+        distinct = column.unique()
+        totals = [label for label in distinct if label_key(label) in _TOTALS]
+        if totals and len(distinct) > 1:  # A column that says "All" throughout is harmless.
+            marked = marked | column.isin(totals).to_numpy()
+    if not marked.any():
+        return None
+    row, rest = int(marked.argmax()), sizes[~marked]
+    if marked.sum() == 1 and len(rest) > 1 and np.isclose(sizes[row], rest.sum(), _ROUNDING, 0):
+        return row
+    raise InputError(
+        f"In {place(labels.index, row)}, the cell {listing(labels.iloc[row])} looks like a "
+        "subtotal, which would count people twice. Remove such rows, or rename the group."
+    )
+
+
+def _refuse_repeats(labels: pd.DataFrame) -> None:
+    if (again := labels.duplicated()).any():
+        row = int(again.argmax())
+        raise InputError(
+            f"In {place(labels.index, row)}, the cell {listing(labels.iloc[row])} is listed "
+            "again. Remove the repeat or add the two up, and fill in any empty labels."
+        )
