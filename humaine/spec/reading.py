@@ -1,14 +1,119 @@
 """Settings that say how to read votes."""
 
-from typing import Literal
+import codecs
+import os
+from datetime import date, datetime
+from itertools import pairwise
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from humaine.spec.base import Settings
 
 
-class Reading(Settings):
-    """How a file of votes is read. `Spec` has all of these fields."""
+def _as_text(value: Any) -> Any:
+    """TOML and Python have types for things that files hold as text."""
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if isinstance(value, date):
+        return value.isoformat()
+    return str(value) if isinstance(value, int | float) else value
 
-    both_bad: Literal["tie", "drop"] = "tie"
+
+def _as_many(value: Any) -> Any:
+    return (value,) if isinstance(value, str | int | float | dict | os.PathLike) else value
+
+
+Text = Annotated[str, BeforeValidator(_as_text)]
+Texts = Annotated[tuple[Text, ...], BeforeValidator(_as_many)]
+
+
+class Question(Settings):
+    """A survey question that always shows the same pair."""
+
+    a: Text
+    b: Text
+    dimension: Text = "overall"
+
+
+class Labels(Settings):
+    """A table whose columns are joined to the votes on the column `on`."""
+
+    file: Text
+    on: str
+
+
+class Exclude(Settings):
+    """Votes to leave out. Rater ids stay in a file, because the spec is published with a fit."""
+
+    items: Texts = ()
+    raters: Text | None = None
+    repeats: bool = False
+    one_sided: bool = False
+    always_tie: bool = False
+    faster_than: float | None = Field(None, gt=0)
+    min_comparisons: int = Field(10, ge=2)
+
+
+class Reading(Settings):
+    """How a file of votes is read. `Spec` has all of these fields: see ``docs/formats.md``."""
+
     encoding: str = "utf-8"
-    recodes: dict[str, dict[str, str]] = {}
-    bands: dict[str, tuple[float, ...]] = {}
+    sheet: str | None = None
+    columns: dict[str, str] = Field(default_factory=dict)
+    outcomes: dict[Text, Literal["a", "b", "tie", "both_bad", "skip"]] = Field(default_factory=dict)
+    winner_is: Literal["side", "name"] | None = None
+    both_bad: Literal["tie", "drop"] = "tie"
+    wide: dict[str, str] = Field(default_factory=dict)
+    questions: dict[str, Question] = Field(default_factory=dict)
+    aliases: dict[Text, Text] = Field(default_factory=dict)
+    raters: Texts = ()
+    raters_on: str | None = None
+    labels: Annotated[tuple[Labels, ...], BeforeValidator(_as_many)] = ()
+    keep: dict[str, Texts] = Field(default_factory=dict)
+    drop: dict[str, Texts] = Field(default_factory=dict)
+    since: Text | None = None
+    until: Text | None = None
+    time_format: str | None = None
+    exclude: Exclude = Exclude()
+    recodes: dict[str, dict[Text, Text]] = Field(default_factory=dict)
+    bands: dict[str, tuple[float, ...]] = Field(default_factory=dict)
+    groups: dict[str, dict[Text, Texts]] = Field(default_factory=dict)
+
+    @field_validator("encoding")
+    @classmethod
+    def _is_an_encoding(cls, encoding: str) -> str:
+        try:
+            "".encode(codecs.lookup(encoding).name)
+        except LookupError:
+            raise ValueError(f"{encoding!r} is not an encoding; try cp1252 or utf-16") from None
+        return encoding
+
+    @field_validator("wide", mode="before")
+    @classmethod
+    def _columns_name_their_dimensions(cls, wide: Any) -> Any:
+        return {name: name for name in wide} if isinstance(wide, list | tuple) else wide
+
+    @field_validator("since", "until")
+    @classmethod
+    def _is_a_time(cls, time: str | None) -> str | None:
+        try:
+            if time is not None:
+                datetime.fromisoformat(time)
+        except ValueError:
+            raise ValueError(f"write {time!r} as 2025-03-31 or 2025-03-31T14:00") from None
+        return time
+
+    @field_validator("bands")
+    @classmethod
+    def _edges_rise(cls, bands: dict[str, tuple[float, ...]]) -> dict[str, tuple[float, ...]]:
+        for name, edges in bands.items():
+            if any(low >= high for low, high in pairwise(edges)):
+                raise ValueError(f"the lower edges of the bands of {name!r} must rise")
+        return bands
+
+    @model_validator(mode="after")
+    def _one_shape(self) -> Self:
+        if self.wide and self.questions:
+            raise ValueError("give wide or questions, not both")
+        return self

@@ -1,10 +1,36 @@
 """Labels match whatever their case and spacing."""
 
+import re
 import unicodedata
+from collections.abc import Iterable
+from functools import lru_cache
 
 UNKNOWN = "unknown"
+
+_DASHES = str.maketrans("‐‑‒–—−", "------")
 
 
 def label_key(label: object) -> str:
     """What two spellings of one label have in common."""
-    return "".join(unicodedata.normalize("NFKC", str(label)).casefold().split())
+    text = str(label)
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text).translate(_DASHES)
+    return "".join(text.casefold().split())
+
+
+@lru_cache(maxsize=4096)
+def column_key(name: str) -> str:
+    """What ``item_a``, ``Item A`` and ``item-a`` have in common."""
+    return label_key(name).replace("_", "").replace("-", "")
+
+
+def find_column(names: Iterable[str], name: str) -> str | None:
+    """The one of `names` that is a spelling of `name`, if any."""
+    key = column_key(name)
+    return next((found for found in names if column_key(found) == key), None)
+
+
+def natural_key(label: str) -> tuple[list[str | float], str]:
+    """A sort key that puts ``5-9`` before ``10-14``, and ignores case."""
+    parts = re.split(r"([0-9]+(?:\.[0-9]+)?)", label.casefold())
+    return [float(part) if i % 2 else part for i, part in enumerate(parts)], label

@@ -1,12 +1,13 @@
 """Validated votes, and the ledger of what was left out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import pandas as pd
 
 from humaine.spec import Spec
 
 OUTCOMES = ("a", "tie", "b")
+LEFT_OUT = "left out"
 
 
 @dataclass(frozen=True)
@@ -20,9 +21,9 @@ class LedgerEntry:
     reason
         Why, in a few words. It never holds a rater id.
     rows
-        How many.
+        How many votes. A row of a table of counts stands for many.
     examples
-        Where the first few are, such as ``"votes.csv line 7"``.
+        Where the first few are, such as ``"votes.csv row 7"``.
     """
 
     action: str
@@ -39,7 +40,7 @@ class Input:
     sha256: str
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Votes:
     """Votes in canonical form.
 
@@ -49,7 +50,7 @@ class Votes:
         ``item_a`` and ``item_b`` (categorical, with the same sorted categories), ``outcome``
         (categorical: a, tie, b), ``dimension`` (categorical) and ``count`` (how many votes the
         row stands for, at least 1). Where the source has them: ``rater_id`` (categorical, missing
-        for an anonymous vote), ``weight`` (positive), ``time``, and columns that can be axes.
+        for an anonymous vote), ``weight`` (positive), ``time`` (as written), and other columns.
     spec
         The spec that they were read under, with whatever their source implies.
     source
@@ -64,6 +65,14 @@ class Votes:
         Whether ``item_a`` was shown first. False for sources of winners and losers.
     simulated
         Whether the source says that it is simulated.
+    columns
+        For each part of a vote, the column of the source that it came from.
+    unread
+        Columns of the source that were not read.
+    private_notes
+        Sentences that name raters. They are for the terminal, and are never saved.
+    grouped
+        The columns that `prepare` has turned into groups.
     """
 
     frame: pd.DataFrame
@@ -74,3 +83,22 @@ class Votes:
     warnings: tuple[str, ...] = ()
     sided: bool = True
     simulated: bool = False
+    columns: dict[str, str] = field(default_factory=dict)
+    unread: tuple[str, ...] = ()
+    private_notes: tuple[str, ...] = ()
+    grouped: tuple[str, ...] = ()
+
+    def __len__(self) -> int:
+        """The number of votes."""
+        return int(self.frame["count"].sum())
+
+    def __repr__(self) -> str:
+        kind = "simulated votes" if self.simulated else "votes"
+        items, dimensions = (len(self.frame[n].cat.categories) for n in ("item_a", "dimension"))
+        head = f"{len(self):,} {kind} ({self.source}); items: {items:,}; dimensions: {dimensions}"
+        return "\n".join([head, *(f"  {e.rows:,} {e.action}: {e.reason}" for e in self.ledger)])
+
+    def ledger_table(self) -> pd.DataFrame:
+        """The ledger, with the columns ``action``, ``reason``, ``votes`` and ``examples``."""
+        rows = [(e.action, e.reason, e.rows, ", ".join(e.examples)) for e in self.ledger]
+        return pd.DataFrame(rows, columns=["action", "reason", "votes", "examples"])

@@ -1,0 +1,89 @@
+"""Parquet files and Excel workbooks."""
+
+import warnings
+from collections.abc import Iterator
+from datetime import datetime, time
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from humaine.errors import InputError, listing
+from humaine.tables import grid
+from humaine.tables.coded import spell, tidy
+from humaine.tables.labels import find_column
+from humaine.tables.table import SAMPLE_ROWS, Table, Wanted, check_rows, has_few_values, numbered
+
+
+def read_parquet(path: Path, name: str, wanted: Wanted) -> Table:
+    """Read the wanted columns. Numbers and times keep their types."""
+    from pyarrow import parquet
+
+    with parquet.ParquetFile(path, buffer_size=1 << 20, pre_buffer=False) as file:
+        check_rows(file.metadata.num_rows, name)
+        fields = list(file.schema_arrow)
+        texts = [
+            field.name
+            for field in fields
+            if (pa.types.is_string(field.type) or pa.types.is_large_string(field.type))
+            and (wanted.short or wanted.asks_for(field.name))
+        ]
+        top = next(file.iter_batches(SAMPLE_ROWS, columns=texts, use_threads=False), None)
+    samples = {} if top is None else top.to_pydict()
+    samples |= {field.name: [[]] for field in fields if _is_opaque(field.type)}
+    header = [tidy(field.name) for field in fields]
+    chosen = wanted.choose(header, [samples.get(field.name, []) for field in fields], name)
+    names = [fields[i].name for i in chosen]
+    coded = [text for text in texts if text in names and has_few_values(samples.get(text, []))]
+    with parquet.ParquetFile(path, read_dictionary=coded) as file:
+        table = file.read(names).rename_columns([header[i] for i in chosen])
+    frame = table.to_pandas(ignore_metadata=True, integer_object_nulls=True, use_threads=False)
+    return Table(name, numbered(frame, name, 1), tuple(header))
+
+
+def _is_opaque(kind: pa.DataType) -> bool:
+    return pa.types.is_nested(kind) or pa.types.is_binary(kind) or pa.types.is_large_binary(kind)
+
+
+def read_workbook(
+    path: Path, name: str, wanted: Wanted, expect: frozenset[str], sheet: str | None
+) -> Table:
+    """Read the wanted columns of one sheet as text."""
+    import openpyxl
+
+    with path.open("rb") as file, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module="openpyxl")  # They are about styles.
+        book = openpyxl.load_workbook(file, read_only=True, data_only=True)
+        sheets = {page.title: page for page in book.worksheets}
+        title = _best_sheet(sheets, name, expect) if sheet is None else find_column(sheets, sheet)
+        if title is None:
+            raise InputError(f"{name} has no sheet {sheet!r}. Its sheets are {listing(sheets)}.")
+        return grid.from_rows(_rows(sheets[title]), name, wanted, expect, ragged=True)
+
+
+def _best_sheet(sheets: dict[str, Any], name: str, expect: frozenset[str]) -> str:
+    """The only sheet with the expected columns, or the only one that is not blank."""
+    merits = {}
+    for title, page in sheets.items():
+        top = list(islice(_rows(page), grid.HEADER_WITHIN))
+        if (at := grid.find_header(top, expect)) is not None:
+            merits[title] = min(grid.expected_names(top[at], expect), 3)
+    best = [title for title, merit in merits.items() if merit == max(merits.values())]
+    if len(best) > 1:
+        raise InputError(
+            f"{name} has several sheets that could be meant: {listing(best)}. Save the right one "
+            f'as a file of its own or, for votes, put sheet = "{best[0]}" in the spec.'
+        )
+    return best[0] if best else next(iter(sheets))
+
+
+def _rows(page: Any) -> Iterator[list[str]]:
+    page.reset_dimensions()  # Some programs state a size that leaves rows out.
+    return ([_text(value) for value in row] for row in page.iter_rows(values_only=True))
+
+
+def _text(value: object) -> str:
+    if isinstance(value, datetime):
+        return (value.date() if value.time() == time() else value).isoformat()
+    return "" if value is None else spell(value)

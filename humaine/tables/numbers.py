@@ -1,0 +1,112 @@
+"""Numbers as people write them. One convention holds for a whole column."""
+
+import unicodedata
+
+import numpy as np
+import pandas as pd
+
+from humaine.errors import InputError
+from humaine.tables.coded import as_labels, per_row, without_unused
+from humaine.tables.table import place
+
+# Set in `attrs` where the file has semicolons, and so may write a thousand as 1.000.
+DECIMAL_COMMA = "decimal_comma"
+
+_PLAIN = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
+_EITHER_WAY = r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}"
+
+
+def _written_with(decimal: str, thousands: str) -> str:
+    grouped = rf"[1-9][0-9]{{0,2}}(?:[{thousands} '’][0-9]{{3}})+"
+    whole = rf"(?:{grouped}|[0-9]+)(?:[{decimal}][0-9]*)?"
+    return rf"[+-]?(?:{whole}|[{decimal}][0-9]+)(?:[eE][+-]?[0-9]+)?"
+
+
+_WITH_POINT, _WITH_COMMA = _written_with(".", ","), _written_with(",", ".")
+
+
+def to_numbers(
+    column: pd.Series, what: str, *, whole: bool = False, missing: float | None = None
+) -> pd.Series:
+    """Read a column as finite floats, with decimal points or commas and thousands separators.
+
+    Parameters
+    ----------
+    column
+        A column of `read_table`'s result.
+    what
+        What messages call a value, such as ``"weight"``.
+    whole
+        Whether the values are counts: whole, not negative, and so ``1,234`` is over a thousand.
+    missing
+        What an empty cell stands for, which may be NaN. By default it is refused.
+
+    Raises
+    ------
+    InputError
+        Naming the first row that is not a number, or whose separator could mean either thing.
+    """
+    if column.dtype.kind in "iufb":
+        values = column.to_numpy(dtype=float, na_value=np.nan)
+        empty = np.isnan(values)
+    else:
+        values, empty = _from_text(column, what, whole)
+    _refuse(column, ~np.isfinite(values) & ~empty, what, "is not a number. Mend or remove it")
+    if whole:
+        fault = "is not a count. Write a whole number, 0 or more, without separators"
+        _refuse(column, ((values < 0) | (values != np.floor(values))) & ~empty, what, fault)
+    if empty.any():
+        if missing is None:
+            where = place(column.index, int(empty.argmax()))
+            raise InputError(f"In {where}, the {what} is empty. Fill it in, or remove the row.")
+        values = np.where(empty, missing, values)
+    return pd.Series(values, column.index, name=column.name, copy=False)
+
+
+def parse_numbers(
+    texts: pd.Series, whole: bool = False, decimal_comma: bool = False
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each text as a number or NaN, and whether nothing settles what its separator means."""
+    if not texts.str.isascii().all():
+        texts = texts.map(lambda text: unicodedata.normalize("NFKC", text).replace("−", "-"))
+    point, comma = texts.str.fullmatch(_WITH_POINT), texts.str.fullmatch(_WITH_COMMA)
+    only_point, only_comma = (point & ~comma).sum(), (comma & ~point).sum()
+    unsure = np.zeros(len(texts), dtype=bool)
+    if not only_point and not only_comma:
+        has_comma = texts.str.contains(",", regex=False)
+        doubtful = (has_comma & (decimal_comma or not whole)) | (
+            ~has_comma & (decimal_comma or whole)
+        )
+        unsure = (texts.str.fullmatch(_EITHER_WAY) & doubtful).to_numpy()
+    if only_comma > only_point:
+        plain = texts.where(comma).str.replace("[. '’]", "", regex=True).str.replace(",", ".")
+    else:
+        plain = texts.where(point).str.replace("[, '’]", "", regex=True)
+    return _floats(plain), unsure
+
+
+def _floats(plain: pd.Series) -> np.ndarray:
+    return plain.astype("float64[pyarrow]").to_numpy(dtype=float, na_value=np.nan)
+
+
+def _from_text(column: pd.Series, what: str, whole: bool) -> tuple[np.ndarray, np.ndarray]:
+    decimal_comma = column.attrs.get(DECIMAL_COMMA, False)
+    # Millions of distinct weights need no coding, if they are written as programs write them.
+    if (
+        column.dtype == "str"
+        and not (whole or decimal_comma)
+        and column.str.fullmatch(_PLAIN).all()
+    ):
+        return _floats(column), np.zeros(len(column), dtype=bool)
+    labels = without_unused(as_labels(column))
+    values, unsure = parse_numbers(pd.Series(labels.categories), whole, decimal_comma)
+    fault = "could have a decimal mark or a thousands separator. Write it as 1234 or 1.2340"
+    _refuse(column, per_row(labels, unsure, False), what, fault)
+    return per_row(labels, values, np.nan), labels.isna()
+
+
+def _refuse(column: pd.Series, bad: np.ndarray, what: str, fault: str) -> None:
+    if bad.any():
+        at = int(bad.argmax())
+        value = str(column.iloc[at])[:60]
+        raise InputError(f"In {place(column.index, at)}, the {what} {value!r} {fault}.")

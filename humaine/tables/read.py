@@ -1,0 +1,154 @@
+"""One way in for every table, whatever its format."""
+
+import hashlib
+import lzma
+import zlib
+from collections.abc import Iterable
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from xml.etree.ElementTree import ParseError
+from zipfile import BadZipFile
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from humaine.errors import InputError
+from humaine.spec.reading import Reading
+from humaine.tables.binary import read_parquet, read_workbook
+from humaine.tables.coded import as_labels, tidy
+from humaine.tables.compressed import unpacked
+from humaine.tables.delimited import read_delimited
+from humaine.tables.labels import column_key
+from humaine.tables.records import Unfold, read_records
+from humaine.tables.table import SAMPLE_ROWS, Table, Wanted, check_rows
+
+Source = str | PathLike[str] | pd.DataFrame
+
+_UNREAD = (".xls", ".xlsb", ".ods", ".numbers", ".sav", ".dta", ".rds", ".pkl", ".tar", ".tgz")
+_DAMAGE = (pa.ArrowException, BadZipFile, EOFError, lzma.LZMAError, zlib.error, ParseError)
+
+
+def read_table(
+    source: Source,
+    *,
+    encoding: str = "utf-8",
+    columns: Iterable[str] | None = None,
+    expect: Iterable[str] = (),
+) -> pd.DataFrame:
+    """Read CSV, TSV, xlsx, Parquet, JSON or JSON Lines, compressed or not, or tidy a DataFrame.
+
+    Parameters
+    ----------
+    source
+        A path or a DataFrame.
+    encoding
+        The encoding of a text file.
+    columns
+        Read only these, whatever their case and spacing. One that is absent is no error.
+    expect
+        Column names that tell the header from a title above it.
+
+    Returns
+    -------
+    DataFrame
+        Text as it is spelled, less the spaces around it, with empty cells missing and empty rows
+        gone. Only Parquet and DataFrames give columns that are not text. The index numbers the
+        rows as the source does, which lets `to_numbers` say where a bad value is.
+    """
+    columns = None if columns is None else tuple(columns)
+    reading = Reading.parse({"encoding": encoding})
+    frame = load_table(source, Wanted.named(columns), (*expect, *(columns or ())), reading).frame
+    for name, column in frame.items():
+        if column.dtype.kind == "O":
+            frame[name] = pd.Series(as_labels(column), frame.index).astype("str")
+    return frame
+
+
+def load_table(
+    source: Source,
+    wanted: Wanted,
+    expect: Iterable[str],
+    reading: Reading,
+    unfold: Unfold | None = None,
+) -> Table:
+    """Read the wanted columns of a source, less its empty rows. Text is not yet tidy."""
+    if isinstance(source, pd.DataFrame):
+        table = _from_frame(source, wanted)
+    elif isinstance(source, str | PathLike):
+        table = _from_file(
+            Path(source), wanted, frozenset(map(column_key, expect)), reading, unfold
+        )
+    else:
+        raise InputError(f"Give a path or a pandas DataFrame, not a {type(source).__name__}.")
+    return replace(table, frame=_without_empty_rows(table.frame))
+
+
+def file_hash(path: str | PathLike[str]) -> str:
+    """The SHA-256 of a file's bytes."""
+    with Path(path).open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _from_frame(frame: pd.DataFrame, wanted: Wanted) -> Table:
+    name = "The DataFrame"
+    check_rows(len(frame), name)
+    levels = [level for level in frame.index.names if level is not None and level not in frame]
+    if levels and any(wanted.keys and wanted.asks_for(str(level)) for level in levels):
+        frame = frame.reset_index(levels)
+    header = [tidy(str(column)) for column in frame.columns]
+    samples = [c.iloc[:SAMPLE_ROWS].tolist() for _, c in frame.items()] if wanted.short else ()
+    chosen = wanted.choose(header, samples, name)
+    frame = frame.iloc[:, chosen].set_axis([header[i] for i in chosen], axis="columns")
+    return Table(name, frame.set_axis(pd.RangeIndex(len(frame), name="row")), tuple(header))
+
+
+def _from_file(
+    path: Path, wanted: Wanted, expect: frozenset[str], reading: Reading, unfold: Unfold | None
+) -> Table:
+    name = path.name
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Name the files in it, as in {path / '*.parquet'}.")
+    try:
+        with unpacked(path) as (plain, suffix):
+            if suffix in _UNREAD:
+                raise InputError(f"{name} is in a format that is not read. Save it as CSV or xlsx.")
+            if suffix in (".parquet", ".pq"):
+                return read_parquet(plain, name, wanted)
+            if suffix in (".xlsx", ".xlsm"):
+                return read_workbook(plain, name, wanted, expect, reading.sheet)
+            if suffix in (".json", ".jsonl", ".ndjson"):
+                return read_records(plain, name, reading.encoding, wanted, unfold)
+            return read_delimited(plain, name, reading.encoding, wanted, expect)
+    except UnicodeError:
+        raise InputError(
+            f"{name} is not text in {reading.encoding}. Save it as UTF-8, or name its encoding: "
+            "--encoding cp1252 for Excel's CSV on Windows, --encoding utf-16 for its Unicode text."
+        ) from None
+    except FileNotFoundError:
+        raise InputError(f"There is no file {path}. Check its name and folder.") from None
+    except (OSError, *_DAMAGE) as error:
+        if isinstance(error, MemoryError):
+            raise
+        cause = str(getattr(error, "strerror", None) or error).strip().rstrip(".")
+        raise InputError(
+            f"Cannot read {name}: {cause}. Check that it is whole, and is what its extension says."
+        ) from None
+
+
+def _without_empty_rows(frame: pd.DataFrame) -> pd.DataFrame:
+    if frame.empty:
+        return frame
+    empty = None
+    # Coded columns first: they are the cheapest to test, and one is nearly always enough.
+    for name in sorted(frame, key=lambda name: frame[name].dtype != "category"):
+        blank = _blank(frame[name] if empty is None else frame[name].iloc[empty])
+        empty = np.flatnonzero(blank) if empty is None else empty[blank]
+        if not len(empty):
+            return frame
+    return frame.take(np.delete(np.arange(len(frame)), empty))
+
+
+def _blank(column: pd.Series) -> np.ndarray:
+    return as_labels(column).isna() if column.dtype.kind == "O" else column.isna().to_numpy()

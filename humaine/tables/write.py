@@ -1,0 +1,54 @@
+"""CSV that a spreadsheet opens without running anything."""
+
+import re
+from os import PathLike
+from typing import TextIO
+
+import pandas as pd
+
+# A spreadsheet takes these for formulas. An apostrophe in front keeps them text.
+_FORMULA = r"'*\s*[=+\-@]"
+_NUMBER = r"[+-]?[0-9]+\.?[0-9]*(?:[eE][+-]?[0-9]+)?"
+
+
+def write_csv(
+    frame: pd.DataFrame, path: str | PathLike[str] | TextIO, float_format: str | None = None
+) -> None:
+    """Write UTF-8 CSV without the index, to a path or an open text file.
+
+    Text that a spreadsheet would run, such as ``=1+1``, gets an apostrophe in front, which
+    `read_table` takes off again.
+    """
+    safe = frame.copy(deep=False)
+    for i, (_, column) in enumerate(frame.items()):
+        if column.dtype.kind == "O":
+            safe.isetitem(i, column.astype(object).map(_guard))
+    safe.to_csv(
+        path,
+        index=False,
+        header=[_guard(str(name)) for name in frame.columns],
+        float_format=float_format,
+        lineterminator="\n",
+    )
+
+
+def unguard(frame: pd.DataFrame) -> pd.DataFrame:
+    """Undo what `write_csv` does to text."""
+    frame = frame.rename(columns=_unguard)
+    for name, column in frame.items():
+        texts = column.cat.categories if column.dtype == "category" else column
+        if texts.str.startswith("'").any():
+            frame[name] = column.map(_unguard)
+    return frame
+
+
+def _guard(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    # The csv module leaves a lone carriage return unquoted, where it would end the row.
+    text = re.sub("\r(?!\n)", "\n", value)
+    return f"'{text}" if re.match(_FORMULA, text) and not re.fullmatch(_NUMBER, text) else text
+
+
+def _unguard(text: str) -> str:
+    return text[1:] if re.match(f"'{_FORMULA}", text) else text

@@ -1,0 +1,135 @@
+"""Tables of attributes, joined to the votes on a key."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from humaine.errors import InputError, listing
+from humaine.spec import Spec
+from humaine.tables import column_key, find_column, label_key
+from humaine.tables.coded import as_labels, in_use, per_row, relabel, rows_where, without_unused
+from humaine.tables.groups import AGE_BANDS, for_axis, group_labels, is_withheld
+from humaine.votes.frames import stack
+from humaine.votes.ledger import Ledger
+
+
+@dataclass(frozen=True, eq=False)
+class Match:
+    """How the keys of the votes meet the keys of a table.
+
+    Attributes
+    ----------
+    keys
+        The key of each row of the table.
+    rows
+        For each vote, the position of its key among the categories of `keys`, or -1.
+    unmatched
+        Keys that the votes have and the table lacks.
+    used
+        Which of the table's keys some vote has.
+    """
+
+    keys: pd.Categorical
+    rows: np.ndarray
+    unmatched: list[str]
+    used: np.ndarray
+
+    def any_row(self, rows: np.ndarray) -> np.ndarray:
+        """For each key, whether any of its rows is among `rows`."""
+        return in_use(self.keys[rows])
+
+    def spread(self, values: np.ndarray, missing: object) -> np.ndarray:
+        """One value per key, as one per vote."""
+        return np.append(values, missing)[self.rows]
+
+
+def match_keys(in_votes: pd.Series, in_table: pd.Series, table: str) -> Match:
+    """Match keys exactly, else whatever their case if that leaves only one candidate."""
+    ours, keys = without_unused(as_labels(in_votes)), without_unused(as_labels(in_table))
+    positions = keys.categories.get_indexer(ours.categories)
+    if (positions < 0).any():
+        free = np.setdiff1d(np.arange(len(keys.categories)), positions)
+        folded = pd.Series(free, keys.categories[free].str.lower())
+        folded = folded[~folded.index.duplicated(keep=False)]
+        loose = folded.reindex(ours.categories.str.lower(), fill_value=-1).to_numpy()
+        positions = np.where(positions < 0, loose, positions)
+    if (positions < 0).all():
+        raise InputError(
+            f"No value of {in_votes.name!r} in the votes ({listing(ours.categories[:3])}) is under "
+            f"{in_table.name!r} in {table} ({listing(keys.categories[:3])}). "
+            "Check that it is the right file, and that both hold the same kind of id."
+        )
+    used = np.isin(np.arange(len(keys.categories)), positions)
+    rows = per_row(ours, positions, np.int32(-1))
+    return Match(keys, rows, ours.categories[positions < 0].tolist(), used)
+
+
+def attach(
+    frame: pd.DataFrame, table: pd.DataFrame, match: Match, spec: Spec, name: str, ledger: Ledger
+) -> tuple[pd.DataFrame, dict[str, np.ndarray]]:
+    """The votes with the table's columns, and for each column the keys whose rows conflict.
+
+    Such a key gets no value. A value that the votes already have stays.
+    """
+    columns, conflicts = {}, {}
+    for column, values in table.items():
+        labels = as_labels(values)
+        codes, conflict = _one_value_per_key(labels, match.keys, column, spec)
+        joined = pd.Categorical.from_codes(match.spread(codes, -1), dtype=labels.dtype)
+        if own := find_column(frame, column):
+            joined = _fill(frame[own], joined, spec, name, ledger)
+        columns[own or column] = joined
+        if (conflict := conflict & match.used).any():
+            conflicts[column] = conflict
+    return frame.assign(**columns), conflicts
+
+
+def only(table: pd.DataFrame, names: Sequence[str] | None) -> pd.DataFrame:
+    """The columns with these names, or all."""
+    keys = {column_key(name) for name in (table if names is None else names)}
+    return table[[column for column in table if column_key(column) in keys]]
+
+
+def _meanings(labels: pd.Categorical, column: str, spec: Spec) -> np.ndarray:
+    """Codes that are equal where labels would be one group: ages 40 and 41 do not conflict."""
+    if column_key(column) == "age" and for_axis(spec.bands, column, None) is None:
+        spec = spec.model_copy(update={"bands": {column: AGE_BANDS}})
+    if for_axis(spec.bands, column, ()) or for_axis(spec.recodes, column, {}):
+        return group_labels(labels, column, spec).groups.codes
+    return relabel(labels, [label_key(label) for label in labels.categories.tolist()]).codes
+
+
+def _one_value_per_key(
+    labels: pd.Categorical, keys: pd.Categorical, column: str, spec: Spec
+) -> tuple[np.ndarray, np.ndarray]:
+    codes = np.full(len(keys.categories), -1, dtype=np.int32)
+    conflict = np.zeros(len(codes), dtype=bool)
+    given = ~labels.isna() & ~keys.isna()
+    np.maximum.at(codes, keys.codes[given], labels.codes[given])
+    if given.sum() == (codes >= 0).sum():
+        return codes, conflict
+    # An answer in one export outranks DATA_EXPIRED in another.
+    answered = given & ~rows_where(labels, is_withheld)
+    rows = pd.DataFrame({"code": labels.codes, "meaning": _meanings(labels, column, spec)})
+    by_key = rows[answered].groupby(keys.codes[answered])
+    first, meanings = by_key["code"].min(), by_key["meaning"].nunique()
+    codes[first.index], conflict[meanings.index] = first, meanings > 1
+    return np.where(conflict, -1, codes), conflict
+
+
+def _fill(
+    own: pd.Series, joined: pd.Categorical, spec: Spec, name: str, ledger: Ledger
+) -> pd.Categorical:
+    column, rows = str(own.name), len(own)
+    both = as_labels(stack([pd.DataFrame({"x": x}) for x in (own.array, joined)])["x"])
+    answered = ~both.isna() & ~rows_where(both, is_withheld)
+    meanings = _meanings(both, column, spec)
+    if differ := (answered[:rows] & answered[rows:] & (meanings[:rows] != meanings[rows:])).sum():
+        ledger.warn(
+            f"The votes and {name} both have {column!r}, and differ in {differ:,} rows. "
+            "The votes' own values were kept."
+        )
+    theirs = ~answered[:rows] & ~joined.isna()
+    return both.take(np.arange(rows) + rows * theirs)

@@ -1,0 +1,99 @@
+"""The columns that a spec names, and where they are among those that were read."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+import pandas as pd
+
+from humaine.errors import InputError, listing
+from humaine.spec import Spec
+from humaine.tables import column_key, find_column
+from humaine.votes.layout import AXIS_NAMES, PARTS, TIMING
+from humaine.votes.votes import Votes
+
+_NOT_AXES = ("item_a", "item_b", "outcome", "dimension", "rater_id", "count", "weight")
+
+
+def needed_columns(spec: Spec) -> list[str]:
+    """Every column that the spec may need, from the votes or from a table joined to them."""
+    names = [*spec.model_columns, *spec.keep, *spec.drop, *(table.on for table in spec.labels)]
+    names += [f"{name}_{side}" for name in spec.covariates for side in "ab"]
+    keys = {column_key(name) for name in names}
+    for long, short in AXIS_NAMES.items():
+        names += [long, short] if keys & {column_key(long), short} else []
+    timed = spec.since or spec.until or spec.exclude.faster_than
+    return [*names, *spec.columns.values(), *spec.wide, *spec.questions, *(TIMING if timed else ())]
+
+
+def renamed(frame: pd.DataFrame, spec: Spec) -> pd.DataFrame:
+    """Give columns the names in the spec's [columns], and the paper's axes their short names."""
+    own = {new: old for new, old in spec.columns.items() if not find_column(PARTS, new)}
+    for new, old in own.items():
+        if (found := find_column(frame, old)) and column_key(new) != column_key(old):
+            frame = frame.drop(columns=find_column(frame, new) or []).rename(columns={found: new})
+    for old, new in AXIS_NAMES.items():
+        if (found := find_column(frame, old)) and not find_column(frame, new):
+            frame = frame.rename(columns={found: new})
+    return frame
+
+
+def find(votes: Votes, name: str) -> str | None:
+    """The column of the votes that `name` means: as it is called now, or was in the source."""
+    if found := find_column(votes.frame, name):
+        return found
+    sources = {column: part for part, column in votes.columns.items()} | AXIS_NAMES
+    source = find_column(sources, name)
+    return find_column(votes.frame, sources[source]) if source else None
+
+
+def require(votes: Votes, name: str, purpose: str) -> str:
+    """As `find`, but refuse a column that is not there."""
+    if found := find(votes, name):
+        return found
+    if find_column(votes.unread, name):
+        raise InputError(
+            f"The column {name!r} was not read, because it was not asked for or holds long text. "
+            f"To use it {purpose}, name it in the spec that read_votes is given."
+        )
+    others = [c for c in (*votes.frame, *votes.unread) if c not in _NOT_AXES]
+    raise InputError(
+        f"The votes have no column {name!r} to use {purpose}{_suggestion(name, others)}. "
+        + (f"Their other columns are {listing(others, 20)}. " if others else "")
+        + "If it is in a table of raters, join that with --raters."
+    )
+
+
+def require_axis(votes: Votes, name: str) -> str:
+    """As `require`, for a column that must describe raters."""
+    found = require(votes, name, "as an axis")
+    if found == "rater_id":
+        raise InputError(
+            f"{name!r} identifies raters, and an axis must put many raters in each group. Use an "
+            "attribute such as age, joined with --raters if need be. Raters who vote more than "
+            "once are already allowed for."
+        )
+    if found in _NOT_AXES:
+        raise InputError(f"{name!r} is part of a vote, not an axis. Name an attribute of raters.")
+    return found
+
+
+def _suggestion(name: str, names: Iterable[str]) -> str:
+    close = get_close_matches(name, list(names), n=1)
+    return f" (did you mean {close[0]!r}?)" if close else ""
+
+
+def on_top(spec: Spec, implied: Spec) -> Spec:
+    """`spec` over what a source implies. A column with a role in `spec` loses any other."""
+    given = spec.model_fields_set
+    own = {_short_key(name) for name in spec.model_columns}
+    lower = implied.given()
+    if "within" not in given and implied.within and _short_key(implied.within) in own:
+        lower["within"] = None
+    if "by" not in given and implied.by:
+        lower["by"] = [axis for axis in implied.by if _short_key(axis) not in own]
+    return spec.over(Spec.parse(lower))
+
+
+def _short_key(name: str) -> str:
+    long = find_column(AXIS_NAMES, name)
+    return column_key(AXIS_NAMES[long] if long else name)

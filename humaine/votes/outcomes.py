@@ -1,0 +1,105 @@
+"""Outcome labels to outcomes. A label that nobody knows is refused, never taken for a tie."""
+
+from typing import NoReturn
+
+import numpy as np
+import pandas as pd
+
+from humaine.errors import InputError, listing
+from humaine.spec import Spec
+from humaine.tables import column_key, label_key
+from humaine.tables.coded import as_labels, per_row
+from humaine.tables.table import place
+
+# The first three are positions in `OUTCOMES`.
+A, TIE, B, BOTH_BAD, SKIP, EMPTY, _OTHER = np.arange(7, dtype=np.int8)
+
+_CODES = {"a": A, "tie": TIE, "b": B, "both_bad": BOTH_BAD, "skip": SKIP}
+_LABELS = {
+    "a": ("a", "model_a", "item_a", "option_a", "left"),
+    "b": ("b", "model_b", "item_b", "option_b", "right"),
+    "tie": ("tie", "draw", "tie (inconsistent)"),
+    "both_bad": ("both_bad", "tie (bothbad)"),
+}
+
+
+def read_outcomes(column: pd.Series, a: pd.Series, b: pd.Series, spec: Spec) -> np.ndarray:
+    """The code of each outcome, in a column that names the winning side or the winner."""
+    labels = as_labels(column)
+    texts = labels.categories.tolist()
+    known = {_key(label): _CODES[outcome] for outcome in _LABELS for label in _LABELS[outcome]}
+    known |= {_key(str(a.name)): A, _key(str(b.name)): B}
+    known |= {_key(label): _CODES[outcome] for label, outcome in spec.outcomes.items()}
+    sides = per_row(labels, [known.get(_key(text), _OTHER) for text in texts], EMPTY)
+    items = {label_key(item) for side in (a, b) for item in side.cat.categories.tolist()}
+    told = {_key(label) for label in spec.outcomes}
+    could_be_names = [label_key(text) in items and _key(text) not in told for text in texts]
+    if spec.winner_is == "side" or not (any(could_be_names) or spec.winner_is):
+        return _complete(sides, column, a, b, by_name=False)
+    names = _by_name(labels, a.array, b.array)
+    # Where no item is named, a side's label is a fault only if it is an item of another row.
+    claimed = per_row(labels, could_be_names, False) & ((sides == A) | (sides == B))
+    names = np.where(names != _OTHER, names, np.where(claimed, _OTHER, sides))
+    names[a.isna().to_numpy() | b.isna().to_numpy()] = EMPTY
+    if spec.winner_is == "name" or not claimed.any():
+        return _complete(names, column, a, b, by_name=True)
+    return _when_items_look_like_sides(sides, names, column, a, b)
+
+
+def _key(label: str) -> str:
+    """Underscores do not matter, but a minus sign does."""
+    return label_key(label).replace("_", "").removesuffix(".0")
+
+
+def _by_name(labels: pd.Categorical, a: pd.Categorical, b: pd.Categorical) -> np.ndarray:
+    """The side that each label names: by its exact spelling, else whatever its case."""
+    codes = np.full(len(labels), _OTHER)
+    for key in (label_key, str):
+        numbers: dict[str, int] = {}
+        label, first, second = (
+            per_row(c, [numbers.setdefault(key(x), len(numbers)) for x in c.categories], -1 - i)
+            for i, c in enumerate((labels, a, b))
+        )
+        codes[(label == second) & ((label != first) | (key is str))] = B
+        codes[(label == first) & ((label != second) | (key is str))] = A
+    return codes
+
+
+def _when_items_look_like_sides(
+    sides: np.ndarray, names: np.ndarray, column: pd.Series, a: pd.Series, b: pd.Series
+) -> np.ndarray:
+    """With items called A and B, the reading is the one that fits every row."""
+    misfit_sides, misfit_names = (sides == _OTHER).sum(), (names == _OTHER).sum()
+    differ = (sides != names) & (names != EMPTY)
+    canonical = column_key(str(column.name)) == "outcome"
+    if not misfit_sides and not misfit_names and differ.any() and not canonical:
+        at = int(differ.argmax())
+        raise InputError(
+            f"In {place(column.index, at)}, {str(column.iloc[at])!r} could be a side or the name "
+            'of an item. Put winner_is = "side" or winner_is = "name" in the spec.'
+        )
+    by_name = bool(misfit_names < misfit_sides)
+    return _complete(names if by_name else sides, column, a, b, by_name)
+
+
+def _complete(
+    codes: np.ndarray, column: pd.Series, a: pd.Series, b: pd.Series, by_name: bool
+) -> np.ndarray:
+    if (other := codes == _OTHER).any():
+        _refuse(other, column, a, b, by_name)
+    return codes
+
+
+def _refuse(
+    other: np.ndarray, column: pd.Series, a: pd.Series, b: pd.Series, by_name: bool
+) -> NoReturn:
+    at, rows = int(other.argmax()), int(other.sum())
+    label = str(column.iloc[at]).strip()[:60]
+    accepted = "; ".join(f"{', '.join(labels)}" for labels in _LABELS.values())
+    pair = f" ({listing([a.iloc[at], b.iloc[at]])})" if by_name else ""
+    raise InputError(
+        f"In {place(column.index, at)}, the outcome {label!r} is not known"
+        + (f" ({rows:,} rows have such labels)" if rows > 1 else "")
+        + f". The labels accepted are {accepted}; or the name of one of the row's items{pair}. "
+        f'Say in the spec what it means, as [outcomes] "{label}" = "a", "b", "tie" or "skip".'
+    )

@@ -1,0 +1,179 @@
+"""Tables of raters, Prolific's exports included, joined on the rater id."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from humaine.errors import InputError, listing
+from humaine.spec import Spec
+from humaine.tables import column_key, find_column, to_numbers
+from humaine.tables.coded import as_labels, per_row, relabel, rows_where
+from humaine.tables.numbers import parse_numbers
+from humaine.tables.read import Source, load_table
+from humaine.tables.table import Wanted
+from humaine.votes.frames import stack
+from humaine.votes.joins import Match, attach, match_keys, only
+from humaine.votes.layout import PARTS, require_column
+from humaine.votes.ledger import Ledger
+from humaine.votes.names import renamed
+from humaine.votes.votes import Votes
+
+TIME_TAKEN = "time_taken"
+_IDS = ("rater_id", "participant_id", "prolific_pid")
+_UNFINISHED = {
+    "returned": "the submission was returned",
+    "timedout": "the submission timed out",
+    "rejected": "the submission was rejected",
+    "screenedout": "the rater was screened out",
+}
+_FINISHED = ("approved", "awaitingreview", "partiallyapproved")
+_PARTIES = ("U.s. political affiliation", "Political affiliation (uk)")
+# These describe a submission, so one person's rows differ in them without conflicting.
+_BOOKKEEPING = (
+    "Submission id", "Status", "Custom study tncs accepted at", "Started at", "Completed at",
+    "Reviewed at", "Archived at", "Time taken", "Completion code", "Total approvals",
+)  # fmt: skip
+_COUNTRIES = {"recodes": {"country": {"United States": "US", "United Kingdom": "UK"}}}
+
+
+def join_raters(
+    votes: Votes, sources: Sequence[Source], needed: Sequence[str] | None, ledger: Ledger
+) -> Votes:
+    """The votes with their raters' `needed` attributes, or all, less those who must be left out."""
+    require_rater_ids(votes, "a table of raters")
+    loaded = [_load(source, votes) for source in sources]
+    name, table = ", ".join(name for name, _ in loaded), stack([frame for _, frame in loaded])
+    prolific = find_column(table, "Submission id") is not None
+    spec = votes.spec.over(Spec.parse(_COUNTRIES)) if prolific else votes.spec
+    match = match_keys(votes.frame["rater_id"], table["rater_id"], name)
+    reasons = _reasons_to_leave_out(table, match, prolific, ledger)
+    attributes = _attributes(table, prolific, needed)
+    kept = only(attributes, None if needed is None else [*needed, *spec.columns, "weight"])
+    if "weight" in votes.frame:
+        kept = kept.drop(columns="weight", errors="ignore")
+    frame, conflicts = attach(votes.frame, kept, match, spec, name, ledger)
+    if "weight" in kept:
+        frame["weight"] = to_numbers(frame["weight"], "weight", missing=np.nan)
+    if prolific and (taken := find_column(table, TIME_TAKEN)):
+        frame[TIME_TAKEN] = match.spread(_total_seconds(table[taken], match), np.nan)
+    _report(match, conflicts, name, ledger)
+    ledger.record(frame, match.rows < 0, "kept", "the rater is not in the table of raters")
+    frame = ledger.leave_out(frame, {why: match.spread(of, False) for why, of in reasons.items()})
+    unread = [column for column in attributes if column not in kept]
+    columns = votes.columns | ({"weight": f"weight in {name}"} if "weight" in kept else {})
+    return replace(votes, frame=frame, spec=spec, columns=columns, unread=(*votes.unread, *unread))
+
+
+def require_rater_ids(votes: Votes, what: str) -> None:
+    """Refuse what cannot be done on anonymous votes."""
+    if "rater_id" not in votes.frame:
+        raise InputError(
+            f"The votes have no column 'rater_id', which {what} needs. "
+            'If another column holds the ids, name it in the spec as [columns] rater_id = "...".'
+        )
+
+
+def revoked_rows(labels: pd.Categorical) -> np.ndarray:
+    """Which rows have what Prolific writes for someone who withdrew their consent."""
+    revoked = labels.categories.str.fullmatch("(?i)consent[ _]revoked")
+    return per_row(labels, revoked, False) if revoked.any() else np.zeros(len(labels), dtype=bool)
+
+
+def _load(source: Source, votes: Votes) -> tuple[str, pd.DataFrame]:
+    spec = votes.spec.model_copy(update={"sheet": None})
+    ids = [spec.raters_on] if spec.raters_on else [votes.columns["rater_id"], *_IDS]
+    wanted = Wanted.named([*ids, *spec.model_columns], short=True)
+    table = load_table(source, wanted, [*ids, *spec.model_columns, "Status", "Age"], spec)
+    key = next(filter(None, (find_column(table.frame, name) for name in ids)), None)
+    if spec.raters_on:
+        key = require_column(table.header, spec.raters_on, table.name, "raters_on")
+    if key is None:
+        raise InputError(
+            f"{table.name} has no column of rater ids. Its columns are {listing(table.header, 20)}."
+            ' Call it rater_id, or name it in the spec as raters_on = "...".'
+        )
+    if table.frame.empty:
+        raise InputError(f"{table.name} has a header but no raters. Export it again.")
+    others = [column for column in table.frame if column != key]
+    frame = renamed(_with_one_party(table.frame[others]), spec)
+    frame = frame[[c for c in frame if not find_column(PARTS, c) or column_key(c) == "weight"]]
+    if weight := find_column(frame, "weight"):
+        weights = to_numbers(frame[weight], "weight", missing=np.nan)
+        frame = frame.drop(columns=weight).assign(weight=weights)
+    return table.name, frame.assign(rater_id=table.frame[key])
+
+
+def _with_one_party(table: pd.DataFrame) -> pd.DataFrame:
+    """Prolific asks each country its own question about politics."""
+    columns = [found for name in _PARTIES if (found := find_column(table, name))]
+    if not columns or find_column(table, "politics"):
+        return table
+    first, *other = (pd.Series(as_labels(table[c]), table.index).astype("str") for c in columns)
+    for second in other:
+        us = first.notna() & ~first.str.fullmatch("(?i)n/?a|not applicable|data_expired")
+        first = first.where(us | second.isna(), second)
+    return table.assign(politics=first)
+
+
+def _attributes(table: pd.DataFrame, prolific: bool, needed: Sequence[str] | None) -> pd.DataFrame:
+    hidden = {column_key(name) for name in (_BOOKKEEPING if prolific else ("Status",))}
+    hidden -= {column_key(name) for name in needed or ()} - {column_key(TIME_TAKEN)}
+    if not prolific and (status := find_column(table, "Status")):
+        labels = map(column_key, as_labels(table[status]).categories)
+        hidden = hidden if {*labels} & {*_FINISHED, *_UNFINISHED} else set()
+    return table[[c for c in table if column_key(c) not in hidden and c != "rater_id"]]
+
+
+def _reasons_to_leave_out(
+    table: pd.DataFrame, match: Match, prolific: bool, ledger: Ledger
+) -> dict[str, np.ndarray]:
+    """For each reason, the raters that it applies to. One finished submission keeps a rater."""
+    revoked = np.zeros(len(table), dtype=bool)
+    for _, column in table.items():
+        if column.dtype.kind == "O":
+            revoked |= revoked_rows(as_labels(column))
+    reasons, gone = {}, match.any_row(revoked)
+    if name := find_column(table, "Status"):
+        written = as_labels(table[name])
+        status = relabel(written, [column_key(label) for label in written.categories])
+        unfinished = rows_where(status, lambda key: key in _UNFINISHED)
+        kept = match.any_row(~unfinished)
+        reasons = {why: match.any_row(status == key) & ~kept for key, why in _UNFINISHED.items()}
+        if (mixed := kept & match.any_row(unfinished) & match.used).any():
+            ledger.warn(
+                f"Raters with both a finished and an unfinished submission: {mixed.sum():,}. "
+                "All their votes were kept, unless a row says that they revoked consent.",
+                f"Raters whose statuses conflict: {listing(match.keys.categories[mixed], 20)}.",
+            )
+        odd = [s for s in written.categories if column_key(s) not in (*_FINISHED, *_UNFINISHED)]
+        if prolific and odd:
+            ledger.warn(f"Raters with the status {listing(odd)} were kept.")
+    return reasons | {"consent was revoked": gone}
+
+
+def _total_seconds(taken: pd.Series, match: Match) -> np.ndarray:
+    labels = as_labels(taken)
+    seconds = np.append(parse_numbers(pd.Series(labels.categories))[0], np.nan)[labels.codes]
+    totals = pd.Series(seconds).groupby(match.keys, observed=False).sum(min_count=1)
+    return totals.to_numpy()
+
+
+def _report(match: Match, conflicts: dict[str, np.ndarray], name: str, ledger: Ledger) -> None:
+    if match.unmatched:
+        ledger.warn(
+            f"Rater ids of the votes that do not match any in {name}: {len(match.unmatched):,}. "
+            "Their votes were kept, with unknown attributes.",
+            f"Rater ids that are not in {name}: {listing(match.unmatched, 20)}.",
+        )
+        if not match.used.all():
+            spare = listing(match.keys.categories[~match.used], 20)
+            ledger.note(f"Rater ids in {name} that have no votes: {spare}.")
+    for column, raters in conflicts.items():
+        ledger.warn(
+            f"Raters whose rows in {name} conflict on {column!r}: {raters.sum():,}. "
+            "It is unknown for them.",
+            f"Raters whose rows conflict on {column!r}: "
+            f"{listing(match.keys.categories[raters], 20)}.",
+        )

@@ -1,0 +1,175 @@
+"""Reading votes."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from humaine.errors import InputError, listing
+from humaine.progress import track
+from humaine.spec import Spec, SpecLike, as_spec, paper_spec
+from humaine.tables import file_hash
+from humaine.tables.coded import as_labels, rows_where
+from humaine.tables.read import Source, load_table
+from humaine.tables.table import Table, Wanted, check_rows
+from humaine.votes import clean, label_studio
+from humaine.votes.covariates import covariate
+from humaine.votes.frames import stack
+from humaine.votes.labels import join_labels
+from humaine.votes.layout import VOCABULARY, recognise
+from humaine.votes.ledger import Ledger
+from humaine.votes.names import needed_columns, on_top, renamed
+from humaine.votes.raters import join_raters
+from humaine.votes.select import select
+from humaine.votes.shapes import is_true, to_rows
+from humaine.votes.votes import Input, Votes
+
+
+def read_votes(
+    source: Source | Iterable[Source],
+    spec: SpecLike = None,
+    *,
+    raters: Source | Iterable[Source] | None = None,
+    **settings: Any,
+) -> Votes:
+    """Read pairwise votes, in any of the formats of ``docs/formats.md``.
+
+    Parameters
+    ----------
+    source
+        A path, a DataFrame, or several of them.
+    spec
+        A `Spec`, a dict or the path of a TOML file. If it sets ``by``, only the columns that it
+        needs are read; if not, so is every column that could be an axis.
+    raters
+        Tables of raters' attributes, such as Prolific's export, to join on the rater id.
+    **settings
+        Fields of the spec, which win over `spec`: ``encoding="cp1252"``, ``since="2025-03-01"``.
+
+    Returns
+    -------
+    Votes
+        The votes in canonical form, with a ledger of the rows that were left out.
+
+    Raises
+    ------
+    InputError
+        If the votes could be read in more than one way, or in none. It names the remedy.
+
+    Examples
+    --------
+    >>> read_votes(pd.DataFrame({"left": ["x", "y"], "right": ["y", "y"], "winner": "left"}))
+    1 votes (evalica); items: 2; dimensions: 1
+      1 left out: an item is compared with itself
+    """
+    spec = as_spec(spec)
+    tables = list(spec.raters) if raters is None else _several(raters)
+    if raters is not None:
+        settings["raters"] = [table for table in tables if isinstance(table, str | PathLike)]
+    spec = spec.updated(**settings) if settings else spec
+    every_column = "by" not in spec.model_fields_set or spec.exclude.repeats
+    return read_sources(_several(source), spec, tables, every_column)
+
+
+def read_sources(
+    sources: Sequence[Source], spec: Spec, raters: Sequence[Source], every_column: bool
+) -> Votes:
+    """Read votes, and `every_column` that could be an axis or only those that the spec needs."""
+    if not sources:
+        raise InputError("No votes were given. Name a file, or pass a DataFrame.")
+    ledger, needed = Ledger(), needed_columns(spec)
+    inputs = _inputs(sources)
+    wanted = Wanted.named([*VOCABULARY, label_studio.MARK, *needed], short=every_column)
+    files = track(sources, "Reading votes") if len(sources) > 1 else sources
+    votes = _together([_read_one(source, wanted, spec, ledger) for source in files])
+    votes = replace(votes, frame=clean.usable(votes.frame, votes.spec, ledger))
+    ledger.require_votes(votes.frame)
+    if raters:
+        votes = join_raters(votes, raters, None if every_column else needed, ledger)
+    for labels in spec.labels:
+        votes = join_labels(votes, labels, None if every_column else needed, ledger)
+    ledger.require_votes(votes.frame)
+    votes = select(votes, ledger)
+    votes = replace(votes, frame=clean.with_weight(votes.frame, ledger))
+    for name in spec.covariates:
+        covariate(votes, name)  # A bad value is refused now, while its row is known.
+    frame = clean.finished(votes.frame)
+    clean.check_items(len(frame["item_a"].cat.categories))
+    clean.warn_of_near_twins(frame["item_a"].cat.categories, ledger)
+    joined = [
+        *raters,
+        *(labels.file for labels in spec.labels),
+        *filter(None, [spec.exclude.raters]),
+    ]
+    inputs += tuple(entry for table in joined for entry in _inputs([table]))
+    return ledger.close(replace(votes, frame=frame, inputs=inputs))
+
+
+def _several(source: Source | Iterable[Source]) -> list[Source]:
+    if isinstance(source, Iterable) and not isinstance(source, str | pd.DataFrame | dict | bytes):
+        return list(source)
+    return [source]
+
+
+def _inputs(sources: Sequence[Source]) -> tuple[Input, ...]:
+    paths = [Path(s) for s in sources if isinstance(s, str | PathLike) and Path(s).is_file()]
+    inputs: dict[str, Input] = {}
+    for path in paths:
+        entry = Input(path.name, file_hash(path))
+        if entry.sha256 in inputs and path.stat().st_size:
+            raise InputError(
+                f"{inputs[entry.sha256].name} and {entry.name} are the same, byte for byte, "
+                "so every vote would count twice. Name only one of them."
+            )
+        inputs[entry.sha256] = entry
+    return tuple(inputs.values())
+
+
+def _read_one(source: Source, wanted: Wanted, spec: Spec, ledger: Ledger) -> Votes:
+    expect = [*VOCABULARY, *spec.columns.values(), *spec.wide, *spec.questions]
+    table = load_table(source, wanted, expect, spec, label_studio.flatten)
+    layout = recognise(table.header, table.name, spec)
+    if table.frame.empty:
+        raise InputError(f"{table.name} has a header but no votes: export it again with its rows.")
+    frame = renamed(to_rows(table, layout, spec, ledger), spec)
+    simulated = "simulated" in frame and rows_where(as_labels(frame["simulated"]), is_true).any()
+    return Votes(
+        frame.drop(columns="simulated", errors="ignore"),
+        on_top(spec, paper_spec()) if layout.source == "HUMAINE" else spec,
+        source="Label Studio" if label_studio.MARK in table.header else layout.source,
+        sided=layout.shape != "winners",
+        simulated=bool(simulated),
+        columns=layout.columns,
+        unread=_unread(table),
+    )
+
+
+def _unread(table: Table) -> tuple[str, ...]:
+    return tuple(name for name in table.header if name and name not in table.frame)
+
+
+def _together(parts: list[Votes]) -> Votes:
+    """The votes of several sources as one."""
+    if len(parts) == 1:
+        return parts[0]
+    check_rows(sum(len(part.frame) for part in parts), "The set of files")
+    for column in ("weight", "dimension"):
+        if len({column in part.columns for part in parts}) > 1:
+            names = [
+                p.frame.index.name.rpartition(" ")[0] for p in parts if column not in p.columns
+            ]
+            raise InputError(
+                f"Only some of the files have a column {column!r}. Add it to {listing(names)}."
+            )
+    return Votes(
+        stack([part.frame for part in parts]),
+        next((part.spec for part in parts if part.source == "HUMAINE"), parts[0].spec),
+        source=", ".join(dict.fromkeys(part.source for part in parts)),
+        sided=all(part.sided for part in parts),
+        simulated=any(part.simulated for part in parts),
+        columns={name: column for part in parts[::-1] for name, column in part.columns.items()},
+        unread=tuple(dict.fromkeys(name for part in parts for name in part.unread)),
+    )

@@ -1,0 +1,158 @@
+"""The votes that the spec asks for: filters, a period, and exclusions. Nothing goes unasked."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from datetime import date, datetime
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from humaine.errors import InputError, listing
+from humaine.spec import Spec
+from humaine.tables import label_key, to_times
+from humaine.tables.coded import as_labels, in_use, per_row, rows_where
+from humaine.tables.delimited import open_text
+from humaine.tables.groups import group_labels
+from humaine.votes.axes import with_age_bands
+from humaine.votes.habits import rater_habits, rater_pace, repeated_rows
+from humaine.votes.ledger import Ledger
+from humaine.votes.names import require
+from humaine.votes.raters import require_rater_ids
+from humaine.votes.votes import Votes
+
+Reasons = dict[str, np.ndarray]
+
+
+def select(votes: Votes, ledger: Ledger) -> Votes:
+    """Apply the spec's filters. Raters' habits are judged last, on the votes that remain."""
+    steps: list[Callable[[Votes, Ledger], Reasons]] = [
+        _repeats,
+        _filters,
+        _period,
+        _listed,
+        _habits,
+    ]
+    for step in steps:
+        if reasons := step(votes, ledger):
+            votes = replace(votes, frame=ledger.leave_out(votes.frame, reasons))
+            ledger.require_votes(votes.frame)
+    return votes
+
+
+def _repeats(votes: Votes, ledger: Ledger) -> Reasons:
+    return {"repeats an earlier row": repeated_rows(votes)} if votes.spec.exclude.repeats else {}
+
+
+def _filters(votes: Votes, ledger: Ledger) -> Reasons:
+    reasons = {}
+    for name, values in votes.spec.keep.items():
+        reasons[f"{name} is not one that the spec keeps"] = ~_has(votes, name, values, ledger)
+    for name, values in votes.spec.drop.items():
+        reasons[f"{name} is one that the spec drops"] = _has(votes, name, values, ledger)
+    return reasons
+
+
+def _has(votes: Votes, name: str, values: Sequence[str], ledger: Ledger) -> np.ndarray:
+    """Which rows have one of the values, as written or as the group that they fall in."""
+    column = require(votes, name, "in a filter")
+    if column == "rater_id":
+        raise InputError(
+            "The spec is published with a fit, so it may not hold rater ids. "
+            'Put them in a file, one to a line, and name it as [exclude] raters = "FILE".'
+        )
+    labels, keys = as_labels(votes.frame[column]), {label_key(value) for value in values}
+    spec = with_age_bands(votes.spec, column, labels)
+    rows, seen = labels.isna() & ("" in keys), {""}
+    for version in (labels, group_labels(labels, column, spec).groups):
+        rows |= rows_where(version, lambda label: label_key(label) in keys)
+        seen |= {label_key(label) for label in version.categories[in_use(version)]}
+    if absent := [value for value in values if label_key(value) not in seen]:
+        ledger.warn(f"A filter names {name} {listing(absent)}, which no vote has.")
+    return rows
+
+
+def _period(votes: Votes, ledger: Ledger) -> Reasons:
+    spec = votes.spec
+    if not (spec.since or spec.until):
+        return {}
+    if "time" not in votes.frame:
+        raise InputError(
+            "The votes were read without a column 'time', which --since and --until need. "
+            'If another column holds the times, name it in the spec as [columns] time = "...".'
+        )
+    times = to_times(votes.frame["time"], spec.time_format)
+    reasons = {"the time is empty": times.isna()}
+    if spec.since:
+        reasons[f"before {spec.since}"] = times < _moment(spec.since)
+    if spec.until:
+        reasons[f"after {spec.until}"] = times > _moment(spec.until) + _rest_of_day(spec.until)
+    return {reason: rows.to_numpy() for reason, rows in reasons.items()}
+
+
+def _moment(text: str) -> pd.Timestamp:
+    return pd.to_datetime(datetime.fromisoformat(text), utc=True)
+
+
+def _rest_of_day(text: str) -> np.timedelta64:
+    try:
+        date.fromisoformat(text)
+    except ValueError:
+        return np.timedelta64(0, "us")
+    return np.timedelta64(1, "D") - np.timedelta64(1, "us")
+
+
+def _listed(votes: Votes, ledger: Ledger) -> Reasons:
+    exclude, frame, reasons = votes.spec.exclude, votes.frame, {}
+    if exclude.items:
+        items = frame["item_a"].cat.categories.tolist()
+        chosen = set()
+        for name in exclude.items:
+            alike = [item for item in items if label_key(item) == label_key(name)]
+            chosen |= {name} if name in items else {*alike}
+            if not alike:
+                ledger.warn(f"The spec excludes the item {name!r}, which no vote has.")
+        a, b = (rows_where(frame[side].array, chosen.__contains__) for side in ("item_a", "item_b"))
+        reasons["the spec excludes an item"] = a | b
+    if exclude.raters:
+        require_rater_ids(votes, "[exclude] raters")
+        ids, raters = _ids_in(exclude.raters, votes.spec), frame["rater_id"].array
+        if absent := sorted(ids - set(raters.categories)):
+            ledger.warn(
+                f"Raters to exclude who have no votes: {len(absent):,}.",
+                f"Raters to exclude who have no votes: {listing(absent, 20)}.",
+            )
+        reasons["the spec excludes the rater"] = rows_where(raters, ids.__contains__)
+    return reasons
+
+
+def _ids_in(path: str, spec: Spec) -> set[str]:
+    try:
+        with open_text(Path(path), spec.encoding) as file:
+            return {line.strip() for line in file} - {"", "rater_id"}
+    except (OSError, UnicodeError) as error:
+        raise InputError(f"Cannot read the raters to exclude from {path}: {error}.") from None
+
+
+def _habits(votes: Votes, ledger: Ledger) -> Reasons:
+    exclude = votes.spec.exclude
+    if not (exclude.one_sided or exclude.always_tie or exclude.faster_than):
+        return {}
+    require_rater_ids(votes, "excluding raters by their habits")
+    habits, flags = rater_habits(votes), {}
+    if exclude.one_sided:
+        flags["the rater always picks one side"] = habits["one_sided"]
+    if exclude.always_tie:
+        flags["the rater always ties"] = habits["always_tie"]
+    if limit := exclude.faster_than:
+        if (pace := rater_pace(votes, habits["comparisons"])) is None:
+            raise InputError(
+                "[exclude] faster_than needs a column 'seconds' or 'time' in the votes, "
+                "or Prolific's export as --raters."
+            )
+        flags[f"the rater takes under {limit:g} s a comparison"] = pace < limit
+    raters = votes.frame["rater_id"].array
+    return {
+        reason: per_row(raters, raters.categories.isin(flagged.index[flagged]), False)
+        for reason, flagged in flags.items()
+    }
