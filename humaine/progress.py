@@ -28,3 +28,9 @@ def track(steps: Iterable[T], description: str, total: int | None = None) -> Ite
         transient=True,
     ) as bar:
         yield from bar.track(steps, total=total, description=description)
+
+
+def announce(text: str) -> None:
+    """Say why a wait has just become longer. Whoever is not watching finds it in the result."""
+    if watched():
+        Console(stderr=True).print(text, markup=False, emoji=False, highlight=False)

@@ -48,7 +48,7 @@ class Spec(Reading):
     allow_unsampled: bool = False
     engine: Engine = "auto"
     seed: int = Field(0, ge=0)
-    draws: int = Field(4000, ge=500, le=200_000)
+    draws: int = Field(4000, ge=500, le=200_000, multiple_of=4)
     design_effect: bool = True
     position: bool = False
     within_offset: bool = False
@@ -56,6 +56,7 @@ class Spec(Reading):
     covariates: tuple[str, ...] = ()
     priors: Priors = Priors()
     heterogeneity: bool = True
+    held_out: bool = False
     min_group_size: int = Field(10, ge=0)
 
     @field_validator("by", "covariates", mode="before")

@@ -1,0 +1,55 @@
+"""All use of ArviZ, and with it the differences between 0.23 and 1.x."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from humaine.inference.draws import FEWEST_EFFECTIVE, Diagnostics
+
+with warnings.catch_warnings():
+    warnings.filterwarnings("ignore", r"\s*ArviZ is undergoing", FutureWarning)
+    import arviz as az
+
+_LARGEST_R_HAT = 1.01
+_FEWEST_EFFECTIVE_TAU = 100
+
+
+def inference_data(posterior: xr.Dataset) -> Any:
+    """What this ArviZ takes: an InferenceData in 0.23, a DataTree from 1.0."""
+    if az.__version__.startswith("0."):
+        return az.InferenceData(posterior=posterior)
+    return xr.DataTree.from_dict({"posterior": posterior})
+
+
+def chain_diagnostics(trace: Any) -> Diagnostics:
+    """Effective sizes, R-hat and divergences of a trace from nutpie or PyMC."""
+    drawn = trace.posterior
+    skills = xr.Dataset({name: drawn[name] for name in ("theta", "nu", "effect") if name in drawn})
+    taus = xr.Dataset({name: drawn[name] for name in ("tau", "tie_tau") if name in drawn})
+    figures = {
+        "ess": float(_values(az.ess(skills)).min()),
+        "r_hat": float(_values(az.rhat(xr.merge([skills, taus]))).max()),
+        "divergences": int(trace.sample_stats["diverging"].sum()),
+    }
+    if taus:
+        figures["tau_ess"] = float(_values(az.ess(taus)).min())
+    return Diagnostics("nuts", figures, _problems(figures), chains=drawn.sizes["chain"])
+
+
+def _values(statistic: Any) -> np.ndarray:
+    return np.concatenate([np.ravel(values) for values in statistic.data_vars.values()])
+
+
+def _problems(figures: dict[str, float]) -> tuple[str, ...]:
+    ess, r_hat, tau_ess = figures["ess"], figures["r_hat"], figures.get("tau_ess", np.inf)
+    passed = {
+        f"R-hat is {r_hat:.3f}, over {_LARGEST_R_HAT}": r_hat <= _LARGEST_R_HAT,
+        f"the effective size is {ess:.0f}, under {FEWEST_EFFECTIVE}": ess >= FEWEST_EFFECTIVE,
+        f"τ has an effective {tau_ess:.0f} draws, under {_FEWEST_EFFECTIVE_TAU}": (
+            tau_ess >= _FEWEST_EFFECTIVE_TAU
+        ),
+        f"{figures['divergences']} transitions diverged": figures["divergences"] == 0,
+    }
+    return tuple(problem for problem, fine in passed.items() if not fine)

@@ -1,0 +1,168 @@
+"""One dimension's votes as counts: pooled for the engines, and by rater beside them."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from humaine.spec import Spec
+
+A, TIE, B = range(3)
+ANONYMOUS = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Ballots:
+    """Who cast the votes: `count` votes of one `outcome` in one `row` of the counts.
+
+    `rater` is an index from 0, or `ANONYMOUS` where each vote counts as its own rater.
+    `weight` is the sampling weight of each of those votes; it averages 1 over all votes.
+    """
+
+    row: np.ndarray
+    outcome: np.ndarray
+    rater: np.ndarray
+    count: np.ndarray
+    weight: np.ndarray
+
+    @cached_property
+    def named(self) -> np.ndarray:
+        """Which ballots have a rater."""
+        return self.rater != ANONYMOUS
+
+    @cached_property
+    def n_named(self) -> int:
+        """The number of raters with an id."""
+        return int(self.rater.max()) + 1
+
+    @property
+    def n_raters(self) -> int:
+        """The number of raters, each anonymous vote being one."""
+        return self.n_named + int(self.count[~self.named].sum())
+
+    def rater_variance(self, residual: np.ndarray) -> float:
+        """The variance of the weighted sum of each vote's `residual`, clustered by rater."""
+        each = self.weight * residual
+        totals = np.bincount(self.rater[self.named], (self.count * each)[self.named])
+        return float(totals @ totals + (self.count * each**2)[~self.named].sum())
+
+    def anonymous(self) -> "Ballots":
+        """The same votes, each as its own rater."""
+        return replace(self, rater=np.full_like(self.rater, ANONYMOUS))
+
+
+@dataclass(frozen=True, eq=False)
+class Counts:
+    """One row for each cell, ordered pair and set of covariate values that has votes."""
+
+    items: tuple[str, ...]
+    cells: pd.DataFrame
+    cell: np.ndarray
+    a: np.ndarray
+    b: np.ndarray
+    covariates: np.ndarray
+    ballots: Ballots
+
+    def tally(self, amounts: np.ndarray) -> np.ndarray:
+        """Sum an amount per ballot into an array of (row, outcome)."""
+        index = self.ballots.row.astype(np.int64) * 3 + self.ballots.outcome
+        return np.bincount(index, amounts, minlength=3 * len(self.cell)).reshape(-1, 3)
+
+    @cached_property
+    def outcomes(self) -> np.ndarray:
+        """Weighted counts of a, tie and b in each row."""
+        return self.tally(self.ballots.count * self.ballots.weight)
+
+    @cached_property
+    def votes(self) -> np.ndarray:
+        """The plain number of votes in each row."""
+        return np.bincount(self.ballots.row, self.ballots.count, minlength=len(self.cell))
+
+    @cached_property
+    def rater_shares(self) -> tuple[np.ndarray, np.ndarray]:
+        """For each ballot: its share of one rater, and that rater's mean weight."""
+        ballots = self.ballots
+        share, weight = ballots.count.astype(float), ballots.weight.copy()
+        rater, count = ballots.rater[ballots.named], ballots.count[ballots.named]
+        cast = np.bincount(rater, count)
+        share[ballots.named] /= cast[rater]
+        weight[ballots.named] = (np.bincount(rater, count * weight[ballots.named]) / cast)[rater]
+        return share, weight
+
+    def by_cell(self, amounts: np.ndarray) -> np.ndarray:
+        """Sum an amount per ballot over each cell."""
+        return np.bincount(self.cell[self.ballots.row], amounts, minlength=len(self.cells))
+
+    def with_ballots(self, **changes: np.ndarray) -> "Counts":
+        """The same rows under other weights or counts."""
+        return replace(self, ballots=replace(self.ballots, **changes))
+
+
+def count_votes(frame: pd.DataFrame, spec: Spec) -> Counts:
+    """Aggregate the prepared votes of one dimension."""
+    items, a, b = _present_items(frame)
+    cell, first = distinct(len(frame), *(_codes(frame[name]) for name in spec.cell_columns))
+    cells = pd.DataFrame(
+        {name: frame[name].iloc[first].astype(str).to_numpy() for name in spec.cell_columns},
+        index=range(len(first)),
+    )
+    covariates = frame[list(spec.covariates)].to_numpy(dtype=float)
+    row, first = distinct(len(frame), cell, a, b, *covariates.T)
+    ballots = _ballots(frame, row)
+    return Counts(items, cells, cell[first], a[first], b[first], covariates[first], ballots)
+
+
+def distinct(size: int, *columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Number the distinct rows of `columns` in sorted order.
+
+    Returns each row's number, and the position of one row with each number.
+    """
+    key = np.zeros(size, dtype=np.int64)
+    for column in columns:
+        codes = pd.factorize(column, sort=True)[0] if column.dtype.kind == "f" else column
+        levels = int(codes.max()) + 1
+        if (int(key.max()) + 1) * levels >= 2**63:
+            key = pd.factorize(key, sort=True)[0]
+        key *= levels
+        key += codes
+    number, keys = pd.factorize(key, sort=True) if columns else (key, [0])
+    position = np.empty(len(keys), dtype=np.int64)
+    position[number] = np.arange(size)
+    return number.astype(np.int32), position
+
+
+def _codes(column: pd.Series) -> np.ndarray:
+    return column.array.codes
+
+
+def _renumbering(size: int, *used: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Which of `size` codes are used, and each one's number among those."""
+    present = np.zeros(size, dtype=bool)
+    for codes in used:
+        present[codes] = True
+    return present, np.cumsum(present, dtype=np.int32) - 1
+
+
+def _present_items(frame: pd.DataFrame) -> tuple[tuple[str, ...], np.ndarray, np.ndarray]:
+    names = frame["item_a"].cat.categories
+    a, b = _codes(frame["item_a"]), _codes(frame["item_b"])
+    present, number = _renumbering(len(names), a, b)
+    return tuple(names[present]), number[a], number[b]
+
+
+def _ballots(frame: pd.DataFrame, row: np.ndarray) -> Ballots:
+    outcome = _codes(frame["outcome"])
+    count = frame["count"].to_numpy(dtype=np.int64)
+    weight = np.ones(len(frame))
+    if "weight" in frame and frame["weight"].nunique() > 1:
+        weight = (frame["weight"] / frame["weight"].max()).to_numpy(dtype=float)
+        weight = weight * (count.sum() / (weight @ count))
+    if "rater_id" in frame and (named := _codes(frame["rater_id"]) >= 0).any():
+        codes = _codes(frame["rater_id"])
+        _, number = _renumbering(len(frame["rater_id"].cat.categories), codes[named])
+        return Ballots(row, outcome, np.where(named, number[codes], ANONYMOUS), count, weight)
+    alike, first = distinct(len(frame), row, outcome, *([weight] if "weight" in frame else []))
+    count = np.bincount(alike, count).astype(np.int64)
+    nobody = np.full(len(first), ANONYMOUS, dtype=np.int32)
+    return Ballots(row[first], outcome[first], nobody, count, weight[first])

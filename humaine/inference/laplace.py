@@ -1,0 +1,127 @@
+"""The `laplace` engine: nested Laplace as a proposal, corrected by importance weights."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from humaine.inference.batch import BatchLikelihood
+from humaine.inference.counts import TIE
+from humaine.inference.draws import FEWEST_EFFECTIVE, Diagnostics, Draws, Posterior
+from humaine.inference.importance import effective_size, resample, smooth
+from humaine.inference.likelihood import log_prior
+from humaine.inference.model import Model
+from humaine.inference.tau import Centre, find_centre
+from humaine.threads import in_threads
+
+MOST_LATENT = 6000
+LARGEST_PARETO_K = 0.7
+_FEWEST_EFFECTIVE_TAU = 30
+
+
+@dataclass(frozen=True)
+class _Effort:
+    """One attempt: proposals per draw kept, the power on τ's profiles, and whether tails are fat."""
+
+    proposals: int
+    power: float
+    fat_tails: bool
+
+
+_EFFORTS = (_Effort(1, 0.9, fat_tails=False), _Effort(8, 0.6, fat_tails=True))
+
+
+def sample_laplace(
+    model: Model, rng: np.random.Generator, start: np.ndarray | None = None, label: str = ""
+) -> Posterior:
+    """Draw from the posterior, and draw more, with wider proposals, if the weights are poor."""
+    centre, likelihood = find_centre(model, start), BatchLikelihood.of(model)
+    for effort in _EFFORTS:
+        full, tau, log_weights = _propose(model, centre, likelihood, effort, rng, label)
+        weights, k = smooth(log_weights.ravel())
+        kept = resample(weights, model.spec.draws, rng)
+        node = kept // log_weights.shape[1]
+        # Counting repeats among the draws kept takes in the loss from resampling too.
+        figures = {"ess": effective_size(np.bincount(kept)), "pareto_k": k}
+        if model.blocks:
+            figures["tau_ess"] = effective_size(np.bincount(node))
+        problems = _problems(figures)
+        if not problems and figures["ess"] >= model.spec.draws / 4:
+            break
+    draws = Draws.from_full(model, full.reshape(len(weights), -1)[kept], tau[node])
+    return Posterior(model, draws, Diagnostics("laplace", figures, problems))
+
+
+def _problems(figures: dict[str, float]) -> tuple[str, ...]:
+    k, ess, tau_ess = figures["pareto_k"], figures["ess"], figures.get("tau_ess", np.inf)
+    failed = {
+        f"Pareto k is {k:.2f}, over {LARGEST_PARETO_K}": k > LARGEST_PARETO_K,
+        f"the effective size is {ess:.0f}, under {FEWEST_EFFECTIVE}": ess < FEWEST_EFFECTIVE,
+        f"τ has an effective {tau_ess:.0f} values, under {_FEWEST_EFFECTIVE_TAU}": (
+            tau_ess < _FEWEST_EFFECTIVE_TAU
+        ),
+    }
+    return tuple(problem for problem, happened in failed.items() if happened)
+
+
+def _propose(
+    model: Model,
+    centre: Centre,
+    likelihood: BatchLikelihood,
+    effort: _Effort,
+    rng: np.random.Generator,
+    label: str,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Full vectors (node, draw, value), τ (node, block) and log weights (node, draw)."""
+    # Each value of τ costs a factorisation, so large models share one among more draws.
+    batch = 16 if model.blocks and model.size < 200 else 64
+    wanted = model.spec.draws * effort.proposals
+    nodes = max(-(-wanted // batch), 64 if model.blocks else 1)
+    tau, log_proposal = _propose_tau(centre, nodes, effort.power, rng)
+    full = np.empty((nodes, batch, model.design.shape[1]), dtype=np.float32)
+    streams, freedom = rng.spawn(nodes), _degrees_of_freedom(model, effort)
+
+    def weigh(node: int) -> np.ndarray:
+        gaussian = centre.posterior
+        if model.blocks:
+            gaussian = centre.expansion.posterior(model.prior_mean, model.prior_sd(tau[node]))
+        noise, log_noise = _noise(batch, model.size, freedom, streams[node])
+        latent = gaussian.transform(noise)
+        full[node] = values = model.expand(latent)
+        proposed = log_proposal[node] + log_noise + np.log(np.diag(gaussian.factor)).sum()
+        return likelihood(values) + log_prior(model, latent, tau[node]) - proposed
+
+    return full, tau, np.array(in_threads(weigh, range(nodes), f"Fitting {label}"))
+
+
+def _propose_tau(
+    centre: Centre, nodes: int, power: float, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """A Latin hypercube of τ vectors from the widened profiles, and their log density."""
+    tau, log_density = np.empty((nodes, len(centre.profiles))), np.zeros(nodes)
+    for column, profile in enumerate(centre.profiles):
+        histogram = profile.histogram(power / centre.inflation[column])
+        tau[:, column] = histogram.quantile((rng.permutation(nodes) + rng.random(nodes)) / nodes)
+        log_density += histogram.log_density(tau[:, column])
+    return tau, log_density
+
+
+def _degrees_of_freedom(model: Model, effort: _Effort) -> tuple[float, float]:
+    """Of the Student noise for log ν, and for all else.
+
+    With few ties, or few decided votes, one tail of log ν is the prior's, far heavier than the
+    curvature at the mode suggests.
+    """
+    totals = model.outcomes.sum(axis=0)
+    rarer = min(totals[TIE], totals.sum() - totals[TIE])
+    return 3 + rarer, 4 + model.size / 2 if effort.fat_tails else 30.0 * model.size
+
+
+def _noise(
+    draws: int, size: int, freedom: tuple[float, float], rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Student noise and its log density. The last column alone decides log ν."""
+    noise, log_density = rng.standard_normal((draws, size)), np.zeros(draws)
+    for part, df in zip((noise[:, -1:], noise[:, :-1]), freedom, strict=True):
+        part *= np.sqrt(df / rng.chisquare(df, (draws, 1)))
+        log_density -= (df + part.shape[1]) / 2 * np.log1p(np.square(part).sum(axis=1) / df)
+    return noise, log_density

@@ -1,0 +1,37 @@
+"""Work on all cores, with results that do not depend on how many there are."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
+from typing import TypeVar
+
+import numba
+import scipy.linalg  # noqa: F401  (loads SciPy's BLAS before the controller looks for it)
+from threadpoolctl import ThreadpoolController
+
+from humaine.progress import track
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_controller = cache(ThreadpoolController)
+
+
+def cores() -> int:
+    """How many threads to use: NUMBA_NUM_THREADS, which joblib sets in its workers, or all."""
+    return int(numba.config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """Keep BLAS serial: its threads would fight ours, and their number changes the rounding."""
+    with _controller().limit(limits=1, user_api="blas"):
+        yield
+
+
+def in_threads(work: Callable[[T], R], tasks: Sequence[T], label: str | None = None) -> list[R]:
+    """Apply `work`, which should release the GIL, to each task. A label shows progress."""
+    with one_blas_thread(), ThreadPoolExecutor(cores()) as pool:
+        results = pool.map(work, tasks)
+        return list(track(results, label, len(tasks)) if label else results)
