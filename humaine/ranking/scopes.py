@@ -1,0 +1,86 @@
+"""The parts of a population that get a leaderboard."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from humaine.inference import ALL
+from humaine.spec import Spec
+from humaine.tables import UNKNOWN
+
+
+class Scope(NamedTuple):
+    """The whole population, a `within` value, or a group inside one or over all of them."""
+
+    within: str = ALL
+    axis: str = ALL
+    group: str = ALL
+
+    @property
+    def parent(self) -> "Scope":
+        """What its ranks are compared with."""
+        return Scope() if self.axis == ALL else Scope(self.within)
+
+    def holds(self, cells: pd.DataFrame, spec: Spec) -> np.ndarray:
+        """Which of `cells` belong to it."""
+        inside = np.ones(len(cells), dtype=bool)
+        if self.within != ALL:
+            inside &= cells[spec.within].to_numpy() == self.within
+        if self.axis != ALL:
+            inside &= cells[self.axis].to_numpy() == self.group
+        return inside
+
+
+@dataclass(frozen=True, eq=False)
+class Strata:
+    """A population's cells, with a `weight` column, and the scopes that they fall into."""
+
+    cells: pd.DataFrame
+    spec: Spec
+
+    @cached_property
+    def scopes(self) -> tuple[Scope, ...]:
+        """The whole first, then each `within` value, then each axis's groups."""
+        return tuple(self._scopes())
+
+    def _scopes(self) -> Iterator[Scope]:
+        within = self.spec.within
+        values = _known(self.cells[within]) if within else []
+        yield from map(Scope, (ALL, *values))
+        for axis in self.spec.by:
+            for value in (ALL, *values):
+                cells = self.cells[Scope(value).holds(self.cells, self.spec)]
+                yield from (Scope(value, axis, group) for group in _known(cells[axis]))
+
+    @cached_property
+    def shares(self) -> np.ndarray:
+        """Each cell's share of the population, in each scope that holds it: (scope, cell)."""
+        inside = np.array([scope.holds(self.cells, self.spec) for scope in self.scopes])
+        return inside * self.cells["weight"].to_numpy()
+
+    @cached_property
+    def weights(self) -> np.ndarray:
+        """`shares`, summing to 1 in each scope."""
+        return self.shares / self.shares.sum(axis=1, keepdims=True)
+
+    @cached_property
+    def parents(self) -> np.ndarray:
+        """The position of each scope's parent."""
+        return np.array([self.scopes.index(scope.parent) for scope in self.scopes])
+
+    def groups(self, axis: str) -> list[int]:
+        """The positions of the scopes that are the model's groups on `axis`, or on `within`."""
+        if axis == self.spec.within:
+            return [i for i, s in enumerate(self.scopes) if s.within != ALL and s.axis == ALL]
+        pooled = self.spec.within is None
+        return [
+            i for i, s in enumerate(self.scopes) if s.axis == axis and (s.within == ALL) == pooled
+        ]
+
+
+def _known(labels: pd.Series) -> list[str]:
+    return [label for label in labels.unique() if label != UNKNOWN]

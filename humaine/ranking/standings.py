@@ -1,0 +1,90 @@
+"""One dimension, post-stratified: draws of every score and rank in every scope."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from humaine.errors import InputError
+from humaine.inference import Counts, Posterior
+from humaine.population import Match, Population, match
+from humaine.ranking.sample import raters_in, sample_cells
+from humaine.ranking.scopes import Strata
+from humaine.ranking.skills import CellSkills
+from humaine.spec import Spec
+
+_MOST_SCORES = 400_000_000
+
+
+def match_population(counts: Counts, population: Population | None, spec: Spec) -> Match:
+    """Match a population, or None for the sample, to the cells of these votes."""
+    return match(population, sample_cells(counts), spec)
+
+
+@dataclass(frozen=True, eq=False)
+class Standings:
+    """A posterior, and the population that it is summarised for."""
+
+    posterior: Posterior
+    match: Match
+
+    @property
+    def items(self) -> tuple[str, ...]:
+        return self.posterior.model.counts.items
+
+    @cached_property
+    def strata(self) -> Strata:
+        return Strata(self.match.cells, self.posterior.model.spec)
+
+    def cell_skills(self) -> CellSkills:
+        """Made anew each time, as it is as large as the draws."""
+        return CellSkills.of(self.posterior.model, self.posterior.draws, self.match.cells)
+
+    @cached_property
+    def _scored(self) -> tuple[np.ndarray, np.ndarray]:
+        per_draw = len(self.strata.scopes) * len(self.items)
+        if per_draw * len(self.posterior.draws) > _MOST_SCORES:
+            raise InputError(
+                f"{len(self.strata.scopes):,} leaderboards of {len(self.items):,} items are over "
+                f"the limit of {_MOST_SCORES:,} drawn scores. Set draws to "
+                f"{_MOST_SCORES // per_draw:,} or fewer, or use fewer groups."
+            )
+        return self.cell_skills().scores(self.strata.weights, label="Ranking")
+
+    @property
+    def score(self) -> np.ndarray:
+        """(scope, item, draw)."""
+        return self._scored[0]
+
+    @property
+    def rank(self) -> np.ndarray:
+        """(scope, item, draw)."""
+        return self._scored[1]
+
+    def shift(self, scope: int) -> np.ndarray:
+        """Rank in the scope's parent minus rank in the scope: (item, draw)."""
+        return self.rank[self.strata.parents[scope]] - self.rank[scope]
+
+    @cached_property
+    def fitted_cells(self) -> np.ndarray:
+        """Which of the votes' cells each scope holds: (scope, cell)."""
+        model = self.posterior.model
+        return np.array([s.holds(model.counts.cells, model.spec) for s in self.strata.scopes])
+
+    @cached_property
+    def raters(self) -> np.ndarray:
+        """The number of raters in each scope."""
+        return raters_in(self.posterior.model.counts, self.fitted_cells)
+
+    def sampled_groups(self, axis: str) -> list[int]:
+        """The scopes that are groups of `axis` and have raters."""
+        return [scope for scope in self.strata.groups(axis) if self.raters[scope]]
+
+    def axis_shift(self, axis: str) -> np.ndarray:
+        """The mean absolute rank shift over items and the axis's groups with raters, per draw."""
+        return mean_absolute([self.shift(scope) for scope in self.sampled_groups(axis)])
+
+
+def mean_absolute(shifts: list[np.ndarray]) -> np.ndarray:
+    """The mean absolute value of several groups' (item, draw) shifts; NaN if there are none."""
+    return np.abs(shifts).mean(axis=(0, 1)) if shifts else np.array([np.nan])
