@@ -1,0 +1,88 @@
+"""The evidence on every axis of every dimension, and its table for a population."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from humaine.evidence.flips import FLIPS, can_be_tested, flip_test, holm
+from humaine.evidence.floor import noise_floor, null_draws
+from humaine.inference import Draws, Posterior
+from humaine.inference.laplace import MOST_LATENT
+from humaine.inference.seeds import stream
+from humaine.ranking import Standings
+from humaine.ranking.tables import summary
+from humaine.threads import in_threads
+
+LEVEL = 0.05
+_COLUMNS = [
+    "axis", "tau", "tau_low", "tau_high", "rank_shift", "rank_shift_low", "rank_shift_high",
+    "noise_floor", "noise_floor_high", "p_value", "p_adjusted",
+]  # fmt: skip
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """What the test found for one axis, whatever the population. NaN where none was possible."""
+
+    p_value: float = np.nan
+    p_adjusted: float = np.nan
+    null: Draws | None = None
+
+    @property
+    def passes(self) -> bool:
+        return self.p_adjusted <= LEVEL
+
+
+def weigh_axes(posteriors: Mapping[str, Posterior]) -> dict[str, dict[str, Evidence]]:
+    """Test each axis of each dimension, and adjust over all those tests."""
+    tasks = [(name, i) for name, p in posteriors.items() for i in range(len(p.model.axes))]
+    # With more than 25 tests, 999 flips could hardly give an adjusted p-value of 0.05.
+    flips = max(FLIPS, 40 * len(tasks))
+
+    def weigh(task: tuple[str, int]) -> tuple[float, Draws | None]:
+        dimension, index = task
+        posterior, model = posteriors[dimension], posteriors[dimension].model
+        if model.size > MOST_LATENT or not can_be_tested(model, index):
+            return np.nan, None
+        rng = stream(model.spec.seed, "flips", dimension, model.axes[index].name)
+        test = flip_test(posterior, index, rng, flips)
+        return test.p_value, null_draws(posterior, index, test, rng)
+
+    results = in_threads(weigh, tasks, "Testing axes")
+    adjusted = holm(np.array([p for p, _ in results]))
+    found: dict[str, dict[str, Evidence]] = {name: {} for name in posteriors}
+    for (dimension, index), (p, null), p_adjusted in zip(tasks, results, adjusted, strict=True):
+        axis = posteriors[dimension].model.axes[index].name
+        found[dimension][axis] = Evidence(p, float(p_adjusted), null)
+    return found
+
+
+def heterogeneity(standings: Standings, evidence: Mapping[str, Evidence]) -> pd.DataFrame:
+    """τ, the rank shift, its noise floor and the p-values, for each axis of one dimension."""
+    rows = []
+    for tau, (axis, found) in zip(standings.posterior.draws.tau.T, evidence.items(), strict=True):
+        floor = (np.nan, np.nan) if found.null is None else noise_floor(standings, axis, found.null)
+        shift = summary(standings.axis_shift(axis))
+        rows.append((axis, *summary(tau), *shift, *floor, found.p_value, found.p_adjusted))
+    return pd.DataFrame(rows, columns=_COLUMNS).astype(
+        {"axis": str} | dict.fromkeys(_COLUMNS[1:], float)
+    )
+
+
+def finding(row: Mapping[str, float]) -> str:
+    """One row of the table of heterogeneity, in words."""
+    if np.isnan(row["p_value"]):
+        return (
+            "not tested: it has one group, or the other axes split the raters in the same way, "
+            "or the model is too large"
+        )
+    verdict = "groups differ" if row["p_adjusted"] <= LEVEL else "no evidence that groups differ"
+    sentence = f"{verdict} (adjusted p = {row['p_adjusted']:.3f})"
+    if np.isnan(row["rank_shift"]):
+        return sentence
+    return (
+        f"{sentence}; ranks shift by {row['rank_shift']:.1f} places, and noise alone gives "
+        f"{row['noise_floor']:.1f} (up to {row['noise_floor_high']:.1f})"
+    )

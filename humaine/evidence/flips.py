@@ -1,0 +1,99 @@
+"""Does an axis matter? A sign-flip score test on whole raters."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import solve
+from scipy.sparse.linalg import norm
+
+from humaine.inference import Model, Posterior
+from humaine.inference.likelihood import gradient
+from humaine.inference.newton import Expansion, find_mode
+from humaine.inference.raters import anonymous_products, rater_scores, score_products
+
+FLIPS = 999
+_FLIPPED_RATERS = 1000
+_PINNED = 1e-6  # A prior sd that holds a block at zero.
+_UNSHRUNK = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class AxisTest:
+    """The total score for one axis's offsets, in a fit without them, and flipped totals.
+
+    `expansion` is that fit's. Of the flipped totals, only the first few are kept.
+    """
+
+    p_value: float
+    expansion: Expansion
+    total: np.ndarray
+    flipped: np.ndarray
+
+
+def can_be_tested(model: Model, index: int) -> bool:
+    """Whether the axis splits the raters in a way that the other axes do not."""
+    membership = np.eye(model.n_groups)[model.cell_groups]
+    others = np.delete(membership, index, axis=1).sum(axis=1)
+    rank = np.linalg.matrix_rank
+    return bool(rank(membership.sum(axis=1)) > max(rank(others), 1))
+
+
+def flip_test(
+    posterior: Posterior, index: int, rng: np.random.Generator, flips: int = FLIPS, keep: int = 40
+) -> AxisTest:
+    """Test the model's axis at `index`."""
+    model, span = posterior.model, posterior.model.blocks[index].span
+    # Shrunk offsets would leave part of a correlated axis's real effect in the residuals.
+    prior_sd = model.prior_sd(np.full(len(model.blocks), _UNSHRUNK))
+    prior_sd[span] = _PINNED
+    start = posterior.draws.mean_latent(model)
+    start[span] = 0
+    expansion, _ = find_mode(model, prior_sd, Expansion.at(model, start), tolerance=0.1)
+    projection = _projection(expansion.information, prior_sd, span)
+    total = projection @ gradient(model, expansion.probabilities)
+    flipped = _flip(model, expansion.probabilities, projection, flips, rng) / model.design_effect
+    # Flipping no rater, or all of them, ties with the real total; rounding must not break that.
+    as_long = np.square(flipped).sum(axis=1) >= (1 - 1e-9) * total @ total
+    return AxisTest((1 + int(as_long.sum())) / (1 + flips), expansion, total, flipped[:keep].copy())
+
+
+def _projection(information: np.ndarray, prior_sd: np.ndarray, span: slice) -> np.ndarray:
+    """The map from a score to the block's part of it, less what the rest of the fit explains."""
+    rest = np.delete(np.arange(len(prior_sd)), span)
+    precision = information[np.ix_(rest, rest)] + np.diag(prior_sd[rest] ** -2.0)
+    projection = np.eye(len(prior_sd))[span]
+    projection[:, rest] = -solve(precision, information[rest, span], assume_a="pos").T
+    return projection
+
+
+def _flip(
+    model: Model,
+    probabilities: np.ndarray,
+    projection: np.ndarray,
+    flips: int,
+    rng: np.random.Generator,
+) -> np.ndarray:
+    """Totals of the projected scores, with each rater's sign drawn at random.
+
+    The raters with the longest scores are flipped one by one. The flipped total of the many
+    others, and of anonymous votes, is Gaussian with the sandwich covariance.
+    """
+    scores = rater_scores(model, probabilities)
+    order = np.argsort(-norm(scores, axis=1), kind="stable")
+    heavy, light = np.sort(order[:_FLIPPED_RATERS]), np.sort(order[_FLIPPED_RATERS:])
+    each = scores[heavy] @ model.expand(projection).T
+    totals = rng.choice([-1.0, 1.0], (flips, len(heavy))) @ each
+    if len(light) or not model.counts.ballots.named.all():
+        outer = score_products(model, scores[light]) + anonymous_products(model, probabilities)
+        variances, directions = np.linalg.eigh(projection @ outer @ projection.T)
+        totals += (rng.standard_normal(totals.shape) * np.sqrt(variances.clip(0))) @ directions.T
+    return totals
+
+
+def holm(p_values: np.ndarray) -> np.ndarray:
+    """Holm's step-down adjustment. NaN marks a test that was not made."""
+    made = np.flatnonzero(~np.isnan(p_values))
+    order = made[np.argsort(p_values[made], kind="stable")]
+    adjusted = np.full(len(p_values), np.nan)
+    adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
+    return np.minimum(adjusted, 1)

@@ -1,0 +1,180 @@
+"""Predicted against observed outcomes: by side, by pair and by group.
+
+A large study shows any misfit for certain, so a check fails only when the misfit is both clear
+and big enough to matter.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from scipy.special import chdtrc
+
+from humaine.evidence.record import Check, judged, skipped
+from humaine.inference import Ballots, Posterior
+from humaine.inference.counts import A, B, distinct
+from humaine.inference.likelihood import log_probabilities, residuals
+from humaine.inference.raters import too_few_raters
+
+_CLEAR = 0.001
+_CLEAR_SIDE = 0.01
+_MATTERS = 0.02
+_MATTERS_SIDE = 0.01
+
+# For each row of the counts: the bins that it falls into, with the sign that it has in each.
+_Bins = list[tuple[np.ndarray, np.ndarray | int]]
+
+
+@dataclass(frozen=True, eq=False)
+class Residuals:
+    """Observed minus predicted at the posterior mean, per vote: points for a, and ties."""
+
+    posterior: Posterior
+    ballots: Ballots
+    points: np.ndarray
+    ties: np.ndarray
+
+    @classmethod
+    def of(cls, posterior: Posterior) -> "Residuals":
+        model, ballots = posterior.model, posterior.model.counts.ballots
+        predicted = np.exp(log_probabilities(model, posterior.draws.mean_latent(model)))
+        lead, ties = residuals(predicted, ballots)
+        clustered = ballots.anonymous() if too_few_raters(ballots) else ballots
+        return cls(posterior, clustered, lead / 2, ties)
+
+
+def side_bias(found: Residuals, sided: bool) -> Check:
+    """Whether the item shown first wins more, or less, than its skill explains."""
+    model, ballots = found.posterior.model, found.ballots
+    wins = model.counts.outcomes.sum(axis=0)
+    if not sided or wins[A] + wins[B] == 0:
+        return skipped("side bias", "The votes do not say that one side beat the other.")
+    share, amount = wins[A] / (wins[A] + wins[B]), ballots.count * ballots.weight
+    total = float(amount @ found.points)
+    p = chdtrc(1, total**2 / max(ballots.rater_variance(found.points), 1e-300))
+    sentence = f"The item shown first won {share:.1%} of decided votes"
+    if model.spec.position:
+        return skipped("side bias", f"{sentence}, and the model has a term for that.")
+    excess = total / amount.sum()
+    return judged(
+        "side bias",
+        p < _CLEAR_SIDE and abs(excess) > _MATTERS_SIDE,
+        share,
+        f"{sentence}; its share of points is {100 * excess:+.1f} points from what skills "
+        f"predict ({_p_text(p)}).",
+        "Add --position to take the side out of the scores.",
+    )
+
+
+def misfit(found: Residuals) -> Iterator[Check]:
+    """Wins and ties, by pair and by group."""
+    counts = found.posterior.model.counts
+    low, high = np.minimum(counts.a, counts.b), np.maximum(counts.a, counts.b)
+    pair = distinct(len(low), low, high)[0]
+    yield _check(
+        "wins by pair",
+        found.ballots,
+        found.points,
+        {"pair": [(pair, np.sign(counts.b - counts.a))]},
+        "Some pairs do not follow one order of skills, so scores are an average over opponents.",
+    )
+    yield _check(
+        "ties by pair",
+        found.ballots,
+        found.ties,
+        {"pair": [(pair, 1)]},
+        "Some pairs tie more than their skills explain; one ν cannot show that.",
+    )
+    groups = {name: number[counts.cell] for name, number in _partitions(found.posterior).items()}
+    items = len(counts.items)
+    yield _check(
+        "wins by group",
+        found.ballots,
+        found.points,
+        {
+            name: [(g * items + counts.a, 1), (g * items + counts.b, -1)]
+            for name, g in groups.items()
+        },
+        "Groups differ in a way that the model lacks: see docs/evidence.md.",
+    )
+    yield _check(
+        "ties by group",
+        found.ballots,
+        found.ties,
+        {name: [(g, 1)] for name, g in groups.items()},
+        "Set group_ties = true in the spec, if it is not yet.",
+    )
+
+
+def _partitions(posterior: Posterior) -> dict[str, np.ndarray]:
+    """Ways to split the cells: by each axis, by `within`, and into cells, for interactions."""
+    model, cells = posterior.model, posterior.model.counts.cells
+    splits = {axis.name: model.cell_groups[:, i] for i, axis in enumerate(model.axes)}
+    if model.spec.within:
+        splits[model.spec.within] = cells[model.spec.within].factorize()[0]
+    if len(model.spec.by) > 1:
+        splits[" × ".join(model.spec.by)] = np.arange(len(cells))
+    return splits
+
+
+def _check(
+    name: str, ballots: Ballots, residual: np.ndarray, splits: dict[str, _Bins], advice: str
+) -> Check:
+    if not splits:
+        return skipped(name, "The model has no axes.")
+    results = {split: _excess(ballots, residual, bins) for split, bins in splits.items()}
+    adjusted = {split: (min(p * len(splits), 1), size) for split, (p, size) in results.items()}
+    failing = {s: r for s, r in adjusted.items() if r[0] < _CLEAR and r[1] > _MATTERS}
+    split, (p, size) = min((failing or adjusted).items(), key=lambda found: found[1][0])
+    sentence = (
+        f"By {split}, shares of {name.split()[0]} miss the model's by {100 * size:.1f} points "
+        f"beyond chance ({_p_text(p)})."
+    )
+    return judged(name, bool(failing), size, sentence, advice)
+
+
+def _excess(ballots: Ballots, residual: np.ndarray, bins: _Bins) -> tuple[float, float]:
+    """A p-value for misfit over the bins, and its root mean square beyond chance.
+
+    Where the model is right, residuals of different raters in one bin are uncorrelated, however
+    alike one rater's own are. So the statistic sums their products, and leaves the squares out.
+    """
+    signed = [
+        (place, np.broadcast_to(sign, place.shape)[ballots.row] * residual) for place, sign in bins
+    ]
+    total, squares, fourths = _moments(ballots, signed)
+    size, own, _ = _moments(ballots, [(place, np.ones(len(residual))) for place, _ in bins])
+    scale = 1 / np.where(size > 0, size, 1)
+    products, pairs = scale @ (total**2 - squares), scale @ (size**2 - own)
+    variance = 2 * scale**2 @ (squares**2 - fourths)
+    if min(variance, products, pairs) < 1e-12:
+        return 1.0, 0.0
+    freedom = 2 * (scale @ squares) ** 2 / variance
+    p = chdtrc(freedom, freedom + products * np.sqrt(2 * freedom / variance))
+    return float(p), float(np.sqrt(products / pairs))
+
+
+def _moments(ballots: Ballots, values: list[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
+    """For each bin, the sums over raters of the 1st, 2nd and 4th power of their total."""
+    width, named = max(int(place.max()) for place, _ in values) + 1, ballots.named
+    moments, totals = np.zeros((3, width)), sparse.csr_array((ballots.n_named, width))
+    for place, value in values:
+        where, each = place[ballots.row], ballots.weight * value
+        entries = ((ballots.count * each)[named], (ballots.rater[named], where[named]))
+        totals += sparse.csr_array(entries, shape=totals.shape)
+        moments += _powers(where[~named], each[~named], ballots.count[~named], width)
+    return moments + _powers(totals.indices, totals.data, 1, width)
+
+
+def _powers(
+    where: np.ndarray, value: np.ndarray, times: np.ndarray | int, width: int
+) -> np.ndarray:
+    square = value * value
+    return np.array(
+        [np.bincount(where, times * v, width) for v in (value, square, square * square)]
+    )
+
+
+def _p_text(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
