@@ -1,0 +1,7 @@
+"""The thin front that users hold: fit, `Fit`, save and load."""
+
+from humaine.api.fitting import fit
+from humaine.api.result import Fit
+from humaine.api.storage import load
+
+__all__ = ["Fit", "fit", "load"]

@@ -1,0 +1,94 @@
+"""From votes to a `Fit`."""
+
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+from humaine.api.provenance import Provenance
+from humaine.api.result import Fit
+from humaine.api.view import PopulationLike, as_population, match_all
+from humaine.errors import HumaineWarning, InputError
+from humaine.evidence import cautions
+from humaine.inference import Counts, count_votes, fit_counts
+from humaine.inference.seeds import stream
+from humaine.spec import Engine, SpecLike, as_spec
+from humaine.votes import Votes, prepare, read_votes
+
+
+def fit(
+    votes: Votes | Any,
+    by: str | Sequence[str] | None = None,
+    *,
+    within: str | None = None,
+    population: PopulationLike = None,
+    spec: SpecLike = None,
+    engine: Engine | None = None,
+    seed: int | None = None,
+    **settings: Any,
+) -> Fit:
+    """Fit the hierarchical Bradley-Terry-Davidson model to each dimension of the votes.
+
+    Parameters
+    ----------
+    votes
+        From `read_votes`, or anything that it reads.
+    by
+        The axes: columns that put raters into groups. By default there are none, except in a
+        HUMAINE file, which gets the paper's.
+    within
+        A column, such as the country, inside which groups are formed.
+    population
+        What the fit's tables post-stratify to unless told otherwise. By default, the sample.
+    spec
+        A `Spec`, a dict or the path of a TOML file. The other arguments win over it.
+    engine
+        ``"laplace"``, ``"nuts"``, or ``"auto"`` (the default), which uses laplace and moves to
+        nuts if that fails its diagnostics.
+    seed
+        The same seed gives the same draws. By default, 0.
+    **settings
+        Any other field of `Spec`, such as ``position=True`` or ``draws=10_000``.
+
+    Raises
+    ------
+    InputError
+        If the votes, the settings or the population cannot be used.
+
+    Examples
+    --------
+    >>> fit = humaine.fit(votes, by=["age", "ethnicity"], within="country", seed=1)
+    >>> fit.leaderboard(population="us+uk")
+    """
+    asked = as_spec(spec).updated(by=by, within=within, engine=engine, seed=seed, **settings)
+    votes = prepare(votes if isinstance(votes, Votes) else read_votes(votes, asked), asked)
+    _refuse_idle_terms(votes)
+    target = as_population(votes.spec.population if population is None else population, votes.spec)
+    final = votes.spec.updated(population=target.name if target else "sample")
+    counts = _count_dimensions(votes)
+    match_all(counts, target, final)  # A population that cannot be used is refused before the wait.
+    posteriors = {
+        name: fit_counts(counted, final, stream(final.seed, "fit", name), name)
+        for name, counted in counts.items()
+    }
+    for caution in cautions(posteriors):
+        warnings.warn(caution, HumaineWarning, stacklevel=2)
+    return Fit(final, posteriors, Provenance.of(votes), target)
+
+
+def _refuse_idle_terms(votes: Votes) -> None:
+    """A term that was asked for must not silently do nothing."""
+    spec = votes.spec
+    if spec.within_offset and spec.within is None:
+        raise InputError("within_offset needs a column to act on. Name one with --within.")
+    if spec.group_ties and not (spec.by or spec.within_offset):
+        raise InputError("group_ties needs groups. Name an axis with --by.")
+
+
+def _count_dimensions(votes: Votes) -> dict[str, Counts]:
+    """Counts by dimension. An overall one comes first, as summaries open with the first."""
+    frame, dimension = votes.frame, votes.frame["dimension"]
+    if len(dimension.cat.categories) == 1:
+        return {dimension.cat.categories[0]: count_votes(frame, votes.spec)}
+    parts = frame.groupby("dimension", observed=True)
+    counts = {str(name): count_votes(part, votes.spec) for name, part in parts}
+    return dict(sorted(counts.items(), key=lambda named: "overall" not in named[0].casefold()))
