@@ -1,0 +1,5 @@
+"""The simulator, and power analysis."""
+
+from humaine.planning.simulator import SimulatedStudy, simulate
+
+__all__ = ["SimulatedStudy", "simulate"]
