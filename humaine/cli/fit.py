@@ -1,0 +1,80 @@
+"""``humaine fit``."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+from humaine.cli.terminal import refuse, say, warn
+
+if TYPE_CHECKING:
+    from humaine.api import Fit
+
+
+def command(
+    votes: Annotated[list[Path], Argument(help="One or more files of votes.")],
+    out: Annotated[Path, Option(help="The folder to write the results to.")],
+    by: Annotated[str | None, Option(help="Axes, such as age,ethnicity; or none.")] = None,
+    within: Annotated[str | None, Option(help="A column inside which groups are formed.")] = None,
+    raters: Annotated[list[Path] | None, Option(help="A table of raters to join.")] = None,
+    population: Annotated[str | None, Option(help="sample, us, uk, us+uk or a file.")] = None,
+    allow_unsampled: Annotated[
+        bool, Option("--allow-unsampled", help="Allow over 5% in groups that have no raters.")
+    ] = False,
+    spec: Annotated[Path | None, Option(help="A TOML file of settings. Flags win over it.")] = None,
+    engine: Annotated[str | None, Option(help="auto, laplace or nuts.")] = None,
+    draws: Annotated[int | None, Option(help="Posterior draws; 4000 by default.")] = None,
+    position: Annotated[
+        bool, Option("--position", help="Model an advantage for the item shown first.")
+    ] = False,
+    since: Annotated[str | None, Option(help="Use votes from this date or time.")] = None,
+    until: Annotated[str | None, Option(help="Use votes up to this date or time.")] = None,
+    encoding: Annotated[str | None, Option(help="Of text files, if not UTF-8.")] = None,
+    seed: Annotated[int | None, Option(help="The same seed gives the same files.")] = None,
+    held_out: Annotated[
+        bool, Option("--held-out", help="Also compare log loss with and without each axis.")
+    ] = False,
+    strict: Annotated[bool, Option("--strict", help="Exit with 1 if a check fails.")] = False,
+) -> None:
+    """Fit votes, print the leaderboard, and write tables, figures and a report."""
+    from humaine.api import fit
+    from humaine.report.folder import refuse_unless_folder
+    from humaine.spec import as_spec
+    from humaine.votes import read_votes
+
+    settings = as_spec(spec).updated(
+        by=by,
+        within=within,
+        raters=raters or None,
+        population=population,
+        allow_unsampled=allow_unsampled or None,
+        engine=engine,
+        draws=draws,
+        position=position or None,
+        since=since,
+        until=until,
+        encoding=encoding,
+        seed=seed,
+        held_out=held_out or None,
+    )
+    refuse_unless_folder(out)
+    read = read_votes(votes, settings)
+    for note in read.private_notes:
+        warn(note)
+    result = fit(read)
+    del read  # Ten million votes need not stay in memory while the report is made.
+    finish(result, out)
+    if strict and (failed := {c.name for c in result.checks() if c.verdict == "fail"}):
+        refuse(f"--strict: these checks failed: {', '.join(sorted(failed))}.")
+        raise typer.Exit(1)
+
+
+def finish(fit: "Fit", out: Path) -> None:
+    """Write the results, and print them."""
+    from humaine.cli.summary import print_fit
+    from humaine.report.run import write_run
+
+    write_run(fit, out)
+    print_fit(fit)
+    say(f"\nWrote {out}. Open {out / 'report.html'}.")

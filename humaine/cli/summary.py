@@ -1,0 +1,57 @@
+"""What ``humaine fit`` prints."""
+
+import pandas as pd
+
+from humaine.api import Fit
+from humaine.api.describe import describe_dimension
+from humaine.cli.terminal import say, show, warn
+from humaine.evidence import cautions, finding
+
+_MOST_ROWS = 40
+_LATER_ROWS = 5
+
+
+def print_fit(fit: Fit) -> None:
+    """The ledger, the population's rules, each dimension's leaderboard, and failed checks."""
+    if fit.provenance.simulated:
+        say("These votes are simulated.", style="bold")
+    for entry in fit.provenance.ledger:
+        say(f"Votes {entry.action}: {entry.rows:,} ({entry.reason}).")
+    for note in fit.view().notes:
+        say(note)
+    for position, dimension in enumerate(fit.dimensions):
+        say()
+        say(f"{dimension}, population {fit.view().name}", style="bold")
+        say(describe_dimension(fit, dimension))
+        _print_leaderboard(fit, dimension, _LATER_ROWS if position else _MOST_ROWS)
+        if fit.spec.heterogeneity:
+            for row in fit.heterogeneity(dimension=dimension).to_dict("records"):
+                say(f"{row['axis']}: {finding(row)}.")
+    _print_failed_checks(fit)
+
+
+def _print_leaderboard(fit: Fit, dimension: str, most: int) -> None:
+    board = fit.leaderboard(dimension=dimension)
+    top = board.head(most)
+    table = pd.DataFrame(
+        {
+            "rank": top["rank"],
+            "item": top["item"],
+            "score": top["score"].map("{:.2f}".format),
+            "95% interval": [f"{r.score_low:.2f} to {r.score_high:.2f}" for r in top.itertuples()],
+            "ranks": [f"{r.rank_low}-{r.rank_high}" for r in top.itertuples()],
+            "p_best": top["p_best"].map("{:.2f}".format),
+            "votes": top["votes"],
+        }
+    )
+    say()
+    show(table, right=("score", "95% interval", "ranks", "p_best"))
+    if len(board) > most:
+        say(f"The other {len(board) - most:,} items are in leaderboard.csv.")
+
+
+def _print_failed_checks(fit: Fit) -> None:
+    already = cautions(fit.posteriors)  # Fitting has warned of these.
+    failed = (check for check in fit.checks() if check.verdict == "fail")
+    for check in (c for c in failed if f"{c.dimension}: {c.sentence}" not in already):
+        warn(f"The check {check.name!r} failed on {check.dimension}. {check.sentence}")

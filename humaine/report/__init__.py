@@ -1,0 +1,1 @@
+"""Figures, the HTML page, and the folder that a run writes."""

@@ -1,0 +1,90 @@
+"""Everything that ``humaine fit`` writes."""
+
+import json
+import platform
+from dataclasses import asdict
+from importlib.metadata import version
+from math import isfinite
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from humaine.api import Fit
+from humaine.api.view import EVERY, PopulationLike
+from humaine.evidence import cautions
+from humaine.report.folder import RECORD, files_in, staged
+from humaine.tables import write_csv
+
+FORMAT = 1
+_LIBRARIES = ("humaine", "numpy", "scipy", "numba", "pandas", "xarray", "pymc", "nutpie", "arviz")
+
+
+def write_run(fit: Fit, folder: str | PathLike[str], population: PopulationLike = None) -> None:
+    """Write the tables, the saved fit, the figures, the report and ``run.json`` to `folder`.
+
+    An earlier run there is replaced only once the new one is whole. `population` replaces the
+    fit's own, in the saved fit too.
+    """
+    fit = fit.for_population(population)
+    with staged(folder) as new:
+        for name, table in _tables(fit).items():
+            marked = table.assign(simulated=True) if fit.provenance.simulated else table
+            write_csv(marked, new / f"{name}.csv", float_format="%.8g")
+        fit.save(new / "posterior.nc")
+        record = _finite(_record(fit) | {"files": files_in(new)})
+        Path(new, RECORD).write_text(json.dumps(record, indent=2) + "\n", encoding="utf-8")
+
+
+def _tables(fit: Fit) -> dict[str, pd.DataFrame]:
+    tables = {
+        "leaderboard": fit.leaderboard(by=EVERY),
+        "rank_shift": fit.rank_shift(),
+        "parameters": fit.parameters(),
+        "tie_rates": fit.tie_rates(),
+        "representation": fit.representation(),
+        "adjustment": fit.adjustment(),
+    }
+    if fit.spec.heterogeneity:
+        tables["heterogeneity"] = fit.heterogeneity()
+    if fit.spec.held_out:
+        tables["held_out"] = fit.held_out()
+    return tables
+
+
+def _record(fit: Fit) -> dict[str, Any]:
+    source, view = fit.provenance, fit.view()
+    failed = [f"{c.dimension}: {c.sentence}" for c in fit.checks() if c.verdict == "fail"]
+    warned = (*source.warnings, *view.warnings, *cautions(fit.posteriors), *failed)
+    return {
+        "format_version": FORMAT,
+        "simulated": source.simulated,
+        "seed": fit.spec.seed,
+        "spec": fit.spec.model_dump(mode="json"),
+        "source": source.source,
+        "inputs": [asdict(file) for file in source.inputs],
+        "ledger": [asdict(entry) for entry in source.ledger],
+        "population": {
+            "name": view.name,
+            "sha256": view.population and view.population.sha256,
+            "notes": view.notes,
+            "unsampled_share": {n: s.match.unsampled_share for n, s in view.standings.items()},
+        },
+        "diagnostics": {
+            name: asdict(found.diagnostics) | {"design_effect": found.model.design_effect}
+            for name, found in fit.posteriors.items()
+        },
+        "checks": [asdict(check) for check in fit.checks()],
+        "warnings": list(dict.fromkeys(warned)),
+        "versions": {"python": platform.python_version()} | {n: version(n) for n in _LIBRARIES},
+    }
+
+
+def _finite(value: Any) -> Any:
+    """JSON has no infinity, which Pareto's k can be: it becomes null."""
+    if isinstance(value, dict):
+        return {key: _finite(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_finite(item) for item in value]
+    return None if isinstance(value, float) and not isfinite(value) else value
