@@ -6,7 +6,12 @@ from hashlib import blake2b
 import numpy as np
 from numba import njit
 
-SHARP = 16
+# Two matrices with each pair i < j at [i, j], each up to a factor: the gain of a vote to the
+# policy's aim, and its worth as an anchor, which is what it tells of the spread of skills.
+Worth = tuple[np.ndarray, np.ndarray]
+
+_SHARPNESS = 16
+_EVEN_SHARE = 0.15
 
 
 def randomness(*key: object) -> tuple[float, bool]:
@@ -17,39 +22,39 @@ def randomness(*key: object) -> tuple[float, bool]:
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def chances(
-    gain: np.ndarray,
-    planned: np.ndarray,
-    active: np.ndarray,
-    shown: np.ndarray,
-    exploration: float,
-    sharp: int,
+    worth: Worth, planned: np.ndarray, active: np.ndarray, shown: np.ndarray, exploration: float
 ) -> np.ndarray:
     """The chance of each pair i < j, at [i, j].
 
-    A share `exploration` is spread evenly over the eligible pairs. The rest goes by a high power
-    of the gain: nearly all to the best few pairs, yet workers that choose at the same moment
-    seldom choose the same one.
+    Most goes by a high power of the gain: nearly all to the best few pairs, yet workers that
+    choose at the same moment seldom choose the same one. Of the share `exploration`, part is
+    spread evenly and the rest goes to anchors. Without those, neighbours only ever meet
+    neighbours, chance differences add up along the ranking, and the fit overstates the spread.
     """
+    gain, anchor = worth
     size = len(active)
     eligible = _eligible(planned, active, shown)
-    top, count = 0.0, 0
+    top, anchors, count = 0.0, 0.0, 0
     for i in range(size):
         for j in range(i + 1, size):
             if eligible[i, j]:
                 top = max(top, gain[i, j])
+                anchors += anchor[i, j]
                 count += 1
     chance = np.zeros((size, size))
     total = 0.0
     for i in range(size):
         for j in range(i + 1, size):
             if eligible[i, j]:
-                chance[i, j] = (gain[i, j] / top) ** sharp if top > 0 else 1.0
+                chance[i, j] = (gain[i, j] / top) ** _SHARPNESS if top > 0 else 1.0
                 total += chance[i, j]
-    scale, floor = (1 - exploration) / total, exploration / count
+    anchored = exploration * (1 - _EVEN_SHARE) if anchors > 1e-12 else 0.0
+    per_gain, per_anchor = (1 - exploration) / total, anchored / max(anchors, 1e-12)
+    floor = (exploration - anchored) / count
     for i in range(size):
         for j in range(i + 1, size):
             if eligible[i, j]:
-                chance[i, j] = chance[i, j] * scale + floor
+                chance[i, j] = chance[i, j] * per_gain + anchor[i, j] * per_anchor + floor
     return chance
 
 

@@ -40,7 +40,8 @@ class PairSelector:
     dimension
         The dimension that drives selection. Votes on others are only logged.
     exploration
-        The share of each choice that is spread evenly over the eligible pairs.
+        The share of choices that ignore the policy's aim. It keeps every item seen, and has
+        distant items meet, without which the fit's intervals are too confident.
     tie_rate
         TrueSkill's draw rate, taken to the nearest percent. By default, the rate so far.
     group_sd

@@ -18,6 +18,6 @@ class PairSettings(Settings):
     policy: Policy = "ranking"
     seed: int = Field(0, ge=0)
     dimension: str = Field("overall", min_length=1)
-    exploration: float = Field(0.05, ge=0, le=1)
+    exploration: float = Field(0.2, ge=0, le=1)
     tie_rate: float | None = Field(None, ge=0, lt=1)
     group_sd: float = Field(0.1, ge=0, le=10)

@@ -19,7 +19,7 @@ from humaine.pairing.events import (
     Voted,
 )
 from humaine.pairing.gains import gains
-from humaine.pairing.posterior import Belief, Posterior
+from humaine.pairing.posterior import Posterior
 from humaine.pairing.settings import PairSettings
 from humaine.pairing.tally import Tally
 from humaine.pairing.tournament import Tournament
@@ -73,17 +73,15 @@ class State:
         """The chance that each pair i < j, at [i, j], is this rater's next."""
         policy = self.settings.policy
         if policy == "uniform":
-            gain = self.everyone.votes * 0
+            worth = (np.zeros(self.everyone.votes.shape),) * 2
         elif policy == "trueskill":
-            gain = self.tournament(group).gains()
+            worth = self.tournament(group).gains()
         else:
-            gain = gains(self.belief(group), self.active, best_only=policy == "best")
+            belief = self._posterior.belief(self.everyone, group, self.tally(group))
+            worth = gains(belief, self.active, best_only=policy == "best")
         shown = np.array(self.shown.get(rater, ()) if rater else (), np.int64)
         planned, exploration = self.everyone.planned, self.settings.exploration
-        return lottery.chances(gain, planned, self.active, shown, exploration, lottery.SHARP)
-
-    def belief(self, group: str | None) -> Belief:
-        return self._posterior.belief(self.everyone, group, self.tally(group))
+        return lottery.chances(worth, planned, self.active, shown, exploration)
 
     def tally(self, group: str | None) -> Tally:
         if group is None:
@@ -154,7 +152,9 @@ class State:
         rater, groups = vote.rater or assigned.rater, vote.groups or assigned.groups
         if (rater, groups) == (vote.rater, vote.groups):
             return vote
-        return replace(vote, rater=rater, groups=groups)
+        return Voted(
+            vote.a, vote.b, vote.outcome, rater, groups, vote.dimension, assigned.id, vote.count
+        )
 
     def _vote(self, vote: Voted) -> None:
         pair = self._pair(vote.a, vote.b)

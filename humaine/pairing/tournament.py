@@ -9,6 +9,8 @@ import numpy as np
 import trueskill
 from numba import njit
 
+from humaine.pairing.lottery import Worth
+
 _RULES = trueskill.TrueSkill()
 
 
@@ -51,8 +53,8 @@ class Tournament:
         self.variance[winner] = winner_variance * (1 - winner_variance / spread**2 * shrink)
         self.variance[loser] = loser_variance * (1 - loser_variance / spread**2 * shrink)
 
-    def gains(self) -> np.ndarray:
-        """How uncertain each match i < j is, at [i, j]."""
+    def gains(self) -> Worth:
+        """What each match is worth: its gain is how uncertain it is."""
         return _uncertainty(self.mean, self.variance, self.in_progress, _RULES.beta)
 
 
@@ -76,17 +78,18 @@ def _corrections(lead: float, margin: float, tied: bool) -> tuple[float, float]:
 @njit(cache=True, nogil=True, error_model="numpy")
 def _uncertainty(
     mean: np.ndarray, variance: np.ndarray, in_progress: np.ndarray, beta: float
-) -> np.ndarray:
+) -> Worth:
     """Match quality times the variance of the gap. Quality alone would prefer settled items."""
     size = len(mean)
     noise = 2 * beta * beta
     # An even match that is in progress will bring W = 2/π of a full observation.
     variance = 1 / (1 / variance + in_progress * 2 / math.pi / noise)
-    gain = np.zeros((size, size))
+    gain, anchor = np.zeros((size, size)), np.zeros((size, size))
     for i in range(size):
         for j in range(i + 1, size):
-            unknown = variance[i] + variance[j]
+            unknown, squared_gap = variance[i] + variance[j], (mean[i] - mean[j]) ** 2
             total = noise + unknown
-            quality = math.sqrt(noise / total) * math.exp(-((mean[i] - mean[j]) ** 2) / (2 * total))
+            quality = math.sqrt(noise / total) * math.exp(-squared_gap / (2 * total))
             gain[i, j] = quality * unknown
-    return gain
+            anchor[i, j] = quality * squared_gap
+    return gain, anchor
