@@ -33,6 +33,8 @@ class CensusApi:
             raise InputError(f"A Census key has only letters and digits. {_KEY_REMEDY}")
         self._session = _TimedSession(session, timeout)
         self._client = getattr(Census(self._key, session=self._session), survey)
+        # Left alone, it asks for each column's type: over a hundred requests where five will do.
+        self._client._field_type = lambda *_: str
         self.survey = survey
         self.year = self._client.default_year if year is None else year
         if self.year not in self._client.years:

@@ -1,0 +1,52 @@
+"""Other packages that do part of this job, each in an environment of its own.
+
+They pin NumPy or JAX, so none can be installed beside humaine. Install them ahead of a
+benchmark with ``python -m benchmarks.peers [NAME...]``. Set HUMAINE_PEERS to choose the folder.
+"""
+
+import getpass
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import venv
+from pathlib import Path
+from typing import Any
+
+# Pinned, so that a figure in the docs names what it was measured against.
+PEERS = {
+    "arena-rank": "0.1.1",
+    "balance": "0.23.0",
+    "choix": "0.4.1",
+    "evalica": "0.4.2",
+    "leaderbot": "0.4.3",
+}
+
+
+def peer_python(name: str) -> Path:
+    """The interpreter of the peer's environment, which is built on first use."""
+    default = Path(tempfile.gettempdir(), f"humaine-peers-{getpass.getuser()}")
+    folder = Path(os.environ.get("HUMAINE_PEERS", default), f"{name}-{PEERS[name]}")
+    python = folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+    finished = folder / ".installed"
+    if not finished.exists():
+        print(f"Installing {name} {PEERS[name]} in {folder}", file=sys.stderr)
+        venv.create(folder, clear=True)
+        install = ["install", "--quiet", "--no-compile", f"{name}=={PEERS[name]}", "pandas"]
+        subprocess.run([sys.executable, "-m", "pip", "--python", python, *install], check=True)
+        finished.touch()
+    return python
+
+
+def run_script(python: Path, script: Path, *args: object) -> Any:
+    """Run a script with that interpreter, and return the JSON on its last line of output."""
+    # -P keeps the script's neighbours, such as arena.py, from shadowing the peer's modules.
+    command = [str(python), "-P", str(script), *map(str, args)]
+    done = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True)
+    return json.loads(done.stdout.splitlines()[-1])
+
+
+if __name__ == "__main__":
+    for peer in sys.argv[1:] or PEERS:
+        print(peer_python(peer))
