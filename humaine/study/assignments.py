@@ -1,0 +1,176 @@
+"""Steps on assignments: one open pair for each rater, voted on once, or else expired."""
+
+import secrets
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import bindparam, func, insert, select, update
+
+from humaine.errors import InputError, listing
+from humaine.pairing import Assigned, Cancelled, Voted
+from humaine.study.raters import Rater, enrol, respelled
+from humaine.study.refusals import Refusal
+from humaine.study.settings import Study
+from humaine.study.storage import Work
+from humaine.study.storage.schema import assignments, raters
+from humaine.tables.labels import UNKNOWN
+
+# Each vote runs these, and building a statement costs more than running it.
+_RATER = select(raters).where(raters.c.name == bindparam("name"))
+_LATEST = (
+    select(assignments)
+    .where(assignments.c.rater == bindparam("rater"))
+    .order_by(assignments.c.number.desc())
+    .limit(1)
+)
+_OWNED = (
+    select(assignments)
+    .join(raters)
+    .where(
+        assignments.c.id == bindparam("id"),
+        raters.c.name == bindparam("name"),
+        raters.c.source == bindparam("source"),
+    )
+)
+_INSERT = insert(assignments)
+_UPDATE = update(assignments).where(assignments.c.id == bindparam("which"))
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """A row of the table of assignments."""
+
+    id: str
+    rater: int
+    number: int
+    item_a: str
+    item_b: str
+    probability: float
+    topic: str | None
+    status: str
+    votes: dict[str, str] | None
+    created_at: float
+    expires_at: float
+    voted_at: float | None
+
+
+def for_api_rater(work: Work, name: str, groups: Mapping[str, str]) -> Assignment:
+    """The open assignment of a rater of the API, who is enrolled the first time."""
+    rater = work.db.execute(_RATER, {"name": name}).first()
+    if rater is None:
+        rater = enrol(work, name, "api", respelled(work.study, groups))
+    elif rater.source != "api":
+        raise Refusal(409, "That id belongs to a participant of the study's own pages.")
+    elif groups and groups != rater.groups and respelled(work.study, groups) != rater.groups:
+        raise Refusal(409, "This rater came with other groups before. Send those, or none.")
+    return current(work, rater)
+
+
+def current(work: Work, rater: Rater) -> Assignment:
+    """The rater's open assignment, or else a new one."""
+    row = work.db.execute(_LATEST, {"rater": rater.id}).first()
+    if row is not None and _still_open(work, latest := Assignment(*row)):
+        return latest
+    if len(work.pairs.active) < 2:
+        raise Refusal(409, "The study is paused. Please try again later.")
+    pair = _propose(work, rater)
+    assignment = Assignment(
+        id=str(pair.id),
+        rater=rater.id,
+        number=row.number + 1 if row else 1,
+        item_a=pair.a,
+        item_b=pair.b,
+        probability=pair.probability,
+        topic=None,
+        status="open",
+        votes=None,
+        created_at=work.now,
+        expires_at=deadline(work),
+        voted_at=None,
+    )
+    work.db.execute(_INSERT, vars(assignment))
+    work.log(pair, rater.id)
+    return assignment
+
+
+def _propose(work: Work, rater: Rater) -> Assigned:
+    who = {"rater": str(rater.id), "id": secrets.token_hex(8)}
+    try:
+        return work.pairs.propose(groups=tournaments(work.study, rater.groups), **who)
+    except InputError:
+        # More groups than the selector follows. The votes keep them; the pair ignores them.
+        return work.pairs.propose(**who)
+
+
+def tournaments(study: Study, groups: Mapping[str, str]) -> list[str]:
+    """A rater's groups as the selector names them, each inside its `within` value."""
+    known = {axis: group for axis, group in groups.items() if group != UNKNOWN}
+    within = known.pop(study.spec.within or "", None)
+    if within is None:
+        return [f"{axis}: {group}" for axis, group in known.items()]
+    return [f"{within}, {axis}: {group}" for axis, group in known.items()] or [within]
+
+
+def deadline(work: Work) -> float:
+    return work.now + 60 * work.study.limits.assignment_minutes
+
+
+def change(work: Work, assignment: Assignment, **values: Any) -> None:
+    work.db.execute(_UPDATE, {"which": assignment.id, **values})
+
+
+def owned(work: Work, name: str, source: str, id: str) -> Assignment:
+    """One of this rater's assignments. Another's looks exactly like none."""
+    row = work.db.execute(_OWNED, {"id": id, "name": name, "source": source}).first()
+    if row is None:
+        raise Refusal(404, "This rater has no such assignment.")
+    return Assignment(*row)
+
+
+def _still_open(work: Work, assignment: Assignment) -> bool:
+    if assignment.status == "open" and assignment.expires_at <= work.now:
+        close(work, assignment, "expired")
+        return False
+    return assignment.status == "open"
+
+
+def check_open(work: Work, assignment: Assignment) -> None:
+    if not _still_open(work, assignment):
+        raise Refusal(410, "This assignment is over. Please ask for the next one.")
+
+
+def close(work: Work, assignment: Assignment, status: str) -> None:
+    """End an assignment without a vote, so that its pair is no longer in progress."""
+    change(work, assignment, status=status)
+    work.log(Cancelled(assignment.id), assignment.rater)
+
+
+def vote(work: Work, assignment: Assignment, votes: dict[str, str], counts: bool = True) -> bool:
+    """Store an outcome for every dimension. False if these very votes were stored before."""
+    if assignment.status == "voted" and assignment.votes == votes:
+        return False
+    if votes.keys() != work.study.dimensions.keys():
+        raise Refusal(422, f"Vote on exactly these: {listing(work.study.dimensions, 20)}.")
+    if assignment.status == "voted":
+        raise Refusal(409, "A different vote on this pair is already recorded, and it stands.")
+    check_open(work, assignment)
+    change(work, assignment, status="voted", votes=votes, voted_at=work.now)
+    outcome: Any = votes[work.study.driver]
+    voted = Voted(assignment.item_a, assignment.item_b, outcome, assignment=assignment.id)
+    work.log(voted if counts else Cancelled(assignment.id), assignment.rater)
+    return True
+
+
+def completed(work: Work, rater: int) -> int:
+    """How many comparisons a rater has voted on."""
+    # Filtered in the count, so that the database searches by rater and not by status.
+    voted = func.count().filter(assignments.c.status == "voted")
+    return work.db.execute(select(voted).where(assignments.c.rater == rater)).scalar_one()
+
+
+def expire(work: Work) -> None:
+    """Close the assignments that were abandoned."""
+    due = select(assignments).filter_by(status="open").where(assignments.c.expires_at <= work.now)
+    for row in work.db.execute(due.limit(500)).all():
+        close(work, Assignment(*row), "expired")

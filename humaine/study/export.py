@@ -1,0 +1,141 @@
+"""What a study hands over: votes, participants, conversations and the list to approve."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from sqlalchemy import ColumnElement, Connection, func, select, true
+
+from humaine.study.fields import VOTE_COLUMNS
+from humaine.study.raters import COUNTED
+from humaine.study.settings import Study
+from humaine.study.storage.schema import assignments, raters, turns
+from humaine.study.turns import as_messages
+from humaine.tables import write_csv
+
+_VOTED = assignments.c.status == "voted"
+
+
+@dataclass(frozen=True)
+class Exported:
+    """The files written, each with its number of records, and the comparisons left out."""
+
+    files: dict[str, int]
+    left_out: int
+
+
+def export(db: Connection, study: Study, folder: Path, everyone: bool = False) -> Exported:
+    """Write the study's files. Previews and removed participants are left out unless `everyone`."""
+    who = true() if everyone else COUNTED
+    tables = {"votes.csv": votes(db, study, everyone), "participants.csv": participants(db, study)}
+    lists = _approvals(db)
+    if study.mode == "conversation":
+        lists["conversations.jsonl"] = [json.dumps(line) for line in _conversations(db, who)]
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, table in tables.items():
+        write_csv(table, folder / name)
+    for name, lines in lists.items():
+        (folder / name).write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
+    others = select(func.count()).select_from(assignments.join(raters)).where(_VOTED, ~who)
+    counts = {name: len(records) for name, records in (*tables.items(), *lists.items())}
+    return Exported(counts, db.execute(others).scalar_one())
+
+
+def participants(db: Connection, study: Study) -> pd.DataFrame:
+    """One row for each rater, whether or not their votes count."""
+    theirs = assignments.c.rater == raters.c.id
+    flags = select(func.count()).select_from(turns).filter_by(status="flagged", overruled=False)
+    query = select(
+        raters.c.name.label("rater_id"),
+        raters.c.source,
+        raters.c.status,
+        raters.c.study_id,
+        raters.c.created_at.label("started"),
+        select(func.count().filter(_VOTED)).where(theirs).label("comparisons"),
+        flags.join(assignments).where(theirs).label("warnings"),
+        raters.c.llm_calls,
+        raters.c.groups,
+    )
+    frame = _frame(db, query.order_by(raters.c.id))
+    groups = _groups(study, frame.pop("groups"))
+    return frame.assign(started=_iso(frame["started"])).join(groups)
+
+
+def votes(db: Connection, study: Study, everyone: bool = False) -> pd.DataFrame:
+    """One row for each vote, in the canonical columns, with the rater's groups."""
+    query = select(
+        assignments.c.item_a,
+        assignments.c.item_b,
+        raters.c.name.label("rater_id"),
+        assignments.c.voted_at.label("time"),
+        assignments.c.id.label("conversation_id"),
+        assignments.c.probability,
+        *([assignments.c.topic] if study.mode == "conversation" else []),
+        *([raters.c.source, raters.c.status] if everyone else []),
+        raters.c.study_id,
+        assignments.c.votes,
+        raters.c.groups,
+    )
+    query = query.join_from(assignments, raters).where(_VOTED, true() if everyone else COUNTED)
+    pairs = _frame(db, query.order_by(assignments.c.voted_at, assignments.c.id))
+    outcomes = pd.DataFrame(
+        [(row, *vote) for row, cast in pairs.pop("votes").items() for vote in cast.items()],
+        columns=["row", "dimension", "outcome"],
+    )
+    groups = _groups(study, pairs.pop("groups"))
+    pairs = pairs.assign(time=_iso(pairs["time"])).join(groups)
+    frame = outcomes.set_index("row").join(pairs).reset_index(drop=True)
+    return frame[[*VOTE_COLUMNS, *(name for name in pairs if name not in VOTE_COLUMNS)]]
+
+
+def _frame(db: Connection, query: Any) -> pd.DataFrame:
+    result = db.execute(query)
+    return pd.DataFrame(result.all(), columns=list(result.keys()))
+
+
+def _groups(study: Study, groups: pd.Series) -> pd.DataFrame:
+    axes = dict.fromkeys([*study.known_groups, *(axis for one in groups for axis in one)])
+    return pd.DataFrame(list(groups), index=groups.index, columns=list(axes))
+
+
+def _iso(seconds: pd.Series) -> pd.Series:
+    return pd.to_datetime(seconds.astype(float), unit="s").dt.strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def _approvals(db: Connection) -> dict[str, list[str]]:
+    """Prolific ids to pay. Approval is by study, so each of several studies gets its own list."""
+    paid = select(raters.c.name, raters.c.study_id).where(
+        raters.c.source == "prolific", raters.c.status.in_(("finished", "excused"))
+    )
+    rows = db.execute(paid.order_by(raters.c.id)).all()
+    lists = {"approvals.txt": [row.name for row in rows]}
+    if len({row.study_id for row in rows}) > 1:
+        for row in rows:
+            lists.setdefault(f"approvals-{row.study_id or 'unknown'}.txt", []).append(row.name)
+    return lists
+
+
+def _conversations(db: Connection, who: ColumnElement[bool]) -> Iterator[dict[str, Any]]:
+    """Two records for each assignment with an answered turn, whether or not it was voted on."""
+    query = (
+        select(turns.c.text, turns.c.reply_a, turns.c.reply_b, assignments, raters.c.name)
+        .select_from(turns.join(assignments).join(raters))
+        .where(turns.c.status == "answered", who)
+        .order_by(assignments.c.created_at, assignments.c.id, turns.c.id)
+    )
+    for id, group in groupby(db.execute(query), key=lambda row: row.id):
+        rows = list(group)
+        for side, model in (("a", rows[0].item_a), ("b", rows[0].item_b)):
+            yield {
+                "conversation_id": id,
+                "model": model,
+                "side": side,
+                "rater_id": rows[0].name,
+                "topic": rows[0].topic,
+                "voted": rows[0].status == "voted",
+                "messages": as_messages(rows, side),
+            }

@@ -1,0 +1,145 @@
+"""Steps on items: those of the settings file, and those added or paused while the study runs."""
+
+import hashlib
+from collections.abc import Iterable
+from typing import Any
+
+from sqlalchemy import Connection, Row, exists, insert, or_, select, update
+
+from humaine.errors import InputError
+from humaine.pairing import Added, Paused, Resumed
+from humaine.pairing.settings import MAX_ITEMS
+from humaine.study.images import clean_image
+from humaine.study.refusals import Refusal
+from humaine.study.settings import Item, Study
+from humaine.study.storage import Work
+from humaine.study.storage.schema import assignments, items, raters
+from humaine.tables.labels import label_key
+
+
+def catalogue(db: Connection, names: Iterable[str] | None = None) -> dict[str, Item]:
+    """The items by name: all of them, or those named."""
+    query = select(items.c.name, items.c.settings).order_by(items.c.id)
+    if names is not None:
+        query = query.where(items.c.name.in_(names))
+    return {row.name: Item.model_validate(row.settings) for row in db.execute(query)}
+
+
+def listed(db: Connection) -> list[Row[Any]]:
+    """Each item's name, whether it is paused, and its origin."""
+    return list(
+        db.execute(select(items.c.name, items.c.paused, items.c.origin).order_by(items.c.id))
+    )
+
+
+def row_of(study: Study, item: Item, image: bytes | None = None) -> dict[str, Any]:
+    """An item as it is stored. An image is known by the hash of its file, not by its name."""
+    settings = item.model_dump(mode="json", exclude_unset=True)
+    if item.image is not None:
+        image = (study.folder / item.image).read_bytes() if image is None else image
+        settings["image"] = hashlib.sha256(image).hexdigest()
+        image = clean_image(image, item.image)
+    return {"name": item.name, "settings": settings, "image": image}
+
+
+def adopt(work: Work, rows: list[dict[str, Any]]) -> list[str]:
+    """Make the stored items follow the settings file. Returns the names that left the file."""
+    before = catalogue(work.db)
+    origins = {row.name: row.origin for row in listed(work.db)}
+    names = {row["name"] for row in rows}
+    for name in work.pairs.active:
+        if origins.get(name, "file") != "file" and name not in names:
+            _check_showable(work.study, before[name])
+    for row in rows:
+        if row["name"] in before:
+            _check_unchanged(work, before[row["name"]], Item.model_validate(row["settings"]))
+    for row in rows:
+        if row["name"] not in before:
+            _insert(work, row, "file")
+            continue
+        work.db.execute(update(items).filter_by(name=row["name"]).values(**row, origin="file"))
+        if origins[row["name"]] == "dropped":
+            set_paused(work, row["name"], False)
+    gone = [name for name, origin in origins.items() if origin == "file" and name not in names]
+    for name in gone:
+        set_paused(work, name, True)
+        work.db.execute(update(items).filter_by(name=name).values(origin="dropped"))
+    return gone
+
+
+def _shown(item: Item) -> tuple[str | None, ...]:
+    return item.text, item.image, item.endpoint.model if item.endpoint else None
+
+
+def _check_unchanged(work: Work, old: Item, new: Item) -> None:
+    """Votes on two different things must not be pooled under one name."""
+    if _shown(old) == _shown(new):
+        return
+    voted_on = exists().where(
+        or_(assignments.c.item_a == old.name, assignments.c.item_b == old.name),
+        assignments.c.status == "voted",
+        assignments.c.rater == raters.c.id,
+        raters.c.source != "preview",
+    )
+    if work.db.scalar(select(voted_on)):
+        raise InputError(
+            f"The item {old.name!r} has votes, and its text, image or model has changed. Give it "
+            "a new name or, if those votes were a trial, start again with a new database."
+        )
+
+
+def add(work: Work, row: dict[str, Any]) -> None:
+    """Bring in a new item, as made by `row_of`."""
+    if label_key(row["name"]) in map(label_key, work.pairs.items):
+        raise Refusal(409, "The study already has an item of that name.")
+    if len(work.pairs.items) >= MAX_ITEMS:
+        raise Refusal(409, f"A study can have at most {MAX_ITEMS:,} items.")
+    _insert(work, row, "added")
+
+
+def _insert(work: Work, row: dict[str, Any], origin: str) -> None:
+    work.db.execute(insert(items).values(**row, origin=origin, paused=False))
+    work.log(Added(row["name"]))
+
+
+def set_paused(work: Work, name: str, paused: bool) -> None:
+    """Keep an item out of new pairs, or let it back in. Pairs in progress can be finished."""
+    item = catalogue(work.db, [name]).get(name)
+    if item is None:
+        raise Refusal(404, "The study has no item of that name.")
+    if not paused:
+        _check_showable(work.study, item)
+    work.db.execute(update(items).filter_by(name=name).values(paused=paused))
+    work.log(Paused(name) if paused else Resumed(name))
+
+
+def _check_showable(study: Study, item: Item) -> None:
+    try:
+        study.check_item(item)
+    except InputError as error:
+        raise Refusal(422, f"In a study of {study.mode}, {error}.") from None
+
+
+def new_item(
+    study: Study,
+    name: str,
+    *,
+    text: str | None = None,
+    image: str | None = None,
+    model: str | None = None,
+    like: str | None = None,
+) -> Item:
+    """An item described in a request.
+
+    A model takes the endpoint of the item `like`, from the settings file. Were a request to name
+    an address and a key's variable, it could have any secret of this machine sent anywhere.
+    """
+    fields: dict[str, Any] = {"name": name, "text": text or None, "image": image or None}
+    if study.mode == "conversation":
+        endpoint = next((item.endpoint for item in study.items if item.name == like), None)
+        if endpoint is None or not model:
+            raise Refusal(422, "Give the model, and an item of the settings file served like it.")
+        fields["endpoint"] = endpoint.updated(model=model)
+    item = Item.parse(fields, "the new item")
+    _check_showable(study, item)
+    return item

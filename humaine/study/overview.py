@@ -1,0 +1,120 @@
+"""What the dashboard shows of a study's progress."""
+
+import time
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Connection, Row, func, select
+
+from humaine.study import items
+from humaine.study.raters import COUNTED, holds_a_place
+from humaine.study.settings import Study
+from humaine.study.storage.schema import assignments, raters, report, totals, turns
+
+FLAGGED_PER_PAGE = 25
+
+_VOTED = assignments.c.status == "voted"
+
+
+@dataclass
+class Progress:
+    """Counts for one group, or for everyone."""
+
+    started: int = 0
+    finished: int = 0
+    places_taken: int = 0
+    comparisons: int = 0
+
+
+@dataclass(frozen=True)
+class Overview:
+    everyone: Progress
+    groups: dict[tuple[str, str], Progress]
+    previews: int
+    items: list[Row[Any]]
+    comparisons: Counter[str]
+    flagged: dict[tuple[str, str], list[Row[Any]]]
+    flagged_in_all: int
+    failures: list[Row[Any]]
+    unjudged: int
+    llm_calls: int
+    fit: Row[Any]
+
+
+def overview(db: Connection, study: Study, page: int) -> Overview:
+    """The whole dashboard, with one page of flagged participants."""
+    everyone, groups = _progress(db, study)
+    flagged, flagged_in_all = _flagged(db, page)
+    failed = select(turns.c.created_at, turns.c.failure).where(turns.c.status == "failed")
+    return Overview(
+        everyone=everyone,
+        groups=groups,
+        previews=db.execute(select(func.count()).where(raters.c.source == "preview")).scalar_one(),
+        items=items.listed(db),
+        comparisons=_comparisons(db),
+        flagged=flagged,
+        flagged_in_all=flagged_in_all,
+        failures=list(db.execute(failed.order_by(turns.c.id.desc()).limit(5))),
+        unjudged=db.execute(
+            select(func.count()).where(turns.c.verdict == "unavailable")
+        ).scalar_one(),
+        llm_calls=db.execute(select(totals.c.llm_calls)).scalar_one(),
+        fit=latest_fit(db),
+    )
+
+
+def latest_fit(db: Connection) -> Row[Any]:
+    """The stored fit without its page."""
+    return db.execute(select(*(column for column in report.c if column.name != "page"))).one()
+
+
+def report_page(db: Connection) -> str | None:
+    return db.scalar(select(report.c.page))
+
+
+def _progress(db: Connection, study: Study) -> tuple[Progress, dict[tuple[str, str], Progress]]:
+    voted = select(func.count().filter(_VOTED)).where(assignments.c.rater == raters.c.id)
+    query = select(
+        raters.c.groups,
+        raters.c.status,
+        holds_a_place(study, time.time()).label("holds_a_place"),
+        voted.label("comparisons"),
+    )
+    everyone = Progress()
+    groups: defaultdict[tuple[str, str], Progress] = defaultdict(Progress)
+    for axis, labels in (*study.known_groups.items(), *study.quotas.items()):
+        groups.update({(axis, label): Progress() for label in labels})
+    for rater in db.execute(query.where(raters.c.source != "preview")):
+        for progress in (everyone, *(groups[group] for group in rater.groups.items())):
+            progress.started += 1
+            progress.finished += rater.status == "finished"
+            progress.places_taken += rater.holds_a_place
+            progress.comparisons += 0 if rater.status == "removed" else rater.comparisons
+    axes = list(dict.fromkeys(axis for axis, _ in groups))
+    return everyone, dict(sorted(groups.items(), key=lambda entry: axes.index(entry[0][0])))
+
+
+def _comparisons(db: Connection) -> Counter[str]:
+    sides = (assignments.c.item_a, assignments.c.item_b)
+    query = select(*sides, func.count()).join_from(assignments, raters).where(_VOTED, COUNTED)
+    counts: Counter[str] = Counter()
+    for a, b, count in db.execute(query.group_by(*sides)):
+        counts.update({a: count, b: count})
+    return counts
+
+
+def _flagged(db: Connection, page: int) -> tuple[dict[tuple[str, str], list[Row[Any]]], int]:
+    """Flagged messages by their participant's name and status, the latest flagged first."""
+    joined, flag = turns.join(assignments).join(raters), turns.c.status == "flagged"
+    who = select(raters.c.name, raters.c.status).select_from(joined).where(flag)
+    everyone = db.execute(
+        who.group_by(raters.c.name, raters.c.status).order_by(func.max(turns.c.id).desc())
+    ).all()
+    shown = everyone[(page - 1) * FLAGGED_PER_PAGE :][:FLAGGED_PER_PAGE]
+    messages = select(turns).select_from(joined).where(flag).order_by(turns.c.id)
+    flagged = {
+        (name, status): list(db.execute(messages.where(raters.c.name == name)))
+        for name, status in shown
+    }
+    return flagged, len(everyone)

@@ -1,0 +1,63 @@
+"""Fits the votes so far and stores the report. The service runs this as a process of its own."""
+
+import os
+import sys
+import time
+import warnings
+from typing import Any
+
+import pandas as pd
+from sqlalchemy import update
+
+import humaine
+from humaine.errors import HumaineWarning, InputError
+from humaine.spec import Spec
+from humaine.study import export
+from humaine.study.settings import Study
+from humaine.study.storage import database
+from humaine.study.storage.schema import report
+
+# All that a public leaderboard can show: nothing of any group or rater.
+COLUMNS = ["dimension", "rank", "item", "score", "score_low", "score_high", "p_best", "votes"]
+
+
+def refit(study: Study, lease: str, basis: str) -> None:
+    """Store a new fit, or why there is none, unless the lease was lost meanwhile."""
+    engine = database.connect(database.locate(study))
+    with database.reading(engine) as db:
+        votes = export.votes(db, study)
+    try:
+        result = _fitted(votes, _spec(study, votes))
+    except InputError as error:
+        result = {"problem": str(error)}
+    with database.writing(engine) as db:
+        db.execute(update(report).filter_by(lease=lease).values(basis=basis, **result))
+    engine.dispose()
+
+
+def _spec(study: Study, votes: pd.DataFrame) -> Spec:
+    """The study's spec. If it names no axes, they are those with two groups or more so far."""
+    if "by" in study.spec.given():
+        return study.spec
+    axes = [axis for axis in study.known_groups if axis != study.spec.within]
+    return study.spec.updated(by=[axis for axis in axes if votes[axis].nunique() > 1])
+
+
+def _fitted(votes: pd.DataFrame, spec: Spec) -> dict[str, Any]:
+    from humaine.report import render_report
+
+    with warnings.catch_warnings(action="ignore", category=HumaineWarning):  # The report has them.
+        fit = humaine.fit(humaine.read_votes(votes, spec))
+        return {
+            "leaderboard": fit.leaderboard()[COLUMNS].to_dict("records"),
+            "page": render_report(fit),
+            "comparisons": votes["conversation_id"].nunique(),
+            "fitted_at": time.time(),
+            "problem": None,
+        }
+
+
+if __name__ == "__main__":
+    if hasattr(os, "nice"):
+        os.nice(19)
+    refit(Study.load(sys.argv[1]), *sys.argv[2:])

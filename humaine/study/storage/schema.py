@@ -1,0 +1,115 @@
+"""The tables as they are today. Any change here needs a migration. Times are Unix seconds."""
+
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    UniqueConstraint,
+)
+
+metadata = MetaData()
+
+items = Table(
+    "items",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("name", Text, nullable=False, unique=True),
+    Column("settings", JSON, nullable=False),
+    Column("image", LargeBinary),
+    Column("origin", Text, nullable=False),  # file, dropped (from the file) or added
+    Column("paused", Boolean, nullable=False),
+)
+
+raters = Table(
+    "raters",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("name", Text, nullable=False, unique=True),
+    Column("source", Text, nullable=False),  # api, link, prolific or preview
+    Column("key", Text, unique=True),  # the secret in the address of a participant's pages
+    Column("session_id", Text),
+    Column("study_id", Text),
+    Column("groups", JSON, nullable=False),
+    Column("status", Text, nullable=False),  # active, finished, excused or removed
+    Column("llm_calls", Integer, nullable=False),
+    Column("created_at", Double, nullable=False),
+    Column("seen_at", Double, nullable=False),
+    sqlite_autoincrement=True,  # The log of pairs remembers an erased id, so none is used twice.
+)
+
+assignments = Table(
+    "assignments",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("rater", Integer, ForeignKey("raters.id"), nullable=False),
+    Column("number", Integer, nullable=False),
+    Column("item_a", Text, nullable=False),
+    Column("item_b", Text, nullable=False),
+    Column("probability", Double, nullable=False),
+    Column("topic", Text),
+    Column("status", Text, nullable=False),  # open, voted, expired or cancelled
+    Column("votes", JSON(none_as_null=True)),  # an outcome for each dimension
+    Column("created_at", Double, nullable=False),
+    Column("expires_at", Double, nullable=False),
+    Column("voted_at", Double),
+    UniqueConstraint("rater", "number"),
+    Index("assignments_due", "status", "expires_at"),
+)
+
+turns = Table(
+    "turns",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("assignment", Text, ForeignKey("assignments.id"), nullable=False, index=True),
+    Column("text", Text, nullable=False),
+    Column("pasted", Integer, nullable=False),
+    Column("status", Text, nullable=False),  # pending, answered, flagged or failed
+    Column("reply_a", Text),
+    Column("reply_b", Text),
+    Column("verdict", Text),  # ok, unavailable, or the rule that was broken
+    Column("judged_by", Text),  # rules or judge
+    Column("overruled", Boolean, nullable=False),
+    Column("failure", Text),
+    Column("created_at", Double, nullable=False),
+    sqlite_autoincrement=True,
+)
+
+# The pair selector's log. Numbers are given under the study's lock, so they commit in order.
+events = Table(
+    "events",
+    metadata,
+    Column("number", Integer, primary_key=True, autoincrement=False),
+    Column("rater", Integer),
+    Column("body", Text, nullable=False),
+)
+
+# One row.
+totals = Table(
+    "totals",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    Column("llm_calls", Integer, nullable=False),
+)
+
+# One row: the latest fit, and who is making the next.
+report = Table(
+    "report",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    Column("lease", Text),
+    Column("leased_until", Double, nullable=False),
+    Column("basis", Text),  # changes whenever what would be fitted does
+    Column("fitted_at", Double),
+    Column("comparisons", Integer),
+    Column("leaderboard", JSON(none_as_null=True)),
+    Column("page", Text),
+    Column("problem", Text),
+)

@@ -1,0 +1,178 @@
+"""The JSON API, for a front end of the researcher's own."""
+
+from datetime import UTC, datetime
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Path, Query, Request
+from pydantic import BaseModel, ConfigDict, Field
+
+from humaine.study import assignments, items
+from humaine.study.fields import Axis, Label, Outcome, Prose
+from humaine.study.settings import Study
+from humaine.study.storage import Work
+
+DESCRIPTION = """\
+Ask for a pair, show it, and post the votes. Every call needs the header \
+"Authorization: Bearer TOKEN". The API token opens /api/assignments, and the researcher's token \
+opens everything. Call from your own server: whoever holds a token can speak for any rater."""
+
+
+class Problem(BaseModel):
+    """Why a request was refused."""
+
+    detail: str
+
+
+def _problems(reasons: dict[int, str]) -> dict[int | str, dict[str, Any]]:
+    return {status: {"model": Problem, "description": why} for status, why in reasons.items()}
+
+
+router = APIRouter(
+    prefix="/api",
+    responses=_problems(
+        {
+            401: "The token is missing or wrong.",
+            413: "The request is too large.",
+            422: "The request is malformed.",
+            429: "Too many requests.",
+            503: "The database is away. Send the same request again.",
+        }
+    ),
+)
+
+AssignmentId = Annotated[str, Path(pattern="^[0-9a-zA-Z]{1,64}$")]
+_NOT_THEIRS = {404: "The rater has no such assignment."}
+
+
+class _Body(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+class PairRequest(_Body):
+    """Who is asking."""
+
+    rater: Label = Field(description="Your id for the person, exported as rater_id.")
+    groups: dict[Axis, Label] = Field(
+        {},
+        max_length=20,
+        description="Their group on each axis, the one that recruited them first.",
+    )
+
+
+class Ballot(_Body):
+    """A rater's votes on their assignment."""
+
+    rater: Label = Field(description="The rater that the assignment was made for.")
+    votes: dict[Label, Outcome] = Field(description='For each dimension: "a", "b" or "tie".')
+
+
+class Pair(BaseModel):
+    """An assignment."""
+
+    id: str
+    a: str = Field(description="The item to show first, or on the left.")
+    b: str = Field(description="The other item.")
+    probability: float = Field(description="The chance that this pair had of being chosen.")
+    dimensions: list[str] = Field(description="What to vote on.")
+    status: Literal["open", "voted", "expired", "cancelled"]
+    votes: dict[str, Outcome] | None
+    expires_at: datetime
+
+
+class Receipt(BaseModel):
+    """The votes are on the disk."""
+
+    duplicate: bool = Field(description="True if an earlier request had stored them.")
+
+
+class NewItem(_Body):
+    """An item to add."""
+
+    name: Label
+    text: Prose | None = Field(None, description="In a study of stimuli: what participants read.")
+    model: Label | None = Field(None, description="In a study of conversations: the model.")
+    like: Label | None = Field(None, description="The item whose endpoint serves that model.")
+
+
+class ItemState(_Body):
+    """An item, and whether it is kept out of new pairs."""
+
+    name: Label
+    paused: bool
+
+
+def _pair(request: Request, assignment: assignments.Assignment) -> dict[str, Any]:
+    return vars(assignment) | {
+        "a": assignment.item_a,
+        "b": assignment.item_b,
+        "dimensions": list(request.app.state.study.dimensions),
+        "expires_at": datetime.fromtimestamp(assignment.expires_at, UTC),
+    }
+
+
+@router.post(
+    "/assignments",
+    response_model=Pair,
+    responses=_problems({409: "A quota is full, the study is paused, or the groups changed."}),
+)
+async def ask_for_a_pair(request: Request, body: PairRequest) -> Any:
+    """Until it is voted on or expires, asking again gives the same assignment."""
+    store = request.app.state.store
+    return _pair(request, await store.run(assignments.for_api_rater, body.rater, body.groups))
+
+
+@router.post(
+    "/assignments/{id}/votes",
+    response_model=Receipt,
+    responses=_problems(
+        _NOT_THEIRS | {409: "Other votes are already stored.", 410: "The assignment expired."}
+    ),
+)
+async def vote(request: Request, id: AssignmentId, body: Ballot) -> Any:
+    """The same votes sent again count once, so retry whenever an answer does not come."""
+
+    def step(work: Work) -> bool:
+        assignment = assignments.owned(work, body.rater, "api", id)
+        return assignments.vote(work, assignment, dict(body.votes))
+
+    return {"duplicate": not await request.app.state.store.run(step)}
+
+
+@router.get("/assignments/{id}", response_model=Pair, responses=_problems(_NOT_THEIRS))
+async def read_an_assignment(
+    request: Request, id: AssignmentId, rater: Annotated[Label, Query()]
+) -> Any:
+    """An assignment as it stands."""
+    return _pair(request, await request.app.state.store.run(assignments.owned, rater, "api", id))
+
+
+@router.get("/items", response_model=list[ItemState])
+async def list_the_items(request: Request) -> Any:
+    """Needs the researcher's token."""
+    rows = await request.app.state.store.read(items.listed)
+    return [{"name": row.name, "paused": row.paused} for row in rows]
+
+
+@router.post("/items", status_code=201, responses=_problems({409: "The name is taken."}))
+async def add_an_item(request: Request, body: NewItem) -> ItemState:
+    """Needs the researcher's token. The item is in pairs from now on."""
+    study = request.app.state.study
+    item = items.new_item(study, **body.model_dump())
+    await request.app.state.store.run(items.add, items.row_of(study, item))
+    return ItemState(name=item.name, paused=False)
+
+
+@router.patch("/items", responses=_problems({404: "There is no such item."}))
+async def pause_or_resume_an_item(request: Request, body: ItemState) -> ItemState:
+    """Needs the researcher's token. Pairs in progress can still be voted on."""
+    await request.app.state.store.run(items.set_paused, body.name, body.paused)
+    return body
+
+
+def describe(schema: dict[str, Any], study: Study) -> None:
+    """Add to the OpenAPI schema the token, which the guard checks, and this study's examples."""
+    schema["security"] = [{"token": []}]
+    schema["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
+    models = schema["components"]["schemas"]
+    models["PairRequest"]["examples"] = [{"rater": "r1", "groups": {"age": "55+"}}]
+    models["Ballot"]["examples"] = [{"rater": "r1", "votes": dict.fromkeys(study.dimensions, "a")}]

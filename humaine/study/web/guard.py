@@ -1,0 +1,125 @@
+"""What every request passes before any route sees it: tokens, rates and sizes."""
+
+import time
+from collections import Counter
+from dataclasses import dataclass
+
+from fastapi import HTTPException, Request
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from humaine.study import images
+from humaine.study.refusals import Refusal
+from humaine.study.settings import Limits
+from humaine.study.tokens import Token, same
+from humaine.study.web.rendering import refused
+
+MOST_BODY_BYTES = 256_000
+SESSION_COOKIE = "humaine_researcher"
+SESSION_SECONDS = 12 * 3600
+
+_HEADERS = {
+    b"content-security-policy": b"default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
+    b"x-content-type-options": b"nosniff",
+    b"referrer-policy": b"no-referrer",
+    b"cache-control": b"no-store",
+}
+
+
+@dataclass(frozen=True)
+class Keys:
+    """The study's tokens, and the dashboard sessions that the researcher's token signs."""
+
+    researcher: Token
+    api: Token
+
+    def new_session(self) -> str:
+        until = int(time.time()) + SESSION_SECONDS
+        return f"{until}.{self.researcher.sign(f'session {until}')}"
+
+    def in_session(self, request: Request) -> bool:
+        until, _, proof = request.cookies.get(SESSION_COOKIE, "").partition(".")
+        return same(proof, self.researcher.sign(f"session {until}")) and int(until) > time.time()
+
+    def form_proof(self, request: Request) -> str:
+        """What a dashboard form carries, and another site's form cannot."""
+        return self.researcher.sign(f"form {request.cookies.get(SESSION_COOKIE)}")
+
+
+class Rates:
+    """Counts requests by sender, afresh each minute."""
+
+    def __init__(self) -> None:
+        self._counts: Counter[tuple[str, str]] = Counter()
+        self._since = time.monotonic()
+
+    def check(self, kind: str, sender: str, limit: int) -> None:
+        if time.monotonic() - self._since > 60:
+            self._counts, self._since = Counter(), time.monotonic()
+        self._counts[kind, sender] += 1
+        if self._counts[kind, sender] > limit:
+            raise Refusal(429, "Too many requests. Please wait a minute, then try again.")
+
+
+class Guard:
+    """Middleware. Access goes by the start of the path, so a new route cannot be left open."""
+
+    def __init__(self, app: ASGIApp, keys: Keys, limits: Limits) -> None:
+        self._app, self._keys, self._limits, self._rates = app, keys, limits, Rates()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            await self._app(scope, receive, send)
+            return
+
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                given = {name for name, _ in message["headers"]}
+                message["headers"] += [pair for pair in _HEADERS.items() if pair[0] not in given]
+            await send(message)
+
+        request, answer = Request(scope), self._app
+        try:
+            self._admit(request, scope["path"])
+        except Refusal as refusal:
+            answer = refused(request, refusal.status, str(refusal))
+        upload = images.MOST_BYTES if scope["path"] == "/dashboard/items" else 0
+        await answer(scope, _at_most(MOST_BODY_BYTES + upload, receive), send_with_headers)
+
+    def _admit(self, request: Request, path: str) -> None:
+        limits, private = self._limits, path.startswith(("/api", "/dashboard"))
+        if private and self._authorised(request, path):
+            self._rates.check("token", "", limits.api_requests_per_minute)
+            return
+        if path.startswith("/p/"):
+            self._rates.check("key", path[3:35], limits.participant_requests_per_minute)
+        if not path.startswith("/static/"):
+            address = request.client.host if request.client else ""
+            self._rates.check("address", address, limits.address_requests_per_minute)
+        if private:
+            header = "Send the study's token, as Authorization: Bearer TOKEN."
+            raise Refusal(401, header if path.startswith("/api") else "")
+
+    def _authorised(self, request: Request, path: str) -> bool:
+        scheme, _, offered = request.headers.get("authorization", "").partition(" ")
+        if scheme.lower() == "bearer":
+            collecting = path.startswith("/api/assignments") and self._keys.api.matches(offered)
+            return collecting or self._keys.researcher.matches(offered)
+        if not path.startswith("/dashboard") or not self._keys.in_session(request):
+            return False
+        proof = request.query_params.get("proof", "")
+        return request.method == "GET" or same(proof, self._keys.form_proof(request))
+
+
+def _at_most(limit: int, receive: Receive) -> Receive:
+    """Count a body as it arrives: its stated length may be absent, or wrong."""
+    size = 0
+
+    async def counted() -> Message:
+        nonlocal size
+        message = await receive()
+        size += len(message.get("body", b""))
+        if size > limit:
+            raise HTTPException(413, f"The request is over {limit:,} bytes.")
+        return message
+
+    return counted

@@ -1,0 +1,112 @@
+// Sends a message and shows both replies as they come. The server renders everything else, and
+// what people and models write only ever goes into text nodes.
+
+const byId = (id) => document.getElementById(id);
+const OFFLINE = "The study cannot be reached just now. Please try again in a moment.";
+let pasted = 0;
+
+function notify(text) {
+  const note = Object.assign(document.createElement("p"), { className: "note", textContent: text });
+  byId("notices").replaceChildren(note);
+}
+
+/** Take the page from the server again, keeping the reader's place and any votes chosen. */
+async function refresh() {
+  const response = await fetch(location.href).catch(() => null);
+  if (!response || response.status === 429 || response.status >= 500) {
+    notify("Reconnecting. Your conversation is safe.");
+    return setTimeout(refresh, 3000);
+  }
+  const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
+  if (fresh.getElementById("waiting") && byId("waiting")) return setTimeout(refresh, 2000);
+  const chosen = [...document.querySelectorAll("#ballot :checked")];
+  const place = scrollY;
+  document.querySelector("main").replaceWith(fresh.querySelector("main"));
+  for (const { name, value } of chosen) {
+    if (byId("ballot")) byId("ballot").elements[name].value = value;
+  }
+  scrollTo(0, byId("transcript") ? place : 0);
+  // On a phone, the focus would raise the keyboard over the replies.
+  if (matchMedia("(pointer: fine)").matches) byId("message")?.focus({ preventScroll: true });
+  if (byId("notices")?.children.length) byId("notices").scrollIntoView({ block: "center" });
+  if (byId("waiting")) setTimeout(refresh, 2000);
+  pasted = 0;
+}
+
+async function* pieces(response) {
+  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+  let rest = "";
+  for (let chunk; !(chunk = await reader.read()).done; ) {
+    const lines = (rest + chunk.value).split("\n");
+    rest = lines.pop();
+    yield* lines.map((line) => JSON.parse(line));
+  }
+}
+
+async function follow(response, text) {
+  const exchange = byId("exchange").content.firstElementChild.cloneNode(true);
+  exchange.querySelector(".said .text").textContent = text;
+  byId("notices").replaceChildren();
+  byId("transcript").append(exchange);
+  byId("message").value = "";
+  exchange.scrollIntoView({ block: "start" });
+  try {
+    for await (const { side, text } of pieces(response)) {
+      exchange.querySelector(`[data-side=${side}]`).append(text);
+    }
+  } catch {
+    // The server carries on without this connection, and the next page has the outcome.
+  }
+}
+
+function setBusy(busy) {
+  byId("message").readOnly = busy;
+  for (const button of document.querySelectorAll("button")) button.disabled = busy;
+}
+
+async function send(form) {
+  const text = byId("message").value.trim();
+  if (!text || byId("message").readOnly) return;
+  setBusy(true);
+  const response = await fetch(form.action, {
+    method: "POST",
+    headers: { "Content-Type": "application/json" },
+    body: JSON.stringify({ text, pasted, after: Number(form.dataset.after) }),
+  }).catch(() => null);
+  if (response?.ok) await follow(response, text);
+  if (response?.ok || [404, 409, 410].includes(response?.status)) return refresh();
+  const problem = await response?.json().catch(() => null);
+  notify(problem?.detail ?? OFFLINE);
+  setBusy(false);
+}
+
+document.addEventListener("submit", (event) => {
+  if (event.target.id !== "composer") return;
+  event.preventDefault();
+  send(event.target);
+});
+
+document.addEventListener("keydown", (event) => {
+  const sends = event.key === "Enter" && (event.ctrlKey || event.metaKey);
+  if (sends && event.target.id === "message") byId("composer").requestSubmit();
+});
+
+// Count what was pasted and is still there. Moving one's own words by cut and paste is free.
+let ownWords = "";
+for (const kind of ["cut", "copy"]) {
+  document.addEventListener(kind, ({ target }) => {
+    if (target.id !== "message" || pasted) return;
+    ownWords = target.value.slice(target.selectionStart, target.selectionEnd);
+  });
+}
+for (const kind of ["paste", "drop"]) {
+  document.addEventListener(kind, (event) => {
+    const text = (event.clipboardData ?? event.dataTransfer).getData("text").replaceAll("\r", "");
+    if (event.target.id === "message" && text !== ownWords) pasted += text.length;
+  });
+}
+document.addEventListener("input", ({ target }) => {
+  if (target.id === "message") pasted = Math.min(pasted, target.value.length);
+});
+
+if (byId("waiting")) setTimeout(refresh, 2000);
