@@ -53,11 +53,8 @@ def rake_margins(
     margins: Annotated[
         list[Path], typer.Argument(help="Files of one or more axes, with count or share.")
     ],
-    seed_table: Annotated[
-        str | None,
-        typer.Option(
-            "--seed-table", "--seed", help="A population whose associations between axes are kept."
-        ),
+    seed: Annotated[
+        str | None, typer.Option(help="A population whose associations between axes are kept.")
     ] = None,
     tolerance: Annotated[
         float, typer.Option(help="How far a group may end from its margin, relative to its size.")
@@ -68,7 +65,7 @@ def rake_margins(
     """Make a joint table that has the given margins."""
     from humaine.population import rake
 
-    _present(rake(margins, seed_table, tolerance=tolerance, encoding=encoding), out)
+    _present(rake(margins, seed, tolerance=tolerance, encoding=encoding), out)
 
 
 def _present(population: "Population", out: Path | None) -> None:

@@ -74,7 +74,7 @@ def _by_key(labels: list[str], key: Callable[[str], str], column: str) -> dict[s
         if (first := found.setdefault(key(label), label)) != label:
             raise InputError(
                 f"On {column!r}, the votes have both {first!r} and {label!r}, which are one "
-                f"place. Fit again with this in the spec: {recode(column, {label: first})}"
+                f"place. Fit again with this in the spec:{recode(column, {label: first})}"
             )
     return found
 
@@ -88,7 +88,7 @@ def _recoded_and_banded(
     recodes: tuple[tuple[str, str], ...],
     bands: tuple[float, ...],
 ) -> tuple[str, ...]:
-    spec = Spec(recodes={column: dict(recodes)}, bands={column: bands})
+    spec = Spec.parse({"recodes": {column: dict(recodes)}, "bands": {column: bands}})
     try:
         groups = tuple(to_groups(pd.Series(labels, dtype="str"), column, spec))
     except InputError as error:
@@ -100,7 +100,7 @@ def _recoded_and_banded(
             raise InputError(
                 f"In the population {name!r}, the {column} {label!r} fits no band. Write it as a "
                 f"number or a range, such as 18-24 or 85+, or leave those people out with this in "
-                f"the spec: {recode(column, {label: UNKNOWN})}"
+                f"the spec:{recode(column, {label: UNKNOWN})}"
             )
     return groups
 

@@ -147,6 +147,10 @@ def _weightless(cells: list[Cell], raters: Raters, spec: Spec) -> Iterator[str]:
         if column != spec.within:  # Labour needs no mention where the UK has had one.
             inside = [raters.groups.get((place, column), {}) for place in places]
             outside = [label for label in outside if any(label in groups for groups in inside)]
+        if UNKNOWN in outside:
+            outside.remove(UNKNOWN)
+            whose = f"whose {column!r} is unknown ({percent(shares[UNKNOWN])})"
+            yield f"Raters {whose} inform the fit, and their group has weight 0."
         if outside:
             share = percent(sum(shares[label] for label in outside))
             yield (

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -20,8 +21,10 @@ SHIPPED = ("us", "uk", "us+uk")
 SHIPPED_FOLDER = Path(__file__).with_name("shipped")
 MAX_CELLS = 1_000_000
 
-PopulationLike = Population | pd.DataFrame | str | PathLike[str]
-MarginsLike = PopulationLike | Sequence[PopulationLike] | Mapping[str, Mapping[str, float]]
+PopulationLike: TypeAlias = Population | pd.DataFrame | str | PathLike[str]
+MarginsLike: TypeAlias = (
+    PopulationLike | Sequence[PopulationLike] | Mapping[str, Mapping[str, float]]
+)
 
 _FRAME = "custom"  # The name of a population that came as a DataFrame.
 _SIZES = ("count", "share", "percent")
@@ -60,9 +63,9 @@ def read_margins(margins: MarginsLike, encoding: str) -> list[Population]:
     if isinstance(margins, Mapping):
         found = [_from_sizes(str(axis), sizes) for axis, sizes in margins.items()]
     else:
-        one = isinstance(margins, Population | pd.DataFrame | str | PathLike)
-        sources = [margins] if one else margins
-        found = [margin for source in sources for margin in _margins_in(source, encoding)]
+        if isinstance(margins, Population | pd.DataFrame | str | PathLike):
+            margins = [margins]
+        found = [margin for source in margins for margin in _margins_in(source, encoding)]
     if not found:
         raise InputError("There are no margins to rake to. Give at least one.")
     return found

@@ -7,7 +7,7 @@ from difflib import get_close_matches
 
 from humaine.errors import listing
 from humaine.tables import UNKNOWN, label_key
-from humaine.tables.groups import _span as span_of
+from humaine.tables.groups import span_of
 
 
 def overlaps(one: str, other: str) -> bool:
@@ -42,7 +42,7 @@ def banded_differently(name: str, column: str, ours: list[str], theirs: list[str
     wider = {g: next((label for label in ours if holds(label, g)), None) for g in theirs}
     changes = {group: label for group, label in wider.items() if label and label != group}
     if changes and all(wider.values()):
-        return f"{cause} Fit again with this in the spec: {recode(column, changes)}"
+        return f"{cause} Fit again with this in the spec:{recode(column, changes)}"
     return (
         f"{cause} No recode can split a band. Use a population with the votes' bands, "
         "or recode both under [recodes] to bands that they share."
@@ -58,7 +58,7 @@ def lacking_groups(
     return (
         f"On {column!r}{where}, the votes have {listing(lacking)}, which the population {name!r} "
         f"lacks. It has {listing(ours)}. Add the missing rows to the population, or fit again "
-        f"with a recode in the spec, such as: {recode(column, changes)}"
+        f"with a recode in the spec, such as:{recode(column, changes)}"
     )
 
 

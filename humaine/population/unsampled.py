@@ -10,6 +10,8 @@ from humaine.spec import Spec
 
 MOST_UNSAMPLED = 0.05
 
+_Group = tuple[str | None, str, str]
+
 
 class UnsampledGroup(NamedTuple):
     """A group of the population with no raters. For a whole `within` value, `axis` is `within`."""
@@ -24,7 +26,8 @@ def find_unsampled(
     cells: list[Cell], raters: Raters, spec: Spec
 ) -> tuple[float, tuple[UnsampledGroup, ...]]:
     """The share in one or more groups with no raters, and those groups, the largest first."""
-    covered, shares = 0.0, defaultdict[tuple[str | None, str, str], float](float)
+    covered, shares = 0.0, defaultdict[_Group, float](float)
+    groups: list[_Group]
     for cell in cells:
         place = cell.place(spec)
         if spec.within is not None and place not in raters.labels[spec.within]:

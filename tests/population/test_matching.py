@@ -123,8 +123,8 @@ def test_unknown_and_within_values_outside_the_population_have_no_weight(within,
     sample = evenly(**{within: [name, "United Kingdom", "unknown"]}, age=[*AGES, "unknown"])
     found = match(US, sample, Spec(by="age", within=within))
     assert weights(found) == shares({(name, age): n for age, n in US_AGES.items()})
-    assert said(found, "nobody in 'United Kingdom', 'unknown': those raters (66.7%)")
-    assert said(found, "On 'age', the population has nobody in 'unknown'")
+    assert said(found, "nobody in 'United Kingdom': those raters (33.3%)")
+    assert said(found, "whose 'age' is unknown (25.0%)")
 
 
 def test_two_names_for_one_country_are_refused():
