@@ -1,0 +1,65 @@
+"""The look of every figure: colours that survive grey and colour blindness, and plain text."""
+
+import re
+from contextlib import AbstractContextManager
+from functools import cache
+from typing import Any
+
+import matplotlib as mpl
+from matplotlib import font_manager
+
+INK, MUTED, FAINT, GRID, BAND = "#1c2430", "#5b6675", "#c3c9d2", "#e6e9ee", "#f4f6f8"
+BLUE, ORANGE = "#0b5fa5", "#d55e00"
+# After Okabe and Ito. Colour is never the only cue: pair it with a marker or a direct label.
+PALETTE = (BLUE, ORANGE, "#00835f", "#b5478c", "#9a6b00", "#2b93c9")
+MARKERS = ("o", "s", "^", "D", "v", "P")
+FONT_SIZE = 9.0
+
+# DejaVu Sans comes with matplotlib. The others, where installed, add the scripts that it lacks.
+_FONTS = ("DejaVu Sans", "Noto Sans CJK JP", "Arial Unicode MS", "Microsoft YaHei")
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufffe\uffff]+")
+
+
+@cache
+def _settings() -> dict[Any, Any]:
+    installed = set(font_manager.get_font_names())
+    return {
+        "font.family": [*(name for name in _FONTS if name in installed), "sans-serif"],
+        "font.size": FONT_SIZE,
+        "text.color": INK,
+        "text.parse_math": False,
+        "text.usetex": False,
+        "axes.edgecolor": FAINT,
+        "axes.labelcolor": MUTED,
+        "axes.axisbelow": True,
+        "axes.prop_cycle": mpl.cycler(color=PALETTE),
+        "axes.spines.right": False,
+        "axes.spines.top": False,
+        "axes.titlelocation": "left",
+        "axes.titlesize": 11,
+        "axes.titleweight": "bold",
+        "grid.color": GRID,
+        "legend.frameon": False,
+        "xtick.color": FAINT,
+        "xtick.labelcolor": MUTED,
+        "ytick.color": FAINT,
+        "ytick.labelcolor": MUTED,
+        "savefig.bbox": None,
+        "savefig.facecolor": "white",
+        "svg.fonttype": "none",
+        "svg.hashsalt": "humaine",
+    }
+
+
+def styled() -> AbstractContextManager[None]:
+    """Draw inside ``with styled():``. There, text between dollar signs is not mathematics."""
+    return mpl.rc_context(_settings())
+
+
+def label(text: object, most: int = 36) -> str:
+    """A user's text on one line. A long one loses its middle, as versions differ at the end."""
+    line = _UNPRINTABLE.sub(" ", str(text))
+    if len(line) <= most:
+        return line
+    tail = most // 3
+    return f"{line[: most - tail - 1]}…{line[-tail:]}"
