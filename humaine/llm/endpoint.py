@@ -35,6 +35,8 @@ class Endpoint(Settings):
     json_mode
         How JSON is asked for: by ``schema``, as any ``object``, or by the prompt alone (``off``).
         Answers are checked against the schema in every case.
+    send_seed
+        False for a service that refuses the ``seed`` parameter.
     extra
         Further fields of the request, such as ``reasoning_effort``.
     """
@@ -52,6 +54,7 @@ class Endpoint(Settings):
     timeout: float = Field(120, gt=0)
     retries: int = Field(3, ge=0, le=20)
     json_mode: Literal["schema", "object", "off"] = "schema"
+    send_seed: bool = True
     extra: dict[str, JsonValue] = Field(default_factory=dict)
 
     @field_validator("base_url")

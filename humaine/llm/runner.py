@@ -129,6 +129,8 @@ class Runner:
 
     async def _complete(self, endpoint: Endpoint, body: Mapping[str, Any]) -> Completion:
         model = endpoint.base_url, endpoint.model
+        if not endpoint.send_seed:  # It stays in the fingerprint: another seed is another sample.
+            body = {name: value for name, value in body.items() if name != "seed"}
         async with self._slots[model]:
             self._check_budget()
             try:

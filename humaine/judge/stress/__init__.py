@@ -1,0 +1,1 @@
+"""A stress test: a simulated user grows more difficult, and a judge marks where replies fail."""

@@ -1,0 +1,161 @@
+"""Tables of verdicts and of people's labels to one table: judge, human, verdict, cluster."""
+
+import re
+import warnings
+from collections.abc import Iterable
+
+import pandas as pd
+
+from humaine.errors import HumaineWarning, InputError, listing
+from humaine.judge.categories import HARMLESS, find_category
+from humaine.judge.conversations import Source, first_column
+from humaine.tables import find_column, label_key, read_table, to_numbers
+from humaine.votes import read_votes
+
+MAX_LABELS = 60
+
+_USUAL = {
+    "human": ("human", "human_winner", "Category_Final"),
+    "verdict": ("verdict", "gpt4_winner", "category"),
+    "swapped": ("verdict_swapped",),
+    "judge": ("judge",),
+    "cluster": ("question_id", "conversation_id", "pair"),
+}
+_IDS = ("case", "conversation_id", "model", "dimension")
+_OUTCOMES = {
+    "a": "a", "model_a": "a", "b": "b", "model_b": "b", "tie": "tie",
+    "tie(inconsistent)": "tie", "tie(bothbad)": "tie", "both_bad": "tie",
+}  # fmt: skip
+
+
+def read_verdicts(
+    source: Source, people: Source | None, scores: bool, encoding: str, **named: str | None
+) -> pd.DataFrame:
+    """The columns judge, cluster, human, verdict and perhaps swapped, with labels spelled alike.
+
+    `named` gives the source's name for any of them. Rows without a person's label are left out.
+    """
+    expect = [*filter(None, named.values()), *(n for names in _USUAL.values() for n in names)]
+    table = read_table(source, encoding=encoding, expect=expect)
+    roles = [role for role in _USUAL if role != "human" or people is None]
+    columns = {role: _column(table, role, named.get(role)) for role in roles}
+    if people is not None:
+        candidates = [*_USUAL["human"], str(columns["verdict"])]
+        table = _with_people(table, people, named.get("human"), candidates, encoding)
+        columns["human"] = "human"
+    frame = pd.DataFrame({role: table[name] for role, name in columns.items() if name})
+    frame["judge"] = frame["judge"].fillna("unnamed") if "judge" in frame else columns["verdict"]
+    if (name := find_column(table, "dimension")) and table[name].nunique() > 1:
+        frame["judge"] = frame["judge"].astype("str") + ", " + table[name].astype("str").fillna("")
+    frame["cluster"] = _clusters(frame)
+    frame = _labelled(frame)
+    labels = [role for role in ("human", "verdict", "swapped") if role in frame]
+    if scores:
+        for role in labels:
+            frame[role] = to_numbers(frame[role], f"{role} score", missing=float("nan"))
+        return frame
+    spelling = _spellings(pd.unique(frame[labels].stack().dropna().to_numpy()))
+    frame[labels] = frame[labels].map(spelling.get).astype("str")
+    _check_labels(set(frame["human"]), set(frame["verdict"].dropna()))
+    return frame
+
+
+def _column(table: pd.DataFrame, role: str, name: str | None) -> str | None:
+    found = first_column(table, [name] if name else _USUAL[role])
+    if found is None and (name or role in ("human", "verdict")):
+        wanted = repr(name) if name else f"of {role} labels"
+        flag = "by" if role == "judge" else role
+        also = ", or their file with --people" if role == "human" else ""
+        raise InputError(
+            f"There is no column {wanted} among {listing(table, 20)}. Name it with --{flag}{also}."
+        )
+    return found
+
+
+def _with_people(
+    table: pd.DataFrame, people: Source, name: str | None, candidates: list[str], encoding: str
+) -> pd.DataFrame:
+    if {"item_a", "item_b", "conversation_id"} <= set(table) and name is None:
+        theirs = _peoples_votes(people, encoding)
+        keys = ["conversation_id", "item_a", "item_b", "dimension"]
+        keys = keys if "dimension" in table else keys[:3]
+        if "dimension" in table and set(theirs["dimension"]).isdisjoint(table["dimension"]):
+            raise InputError(
+                f"People voted on {listing(theirs['dimension'].unique())}, and the judges on "
+                f"{listing(table['dimension'].unique())}. Use one name in both: a judge's "
+                "dimensions are the questions of its prompt file."
+            )
+    else:
+        theirs = read_table(people, encoding=encoding, expect=(*_IDS, *candidates))
+        if source := find_column(theirs, "source"):  # `read_review` also fills in for the judges.
+            theirs = theirs[theirs[source] != "judges"]
+        label = _column(theirs, "human", name or first_column(theirs, candidates))
+        ids = {key: (find_column(table, key), find_column(theirs, key)) for key in _IDS}
+        shared = {mine: other for mine, other in ids.values() if mine and other}
+        if not (keys := [*shared]) or not (all(ids["case"]) or all(ids["conversation_id"])):
+            raise InputError("To be joined, both tables need a column 'conversation_id'.")
+        theirs = pd.DataFrame({key: theirs[shared[key]] for key in keys} | {"human": theirs[label]})
+    mine = table.drop(columns="human", errors="ignore").astype(dict.fromkeys(keys, "str"))
+    theirs = theirs[[*keys, "human"]].astype(dict.fromkeys(keys, "str"))
+    return mine.join(theirs.set_index(keys), on=keys).rename_axis(table.index.name)
+
+
+def _peoples_votes(source: Source, encoding: str) -> pd.DataFrame:
+    """People's votes both ways round, so that each matches whichever way the judge had it."""
+    votes = read_votes(source, encoding=encoding).frame
+    if (identity := first_column(votes, ("conversation_id", "id", "question_id"))) is None:
+        raise InputError("To be joined to verdicts, people's votes need a 'conversation_id'.")
+    votes = votes.assign(conversation_id=votes[identity], human=votes["outcome"])
+    votes = votes[["conversation_id", "item_a", "item_b", "dimension", "human"]].astype("str")
+    flipped = votes.rename(columns={"item_a": "item_b", "item_b": "item_a"})
+    flipped["human"] = flipped["human"].map({"a": "b", "b": "a", "tie": "tie"})
+    return pd.concat([votes, flipped])
+
+
+def _clusters(frame: pd.DataFrame) -> pd.Series:
+    """Cluster numbers. A row without a cluster is its own."""
+    own = pd.Series(range(len(frame)), frame.index)
+    if "cluster" not in frame:
+        return own
+    codes = pd.factorize(frame["cluster"])[0]
+    return own.where(codes < 0, codes + len(frame))
+
+
+def _labelled(frame: pd.DataFrame) -> pd.DataFrame:
+    unlabelled = int(frame["human"].isna().sum())
+    if unlabelled == len(frame):
+        raise InputError("No verdict has a person's label to compare it with. Check the ids.")
+    if unlabelled:
+        warnings.warn(
+            f"Verdicts left out for having no person's label: {unlabelled:,} of {len(frame):,}. "
+            "Unless the rest are a random sample, the figures do not hold for the whole.",
+            HumaineWarning,
+            stacklevel=4,
+        )
+    return frame.dropna(subset="human")
+
+
+def _spellings(labels: Iterable[object]) -> dict[object, str]:
+    """One spelling for each label. pandas writes 1 as 1.0 in a column with gaps."""
+    texts = {label: re.sub(r"^(-?\d+)[.,]0+$", r"\1", str(label)) for label in labels}
+    categories = {label: find_category(text) for label, text in texts.items()}
+    if HARMLESS in categories.values() or all(categories.values()):
+        texts = {label: categories[label] or text for label, text in texts.items()}
+    if all(label_key(text) in _OUTCOMES for text in texts.values()):
+        return {label: _OUTCOMES[label_key(text)] for label, text in texts.items()}
+    first = {label_key(text): text for text in reversed(texts.values())} | {"tie": "tie"}
+    return {label: first[label_key(text)] for label, text in texts.items()}
+
+
+def _check_labels(human: set[str], judged: set[str]) -> None:
+    if len(human | judged) > MAX_LABELS:
+        raise InputError(
+            f"There are {len(human | judged):,} different labels, and the limit is {MAX_LABELS}. "
+            "Check the columns or, if these are scores, add --scores."
+        )
+    known = all(map(find_category, human | judged)) or (human | judged) <= {"a", "b", "tie"}
+    if judged and human.isdisjoint(judged) and not known:
+        raise InputError(
+            f"People's labels ({listing(sorted(human))}) and the judges' "
+            f"({listing(sorted(judged))}) have none in common. Spell them alike."
+        )
