@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,8 @@ import pyarrow.compute as pc
 
 # White space, and the invisible characters that copying and fixed-width exports leave behind.
 _PADDING = " \t\r\n\v\f\x00\u00a0\u2007\u2009\u202f\u3000\u200b\ufeff"
+_FEW = 300  # Up to this many labels, plain Python is quicker than calls to Arrow.
+_BLOCK = 1 << 16
 
 
 def tidy(text: str) -> str:
@@ -26,32 +29,57 @@ def spell(value: object) -> str:
 
 def as_labels(column: pd.Series) -> pd.Categorical:
     """A column as tidy text, with sorted categories. An empty cell is missing."""
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        codes, values = column.array.codes, column.array.categories
-    else:
-        codes, values = _factorize(column)
-    texts = values if isinstance(values.dtype, pd.StringDtype) else [spell(v) for v in values]
-    texts = pc.utf8_trim(_flat(pa.array(texts, pa.large_string())), _PADDING)
-    if pc.all(pc.string_is_ascii(texts)).as_py() is False:
+    codes, values = _factorize(column)
+    if len(values) <= _FEW:
+        written = values.tolist()
+        names = [tidy(spell(value)) or None for value in written]
+        if column.dtype == "category" and names == written == sorted(map(str, written)):
+            return column.array.as_unordered() if column.array.ordered else column.array
+        return from_names(codes, names)
+    if values.dtype.kind in "iu":
+        values = pd.Index(pa.array(values).cast(pa.large_string()), dtype="str")
+    elif not isinstance(values.dtype, pd.StringDtype):
+        values = pd.Index([spell(value) for value in values], dtype="str")
+    return _from_many(codes, pa.chunked_array(pa.array(values, pa.large_string())).combine_chunks())
+
+
+def _from_many(codes: np.ndarray, written: pa.Array) -> pd.Categorical:
+    texts = pc.utf8_trim(written, _PADDING)
+    if not pc.all(pc.string_is_ascii(texts)).as_py():
         texts = pa.array([tidy(text) for text in texts.to_pylist()], pa.large_string())
-    distinct = pc.unique(texts.filter(pc.not_equal(texts, ""))).sort()
-    new_codes = pc.index_in(texts, distinct).fill_null(-1).to_numpy()
-    return _recoded(codes, new_codes, pd.Index(distinct, dtype="str"))
+    if texts.equals(written) and not pc.any(pc.equal(texts, "")).as_py():  # Still distinct.
+        order = pc.sort_indices(texts).to_numpy()
+        distinct, new_codes = texts.take(order), np.argsort(order)
+    else:
+        distinct = pc.unique(texts.filter(pc.not_equal(texts, ""))).sort()
+        new_codes = pc.index_in(texts, distinct).fill_null(-1).to_numpy()
+    return _recoded(codes, new_codes, pd.CategoricalDtype(pd.Index(distinct, dtype="str")))
 
 
 def relabel(
     labels: pd.Categorical, names: Sequence[str | None], order: Iterable[str] | None = None
 ) -> pd.Categorical:
     """Give each category a new name. Equal names merge; None, or one not in `order`, is missing."""
+    order = None if order is None else [*order]
+    if order == names == labels.categories.tolist():
+        return labels
+    return from_names(labels.codes, names, order)
+
+
+def from_names(
+    codes: np.ndarray, names: Sequence[str | None], order: Iterable[str] | None = None
+) -> pd.Categorical:
+    """The column whose rows are `names[codes]`, where a code of -1 is missing."""
     categories = sorted({name for name in names if name is not None}) if order is None else [*order]
     position: dict[str | None, int] = {name: i for i, name in enumerate(categories)}
     new_codes = np.array([position.get(name, -1) for name in names], dtype=np.int32)
-    return _recoded(labels.codes, new_codes, pd.Index(categories, dtype="str"))
+    return _recoded(codes, new_codes, pd.CategoricalDtype(pd.Index(categories, dtype="str")))
 
 
-def per_row(labels: pd.Categorical, values: Sequence | np.ndarray, missing: object) -> np.ndarray:
+def per_row(labels: pd.Categorical, values: Sequence | np.ndarray, missing: Any) -> np.ndarray:
     """Spread one value per category over the rows."""
-    return np.append(np.asarray(values, dtype=np.asarray(missing).dtype), missing)[labels.codes]
+    table = np.append(np.asarray(values, dtype=np.asarray(missing).dtype), missing)
+    return table.take(labels.codes)
 
 
 def rows_where(labels: pd.Categorical, test: Callable[[str], bool]) -> np.ndarray:
@@ -59,10 +87,14 @@ def rows_where(labels: pd.Categorical, test: Callable[[str], bool]) -> np.ndarra
     return per_row(labels, [test(label) for label in labels.categories.tolist()], False)
 
 
-def in_use(labels: pd.Categorical) -> np.ndarray:
-    """Which categories some row has."""
-    used = np.zeros(len(labels.categories) + 1, dtype=bool)
-    used[labels.codes] = True
+def in_use(*columns: pd.Categorical) -> np.ndarray:
+    """Which categories some row has, in any of the columns that share them."""
+    used = np.zeros(len(columns[0].categories) + 1, dtype=bool)
+    for start in range(0, len(columns[0]), _BLOCK):
+        for labels in columns:
+            used[labels.codes[start : start + _BLOCK]] = True
+        if used[:-1].all():
+            break
     return used[:-1]
 
 
@@ -71,26 +103,29 @@ def without_unused(labels: pd.Categorical) -> pd.Categorical:
     used = in_use(labels)
     if used.all():
         return labels
-    return _recoded(labels.codes, np.cumsum(used) - 1, labels.categories[used])
+    return _recoded(labels.codes, np.cumsum(used) - 1, pd.CategoricalDtype(labels.categories[used]))
 
 
 def constant(label: str, rows: int) -> pd.Categorical:
     """A column with one label."""
-    return pd.Categorical.from_codes(np.zeros(rows, dtype=np.int8), [label], validate=False)
+    return from_names(np.zeros(rows, dtype=np.int8), [label])
 
 
 def _factorize(column: pd.Series) -> tuple[np.ndarray, pd.Index]:
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return column.array.codes, column.array.categories
+    if isinstance(column.array, pd.arrays.ArrowStringArray):  # Pandas would widen the codes.
+        coded = pa.chunked_array(pa.array(column.array)).dictionary_encode().combine_chunks()
+        codes = coded.indices.fill_null(-1) if coded.null_count else coded.indices
+        return codes.to_numpy(), pd.Index(coded.dictionary, dtype="str")
     try:
         return pd.factorize(column)
     except TypeError:  # Lists and dicts have no hash.
         return pd.factorize(column.astype("str"))
 
 
-def _flat(array: pa.Array | pa.ChunkedArray) -> pa.Array:
-    return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
-
-
-def _recoded(codes: np.ndarray, new_codes: np.ndarray, categories: pd.Index) -> pd.Categorical:
+def _recoded(codes: np.ndarray, new_codes: np.ndarray, kind: pd.CategoricalDtype) -> pd.Categorical:
     if not np.array_equal(new_codes, np.arange(len(new_codes))):
-        codes = np.append(new_codes, -1).astype(np.min_scalar_type(-len(categories) - 2))[codes]
-    return pd.Categorical.from_codes(codes, categories, validate=False)
+        narrow = np.min_scalar_type(-len(kind.categories) - 2)
+        codes = np.append(new_codes, -1).astype(narrow).take(codes)
+    return pd.Categorical.from_codes(codes, dtype=kind, validate=False)

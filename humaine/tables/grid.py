@@ -31,6 +31,8 @@ def find_header(rows: Sequence[Row], expect: frozenset[str]) -> int | None:
 
     It is the row with the most expected names, else the first that is wider than a title.
     """
+    if rows and expected_names(rows[0], expect) > 2:
+        return 0
     widths = [filled(row) for row in rows[:HEADER_WITHIN]]
     if not any(widths):
         return None

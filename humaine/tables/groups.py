@@ -13,9 +13,9 @@ import pandas as pd
 
 from humaine.errors import InputError
 from humaine.spec.reading import Reading
-from humaine.tables.coded import as_labels, relabel, tidy, without_unused
+from humaine.tables.coded import as_labels, from_names, tidy, without_unused
 from humaine.tables.labels import UNKNOWN, column_key, find_column, label_key, natural_key
-from humaine.tables.numbers import parse_numbers
+from humaine.tables.numbers import UNAMBIGUOUS, parse_numbers
 
 T = TypeVar("T")
 
@@ -26,8 +26,10 @@ _WITHHELD = {
     for label in ("Prefer not to say", "DATA_EXPIRED", "CONSENT_REVOKED", UNKNOWN)
 }
 _NUMBER = r"(-?[0-9]+(?:\.[0-9]+)?)"
+_YEARS = r"(?:years?(?:old)?)?"
 _RANGE = re.compile(
-    rf"{_NUMBER}(?:(?:-|to)(under)?{_NUMBER}|(\+|(?:and|or)(?:over|older|more)))?(?:years?(?:old)?)?"
+    rf"(?:aged?)?(?:under{_NUMBER}|{_NUMBER}{_YEARS}"
+    rf"(?:(?:-|to)(under)?{_NUMBER}|(\+|plus|(?:and|or)(?:over|older|more)))?){_YEARS}"
 )
 
 
@@ -59,7 +61,8 @@ def group_labels(
 ) -> Grouped:
     """As `to_groups`, keeping count. Each row stands for `counts` votes."""
     labels = without_unused(labels)
-    sizes = np.bincount(labels.codes.astype(np.intp) + 1, counts, len(labels.categories) + 1)
+    codes = labels.codes.astype(np.intp) + 1  # The empty label comes first.
+    sizes = np.bincount(codes, counts, len(labels.categories) + 1)
     recodes = {label_key(old): tidy(new) for old, new in for_axis(spec.recodes, axis, {}).items()}
     names = [recodes.get(label_key(name), name) for name in ("", *labels.categories.tolist())]
     causes = [_why_unknown(name) for name in names]
@@ -78,8 +81,7 @@ def group_labels(
     present = {group for group, size in zip(groups, sizes, strict=True) if size}
     bands = [band for band in order or () if band in present]
     rest = sorted(present - {*bands}, key=lambda group: (group == UNKNOWN, natural_key(group)))
-    with_empty = pd.Categorical.from_codes(labels.codes.astype(np.int32) + 1, range(len(groups)))
-    return Grouped(relabel(with_empty, groups, bands + rest), unknown)
+    return Grouped(from_names(codes, groups, bands + rest), unknown)
 
 
 def for_axis(settings: Mapping[str, T], axis: str, default: T) -> T:
@@ -122,15 +124,15 @@ def _put_in_bands(
 ) -> None:
     """Replace names by their bands. Names that a recode chose may stay outside the bands."""
     bands = band_names(edges)
-    numbers, unsure = parse_numbers(pd.Series(names, dtype="str"))
+    numbers, unsure = parse_numbers(names)
     if unsure.any():
         raise InputError(
             f"The {axis} {names[unsure.argmax()]!r} could have a decimal mark or a thousands "
-            "separator. Write it as 1234 or 1.2340."
+            f"separator. {UNAMBIGUOUS}."
         )
     is_age = column_key(axis) == "age"
     for i, (name, number) in enumerate(zip(names, numbers.tolist(), strict=True)):
-        span = (number, number) if math.isfinite(number) else _span(name)
+        span = (number, number) if math.isfinite(number) else span_of(name)
         if causes[i] or (span is None and name in chosen):
             continue
         if span is None or (is_age and span[0] > _OLDEST):
@@ -145,10 +147,10 @@ def _put_in_bands(
         names[i], causes[i] = bands[low - 1], None if low else f"is under {edges[0]:.12g}"
 
 
-def _span(label: str) -> tuple[float, float] | None:
+def span_of(label: str) -> tuple[float, float] | None:
     """The ends of a range such as ``25-34`` or ``65+``."""
     if not (found := _RANGE.fullmatch(label_key(label))):
         return None
-    low, under, high, open_ended = found.groups()
-    end = math.inf if open_ended else float(high or low)
-    return float(low), math.nextafter(end, -math.inf) if under else end
+    below, low, under, high, open_ended = found.groups()
+    end = math.inf if open_ended else float(below or high or low)
+    return float(low or -math.inf), math.nextafter(end, -math.inf) if under or below else end

@@ -1,6 +1,8 @@
 """Numbers as people write them. One convention holds for a whole column."""
 
+import re
 import unicodedata
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -12,8 +14,10 @@ from humaine.tables.table import place
 # Set in `attrs` where the file has semicolons, and so may write a thousand as 1.000.
 DECIMAL_COMMA = "decimal_comma"
 
+UNAMBIGUOUS = "Write thousands without a separator (1234), or decimals with a 0 added (1.2340)"
+
 _PLAIN = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
-_EITHER_WAY = r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}"
+_FROM_POINT, _FROM_COMMA = str.maketrans("", "", ", '’"), str.maketrans(",", ".", ". '’")
 
 
 def _written_with(decimal: str, thousands: str) -> str:
@@ -64,29 +68,28 @@ def to_numbers(
 
 
 def parse_numbers(
-    texts: pd.Series, whole: bool = False, decimal_comma: bool = False
+    texts: Sequence[str], whole: bool = False, decimal_comma: bool = False
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each text as a number or NaN, and whether nothing settles what its separator means."""
-    if not texts.str.isascii().all():
-        texts = texts.map(lambda text: unicodedata.normalize("NFKC", text).replace("−", "-"))
-    point, comma = texts.str.fullmatch(_WITH_POINT), texts.str.fullmatch(_WITH_COMMA)
+    texts = [
+        t if t.isascii() else unicodedata.normalize("NFKC", t).replace("−", "-") for t in texts
+    ]
+    point, comma = _matches(_WITH_POINT, texts), _matches(_WITH_COMMA, texts)
     only_point, only_comma = (point & ~comma).sum(), (comma & ~point).sum()
     unsure = np.zeros(len(texts), dtype=bool)
     if not only_point and not only_comma:
-        has_comma = texts.str.contains(",", regex=False)
-        doubtful = (has_comma & (decimal_comma or not whole)) | (
-            ~has_comma & (decimal_comma or whole)
-        )
-        unsure = (texts.str.fullmatch(_EITHER_WAY) & doubtful).to_numpy()
-    if only_comma > only_point:
-        plain = texts.where(comma).str.replace("[. '’]", "", regex=True).str.replace(",", ".")
-    else:
-        plain = texts.where(point).str.replace("[, '’]", "", regex=True)
-    return _floats(plain), unsure
+        # With commas between fields, 1.234 is a decimal, and a count of 1,234 is over a thousand.
+        doubtful = ".," if decimal_comma else "." if whole else ","
+        unsure = _matches(rf"[+-]?[1-9][0-9]{{0,2}}[{doubtful}][0-9]{{3}}", texts)
+    valid, marks = (comma, _FROM_COMMA) if only_comma > only_point else (point, _FROM_POINT)
+    values = [
+        float(t.translate(marks)) if ok else np.nan for t, ok in zip(texts, valid, strict=True)
+    ]
+    return np.array(values, dtype=float), unsure
 
 
-def _floats(plain: pd.Series) -> np.ndarray:
-    return plain.astype("float64[pyarrow]").to_numpy(dtype=float, na_value=np.nan)
+def _matches(pattern: str, texts: Sequence[str]) -> np.ndarray:
+    return np.fromiter(map(bool, map(re.compile(pattern).fullmatch, texts)), bool, len(texts))
 
 
 def _from_text(column: pd.Series, what: str, whole: bool) -> tuple[np.ndarray, np.ndarray]:
@@ -97,10 +100,12 @@ def _from_text(column: pd.Series, what: str, whole: bool) -> tuple[np.ndarray, n
         and not (whole or decimal_comma)
         and column.str.fullmatch(_PLAIN).all()
     ):
-        return _floats(column), np.zeros(len(column), dtype=bool)
+        return column.astype("float64[pyarrow]").to_numpy(dtype=float), np.zeros(
+            len(column), dtype=bool
+        )
     labels = without_unused(as_labels(column))
-    values, unsure = parse_numbers(pd.Series(labels.categories), whole, decimal_comma)
-    fault = "could have a decimal mark or a thousands separator. Write it as 1234 or 1.2340"
+    values, unsure = parse_numbers(labels.categories.tolist(), whole, decimal_comma)
+    fault = f"could have a decimal mark or a thousands separator. {UNAMBIGUOUS}"
     _refuse(column, per_row(labels, unsure, False), what, fault)
     return per_row(labels, values, np.nan), labels.isna()
 

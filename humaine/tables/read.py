@@ -82,7 +82,7 @@ def load_table(
         )
     else:
         raise InputError(f"Give a path or a pandas DataFrame, not a {type(source).__name__}.")
-    return replace(table, frame=_without_empty_rows(table.frame))
+    return replace(table, frame=_without_empty_rows(table.frame, wanted))
 
 
 def file_hash(path: str | PathLike[str]) -> str:
@@ -137,18 +137,16 @@ def _from_file(
         ) from None
 
 
-def _without_empty_rows(frame: pd.DataFrame) -> pd.DataFrame:
-    if frame.empty:
+def _without_empty_rows(frame: pd.DataFrame, wanted: Wanted) -> pd.DataFrame:
+    # A record of JSON that lacks every wanted key is not empty, and must not vanish unseen.
+    if frame.empty or frame.index.name.endswith(" record"):
         return frame
-    empty = None
-    # Coded columns first: they are the cheapest to test, and one is nearly always enough.
-    for name in sorted(frame, key=lambda name: frame[name].dtype != "category"):
-        blank = _blank(frame[name] if empty is None else frame[name].iloc[empty])
-        empty = np.flatnonzero(blank) if empty is None else empty[blank]
-        if not len(empty):
-            return frame
-    return frame.take(np.delete(np.arange(len(frame)), empty))
-
-
-def _blank(column: pd.Series) -> np.ndarray:
-    return as_labels(column).isna() if column.dtype.kind == "O" else column.isna().to_numpy()
+    # One column nearly always settles it, so take one that would be coded in any case.
+    first, *others = sorted(frame, key=lambda name: not wanted.asks_for(name))
+    if frame[first].dtype.kind == "O":
+        frame[first] = as_labels(frame[first])
+    empty = np.flatnonzero(frame[first].isna())
+    for name in others:
+        if len(empty):
+            empty = empty[as_labels(frame[name].iloc[empty]).isna()]
+    return frame.take(np.delete(np.arange(len(frame)), empty)) if len(empty) else frame

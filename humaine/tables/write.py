@@ -5,6 +5,8 @@ from os import PathLike
 from typing import TextIO
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 # A spreadsheet takes these for formulas. An apostrophe in front keeps them text.
 _FORMULA = r"'*\s*[=+\-@]"
@@ -34,10 +36,10 @@ def write_csv(
 
 def unguard(frame: pd.DataFrame) -> pd.DataFrame:
     """Undo what `write_csv` does to text."""
-    frame = frame.rename(columns=_unguard)
+    frame.columns = pd.Index([_unguard(name) for name in frame])
     for name, column in frame.items():
-        texts = column.cat.categories if column.dtype == "category" else column
-        if texts.str.startswith("'").any():
+        texts = column.array.categories if column.dtype == "category" else column
+        if pc.any(pc.starts_with(pa.array(texts.array), "'")).as_py():
             frame[name] = column.map(_unguard)
     return frame
 

@@ -13,6 +13,7 @@ from humaine.votes.ledger import Ledger
 from humaine.votes.limits import LIMITS, check_limit
 
 POOLED = "all"
+_SAMPLE = 5_000
 _TO_UNKNOWN = "set to unknown"
 _MAYBE_MISSING = ("na", "n/a", "#n/a", "nan", "null", "-", "?", ".")
 
@@ -124,9 +125,11 @@ def _combinations(frame: pd.DataFrame, columns: list[str]) -> int:
 
 def _numbers(labels: pd.Categorical, axis: str, spec: Spec) -> np.ndarray:
     """The distinct numbers among the labels that the spec does not recode."""
-    texts = pd.Series(without_unused(labels).categories)
-    texts = texts[texts.str.match(r"[+-]?[.,]?\d") & ~texts.isin(for_axis(spec.recodes, axis, {}))]
-    numbers = parse_numbers(texts)[0] if len(texts) else np.array([])
+    texts = without_unused(labels).categories
+    if len(texts) > _SAMPLE:  # Spread over the labels, and enough to tell what they are.
+        texts = texts[:: len(texts) // _SAMPLE]
+    recoded = {label_key(label) for label in for_axis(spec.recodes, axis, {})}
+    numbers = parse_numbers([text for text in texts.tolist() if label_key(text) not in recoded])[0]
     return numbers[np.isfinite(numbers)]
 
 
@@ -139,7 +142,7 @@ def _check_unbanded(labels: pd.Categorical, axis: str, spec: Spec) -> None:
     if len(numbers) > LIMITS[what] and for_axis(spec.bands, axis, None) is None:
         edges = np.quantile(numbers, [0, 1 / 3, 2 / 3], method="lower")
         raise InputError(
-            f"The axis {axis!r} has {len(numbers):,} distinct numbers, and each would be a group "
+            f"The axis {axis!r} is numeric, with {len(labels.categories):,} values, and each would be a group "
             f"(the limit is {LIMITS[what]}). Put it into bands in the spec, by their lower edges: "
             f"[bands] {axis} = [{', '.join(f'{edge:.12g}' for edge in edges)}]. "
             f"If the numbers are codes of groups, write [bands] {axis} = []."

@@ -8,7 +8,15 @@ import pandas as pd
 from humaine.errors import InputError, listing
 from humaine.spec import Spec
 from humaine.tables import find_column, label_key, natural_key
-from humaine.tables.coded import as_labels, in_use, relabel, rows_where, tidy, without_unused
+from humaine.tables.coded import (
+    as_labels,
+    from_names,
+    in_use,
+    relabel,
+    rows_where,
+    tidy,
+    without_unused,
+)
 from humaine.tables.groups import for_axis
 from humaine.tables.table import place
 from humaine.votes.frames import on_same_categories
@@ -19,6 +27,7 @@ from humaine.votes.outcomes import BOTH_BAD, EMPTY, SKIP, TIE
 from humaine.votes.shapes import is_true
 from humaine.votes.votes import OUTCOMES
 
+_MOST_BEFORE_FILTERS = 100_000  # A filter may yet bring the items under the limit.
 _FIRST = ("item_a", "item_b", "outcome", "dimension", "count", "rater_id", "weight", "time")
 
 
@@ -28,7 +37,9 @@ def usable(frame: pd.DataFrame, spec: Spec, ledger: Ledger) -> pd.DataFrame:
     outcome, dimension = frame["outcome"].to_numpy(), _dimensions(frame["dimension"].array, spec)
     reasons = {}
     if cancelled := find_column(frame, MARK):
-        reasons["the annotation was cancelled"] = rows_where(as_labels(frame[cancelled]), is_true)
+        reasons["the annotation was cancelled"] = rows_where(
+            as_labels(frame.pop(cancelled)), is_true
+        )
     reasons |= {
         "an item name is empty": (a.codes < 0) | (b.codes < 0),
         "the outcome is empty": outcome == EMPTY,
@@ -42,9 +53,9 @@ def usable(frame: pd.DataFrame, spec: Spec, ledger: Ledger) -> pd.DataFrame:
     elif both_bad.any():
         kept = both_bad & ~np.any(list(reasons.values()), axis=0)
         ledger.record(frame, kept, "counted as ties", "both were bad")
-    labels = pd.Categorical.from_codes(np.where(outcome >= BOTH_BAD, TIE, outcome), OUTCOMES)
+    labels = from_names(np.where(outcome >= BOTH_BAD, TIE, outcome), OUTCOMES, OUTCOMES)
     frame = frame.assign(item_a=a, item_b=b, outcome=labels, dimension=dimension)
-    return ledger.leave_out(frame.drop(columns=cancelled or []), reasons)
+    return ledger.leave_out(frame, reasons)
 
 
 def with_weight(frame: pd.DataFrame, ledger: Ledger) -> pd.DataFrame:
@@ -66,7 +77,7 @@ def with_weight(frame: pd.DataFrame, ledger: Ledger) -> pd.DataFrame:
 def finished(frame: pd.DataFrame) -> pd.DataFrame:
     """The frame without unused categories, numbered afresh, and with a vote's own columns first."""
     a, b = frame["item_a"].array, frame["item_b"].array
-    if not (used := in_use(a) | in_use(b)).all():
+    if not (used := in_use(a, b)).all():
         a, b = on_same_categories(a, b, a.categories[used].tolist())
     coded = {c: without_unused(frame[c].array) for c in ("dimension", "rater_id") if c in frame}
     frame = frame.assign(item_a=a, item_b=b, **coded).reset_index(drop=True)
@@ -92,10 +103,9 @@ def warn_of_near_twins(items: pd.Index, ledger: Ledger) -> None:
 def _aliased(
     a: pd.Categorical, b: pd.Categorical, spec: Spec, ledger: Ledger
 ) -> tuple[pd.Categorical, pd.Categorical]:
-    written = a.categories.union(b.categories)
-    if len(written) > 100_000:  # Filters may bring a few thousand under the limit, but not ids.
-        check_items(len(written))
-    new_name = {item: item for item in written.tolist()}
+    if (most := max(len(a.categories), len(b.categories))) > _MOST_BEFORE_FILTERS:
+        check_items(most)
+    new_name = {item: item for side in (a, b) for item in side.categories.tolist()}
     if spec.aliases:
         exact = {tidy(old): tidy(new) for old, new in spec.aliases.items()}
         loose = {label_key(old): new for old, new in exact.items()}

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+from pandas.api.extensions import ExtensionArray
 from pandas.api.types import union_categoricals
 
 from humaine.tables import column_key
@@ -35,9 +36,11 @@ def on_same_categories(
     return relabel(a, a.categories.tolist(), order), relabel(b, b.categories.tolist(), order)
 
 
-def _end_to_end(parts: list[pd.Series]) -> pd.Categorical | np.ndarray:
+def _end_to_end(parts: list[pd.Series]) -> ExtensionArray | np.ndarray:
     if all(isinstance(part.dtype, np.dtype) and part.dtype.kind in "iuf" for part in parts):
         return np.concatenate([part.to_numpy() for part in parts])
+    if parts[0].dtype.kind == "M" and len({part.dtype for part in parts}) == 1:
+        return pd.concat(parts).array
     return union_categoricals([as_labels(part) for part in parts], sort_categories=True)
 
 

@@ -1,15 +1,16 @@
 """Raters who always pick one side, always tie or go too fast, and rows that repeat."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
-from humaine.errors import InputError
 from humaine.tables import find_column, to_numbers, to_times
-from humaine.tables.coded import as_labels, without_unused
+from humaine.tables.coded import as_labels
 from humaine.votes.raters import TIME_TAKEN
 from humaine.votes.votes import OUTCOMES, Votes
 
-_VOTE = ("item_a", "item_b", "outcome", "dimension", "count", "weight", "simulated")
+_TELLING = re.compile(r"^time$|(^|[\W_])(?i:id)$|[a-z]I[dD]$")
 
 
 def rater_habits(votes: Votes) -> pd.DataFrame:
@@ -56,19 +57,14 @@ def rater_pace(votes: Votes, comparisons: pd.Series) -> pd.Series | None:
 
 
 def can_tell_repeats(votes: Votes) -> bool:
-    """Whether anything beside the vote itself, such as a rater or an id, tells rows apart."""
-    return votes.source != "counts" and any(column not in _VOTE for column in votes.frame)
+    """Whether a rater, a time or an id tells a repeated row from two people who agree."""
+    return any(_TELLING.search(column) for column in votes.frame)
 
 
 def repeated_rows(votes: Votes) -> np.ndarray:
     """Which rows are the same as an earlier one in every column that was read."""
-    if not can_tell_repeats(votes):
-        raise InputError(
-            "These votes have no rater, time or id that would tell a repeated row from two "
-            "people who agree. Take repeats out of the spec's [exclude]."
-        )
     columns = {
-        name: without_unused(as_labels(column)).codes if column.dtype.kind == "O" else column.array
+        name: as_labels(column).codes if column.dtype.kind == "O" else column.array
         for name, column in votes.frame.items()
     }
     return pd.DataFrame(columns).duplicated().to_numpy()

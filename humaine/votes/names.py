@@ -27,14 +27,16 @@ def needed_columns(spec: Spec) -> list[str]:
 
 def renamed(frame: pd.DataFrame, spec: Spec) -> pd.DataFrame:
     """Give columns the names in the spec's [columns], and the paper's axes their short names."""
-    own = {new: old for new, old in spec.columns.items() if not find_column(PARTS, new)}
-    for new, old in own.items():
-        if (found := find_column(frame, old)) and column_key(new) != column_key(old):
-            frame = frame.drop(columns=find_column(frame, new) or []).rename(columns={found: new})
+    columns = frame.columns.tolist()
+    own = {old: new for new, old in spec.columns.items() if not find_column(PARTS, new)}
+    names = {found: new for old, new in own.items() if (found := find_column(columns, old))}
+    replaced = [c for c in columns if c not in names and find_column(names.values(), c)]
     for old, new in AXIS_NAMES.items():
-        if (found := find_column(frame, old)) and not find_column(frame, new):
-            frame = frame.rename(columns={found: new})
-    return frame
+        found = find_column(columns, old)
+        if found and found not in names and not find_column([*columns, *names.values()], new):
+            names[found] = new
+    frame = frame.drop(columns=replaced) if replaced else frame
+    return frame.rename(columns=names) if names else frame
 
 
 def find(votes: Votes, name: str) -> str | None:

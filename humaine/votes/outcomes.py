@@ -8,7 +8,7 @@ import pandas as pd
 from humaine.errors import InputError, listing
 from humaine.spec import Spec
 from humaine.tables import column_key, label_key
-from humaine.tables.coded import as_labels, per_row
+from humaine.tables.coded import as_labels, per_row, rows_where
 from humaine.tables.table import place
 
 # The first three are positions in `OUTCOMES`.
@@ -37,8 +37,9 @@ def read_outcomes(column: pd.Series, a: pd.Series, b: pd.Series, spec: Spec) -> 
     if spec.winner_is == "side" or not (any(could_be_names) or spec.winner_is):
         return _complete(sides, column, a, b, by_name=False)
     names = _by_name(labels, a.array, b.array)
-    # Where no item is named, a side's label is a fault only if it is an item of another row.
-    claimed = per_row(labels, could_be_names, False) & ((sides == A) | (sides == B))
+    names[rows_where(labels, lambda text: _key(text) in told)] = _OTHER
+    # Read as a name, a label such as A or Draw is a fault in a row that has no such item.
+    claimed = per_row(labels, could_be_names, False) & (sides != _OTHER)
     names = np.where(names != _OTHER, names, np.where(claimed, _OTHER, sides))
     names[a.isna().to_numpy() | b.isna().to_numpy()] = EMPTY
     if spec.winner_is == "name" or not claimed.any():
@@ -95,7 +96,7 @@ def _refuse(
 ) -> NoReturn:
     at, rows = int(other.argmax()), int(other.sum())
     label = str(column.iloc[at]).strip()[:60]
-    accepted = "; ".join(f"{', '.join(labels)}" for labels in _LABELS.values())
+    accepted = "; ".join(", ".join(labels) for labels in _LABELS.values())
     pair = f" ({listing([a.iloc[at], b.iloc[at]])})" if by_name else ""
     raise InputError(
         f"In {place(column.index, at)}, the outcome {label!r} is not known"

@@ -8,8 +8,9 @@ import pandas as pd
 
 from humaine.errors import InputError, listing
 from humaine.spec import Spec
-from humaine.tables import column_key, find_column, to_numbers
+from humaine.tables import column_key, find_column, label_key, to_numbers
 from humaine.tables.coded import as_labels, per_row, relabel, rows_where
+from humaine.tables.groups import for_axis
 from humaine.tables.numbers import parse_numbers
 from humaine.tables.read import Source, load_table
 from humaine.tables.table import Wanted
@@ -28,6 +29,7 @@ _UNFINISHED = {
     "rejected": "the submission was rejected",
     "screenedout": "the rater was screened out",
 }
+_REVOKED = ("consent_revoked", "consentrevoked")
 _FINISHED = ("approved", "awaitingreview", "partiallyapproved")
 _PARTIES = ("U.s. political affiliation", "Political affiliation (uk)")
 # These describe a submission, so one person's rows differ in them without conflicting.
@@ -51,11 +53,15 @@ def join_raters(
     reasons = _reasons_to_leave_out(table, match, prolific, ledger)
     attributes = _attributes(table, prolific, needed)
     kept = only(attributes, None if needed is None else [*needed, *spec.columns, "weight"])
-    if "weight" in votes.frame:
+    if "weight" in votes.frame or for_axis(spec.columns, "weight", None) == "":
         kept = kept.drop(columns="weight", errors="ignore")
     frame, conflicts = attach(votes.frame, kept, match, spec, name, ledger)
     if "weight" in kept:
         frame["weight"] = to_numbers(frame["weight"], "weight", missing=np.nan)
+        ledger.warn(
+            f"The column 'weight' of {name} is taken as each rater's sampling weight. "
+            'If it is something else, put [columns] weight = "" in the spec.'
+        )
     if prolific and (taken := find_column(table, TIME_TAKEN)):
         frame[TIME_TAKEN] = match.spread(_total_seconds(table[taken], match), np.nan)
     _report(match, conflicts, name, ledger)
@@ -77,8 +83,8 @@ def require_rater_ids(votes: Votes, what: str) -> None:
 
 def revoked_rows(labels: pd.Categorical) -> np.ndarray:
     """Which rows have what Prolific writes for someone who withdrew their consent."""
-    revoked = labels.categories.str.fullmatch("(?i)consent[ _]revoked")
-    return per_row(labels, revoked, False) if revoked.any() else np.zeros(len(labels), dtype=bool)
+    revoked = [label_key(label) in _REVOKED for label in labels.categories.tolist()]
+    return per_row(labels, revoked, False) if any(revoked) else np.zeros(len(labels), dtype=bool)
 
 
 def _load(source: Source, votes: Votes) -> tuple[str, pd.DataFrame]:
@@ -155,7 +161,7 @@ def _reasons_to_leave_out(
 
 def _total_seconds(taken: pd.Series, match: Match) -> np.ndarray:
     labels = as_labels(taken)
-    seconds = np.append(parse_numbers(pd.Series(labels.categories))[0], np.nan)[labels.codes]
+    seconds = np.append(parse_numbers(labels.categories.tolist())[0], np.nan)[labels.codes]
     totals = pd.Series(seconds).groupby(match.keys, observed=False).sum(min_count=1)
     return totals.to_numpy()
 

@@ -81,7 +81,6 @@ def read_sources(
     if not sources:
         raise InputError("No votes were given. Name a file, or pass a DataFrame.")
     ledger, needed = Ledger(), needed_columns(spec)
-    inputs = _inputs(sources)
     wanted = Wanted.named([*VOCABULARY, label_studio.MARK, *needed], short=every_column)
     files = track(sources, "Reading votes") if len(sources) > 1 else sources
     votes = _together([_read_one(source, wanted, spec, ledger) for source in files])
@@ -99,12 +98,10 @@ def read_sources(
     frame = clean.finished(votes.frame)
     clean.check_items(len(frame["item_a"].cat.categories))
     clean.warn_of_near_twins(frame["item_a"].cat.categories, ledger)
-    joined = [
-        *raters,
-        *(labels.file for labels in spec.labels),
-        *filter(None, [spec.exclude.raters]),
-    ]
-    inputs += tuple(entry for table in joined for entry in _inputs([table]))
+    inputs = _inputs(sources)
+    _warn_of_copies(inputs, ledger)
+    inputs += _inputs([*raters, *(labels.file for labels in spec.labels)])
+    inputs += _inputs([spec.exclude.raters] if spec.exclude.raters else [])
     return ledger.close(replace(votes, frame=frame, inputs=inputs))
 
 
@@ -114,18 +111,19 @@ def _several(source: Source | Iterable[Source]) -> list[Source]:
     return [source]
 
 
-def _inputs(sources: Sequence[Source]) -> tuple[Input, ...]:
-    paths = [Path(s) for s in sources if isinstance(s, str | PathLike) and Path(s).is_file()]
-    inputs: dict[str, Input] = {}
-    for path in paths:
-        entry = Input(path.name, file_hash(path))
-        if entry.sha256 in inputs and path.stat().st_size:
-            raise InputError(
-                f"{inputs[entry.sha256].name} and {entry.name} are the same, byte for byte, "
-                "so every vote would count twice. Name only one of them."
+def _inputs(sources: Iterable[Source]) -> tuple[Input, ...]:
+    paths = [Path(source) for source in sources if isinstance(source, str | PathLike)]
+    return tuple(Input(path.name, file_hash(path)) for path in paths if path.is_file())
+
+
+def _warn_of_copies(inputs: Sequence[Input], ledger: Ledger) -> None:
+    first: dict[str, Input] = {}
+    for entry in inputs:
+        if (original := first.setdefault(entry.sha256, entry)) is not entry:
+            ledger.warn(
+                f"{original.name} and {entry.name} are the same, byte for byte, "
+                "so their votes count twice. Name only one of them."
             )
-        inputs[entry.sha256] = entry
-    return tuple(inputs.values())
 
 
 def _read_one(source: Source, wanted: Wanted, spec: Spec, ledger: Ledger) -> Votes:
@@ -135,9 +133,11 @@ def _read_one(source: Source, wanted: Wanted, spec: Spec, ledger: Ledger) -> Vot
     if table.frame.empty:
         raise InputError(f"{table.name} has a header but no votes: export it again with its rows.")
     frame = renamed(to_rows(table, layout, spec, ledger), spec)
-    simulated = "simulated" in frame and rows_where(as_labels(frame["simulated"]), is_true).any()
+    simulated = (
+        "simulated" in frame and rows_where(as_labels(frame.pop("simulated")), is_true).any()
+    )
     return Votes(
-        frame.drop(columns="simulated", errors="ignore"),
+        frame,
         on_top(spec, paper_spec()) if layout.source == "HUMAINE" else spec,
         source="Label Studio" if label_studio.MARK in table.header else layout.source,
         sided=layout.shape != "winners",
@@ -156,14 +156,10 @@ def _together(parts: list[Votes]) -> Votes:
     if len(parts) == 1:
         return parts[0]
     check_rows(sum(len(part.frame) for part in parts), "The set of files")
-    for column in ("weight", "dimension"):
-        if len({column in part.columns for part in parts}) > 1:
-            names = [
-                p.frame.index.name.rpartition(" ")[0] for p in parts if column not in p.columns
-            ]
-            raise InputError(
-                f"Only some of the files have a column {column!r}. Add it to {listing(names)}."
-            )
+    unweighted = [part.frame.index.name for part in parts if "weight" not in part.frame]
+    if 0 < len(unweighted) < len(parts):
+        names = listing(name.rpartition(" ")[0] or "the DataFrame" for name in unweighted)
+        raise InputError(f"Only some of the files have a column 'weight'. Add it to {names}.")
     return Votes(
         stack([part.frame for part in parts]),
         next((part.spec for part in parts if part.source == "HUMAINE"), parts[0].spec),

@@ -15,7 +15,7 @@ from humaine.tables.coded import as_labels, in_use, per_row, rows_where
 from humaine.tables.delimited import open_text
 from humaine.tables.groups import group_labels
 from humaine.votes.axes import with_age_bands
-from humaine.votes.habits import rater_habits, rater_pace, repeated_rows
+from humaine.votes.habits import can_tell_repeats, rater_habits, rater_pace, repeated_rows
 from humaine.votes.ledger import Ledger
 from humaine.votes.names import require
 from humaine.votes.raters import require_rater_ids
@@ -41,7 +41,14 @@ def select(votes: Votes, ledger: Ledger) -> Votes:
 
 
 def _repeats(votes: Votes, ledger: Ledger) -> Reasons:
-    return {"repeats an earlier row": repeated_rows(votes)} if votes.spec.exclude.repeats else {}
+    if not votes.spec.exclude.repeats:
+        return {}
+    if not can_tell_repeats(votes):
+        raise InputError(
+            "These votes have no rater, time or id that would tell a repeated row from two "
+            "people who agree. Take repeats out of the spec's [exclude]."
+        )
+    return {"repeats an earlier row": repeated_rows(votes)}
 
 
 def _filters(votes: Votes, ledger: Ledger) -> Reasons:

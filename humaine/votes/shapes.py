@@ -53,7 +53,8 @@ def _shared_columns(table: Table, layout: Layout, spec: Spec) -> pd.DataFrame:
         carried[part] = as_labels(carried[part])
     if "weight" in carried:
         carried["weight"] = to_numbers(carried["weight"], "weight", missing=np.nan)
-    carried.setdefault("dimension", constant("overall", len(frame)))
+    if "dimension" not in carried:
+        carried["dimension"] = constant("overall", len(frame))
     counted = "count" in columns and layout.shape != "counts"
     return frame.assign(**carried, count=_counts(source[columns["count"]], None) if counted else 1)
 

@@ -1,0 +1,118 @@
+"""What votes hold, as tables, before anything is fitted."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from humaine.errors import InputError
+from humaine.votes.habits import can_tell_repeats, rater_habits, rater_pace, repeated_rows
+from humaine.votes.ledger import Ledger
+from humaine.votes.prepare import with_groups
+from humaine.votes.votes import OUTCOMES, Votes
+
+FAST_SECONDS = 2.0
+
+
+@dataclass(frozen=True, eq=False)
+class Summary:
+    """A description of votes.
+
+    Attributes
+    ----------
+    votes
+        The votes with their groups formed, and so with their whole ledger.
+    dimensions, items, groups
+        Votes, raters (where they are known) and the shares of outcomes in each.
+    repeats
+        How many rows are the same as an earlier one.
+    repeats_are_telling
+        Whether a rater, a time or an id sets such rows apart from people who agree.
+    raters
+        Each rater's counts, ``seconds`` per comparison, and the flags ``one_sided``,
+        ``always_tie`` and ``too_fast``. None for anonymous votes.
+    fast_seconds
+        The pace under which a rater is too fast.
+    no_pace
+        Why raters' pace is not known, if it is not.
+    """
+
+    votes: Votes
+    dimensions: pd.DataFrame
+    items: pd.DataFrame
+    groups: pd.DataFrame
+    repeats: int
+    repeats_are_telling: bool
+    raters: pd.DataFrame | None
+    fast_seconds: float
+    no_pace: str | None
+
+
+def summarise(as_read: Votes) -> Summary:
+    """Describe votes under their own spec, whether or not their comparison graph is connected."""
+    ledger = Ledger(as_read.ledger)
+    votes = ledger.close(with_groups(as_read, as_read.spec, ledger))
+    frame, limit = votes.frame, votes.spec.exclude.faster_than or FAST_SECONDS
+    raters, no_pace = _raters(votes, limit) if "rater_id" in frame else (None, None)
+    return Summary(
+        votes=votes,
+        dimensions=_tally(frame, ["dimension"], votes.sided),
+        items=_items(frame),
+        groups=_groups(votes),
+        repeats=int(repeated_rows(as_read).sum()),
+        repeats_are_telling=can_tell_repeats(as_read),
+        raters=raters,
+        fast_seconds=limit,
+        no_pace=no_pace,
+    )
+
+
+def _tally(frame: pd.DataFrame, by: list[str], sided: bool) -> pd.DataFrame:
+    """Votes, raters and the shares of the outcomes, for each combination of `by`."""
+    keys = [frame[name].array for name in by]
+    counts = pd.DataFrame({o: frame["count"] * (frame["outcome"] == o) for o in OUTCOMES})
+    counts = counts.groupby(keys).sum()
+    table = pd.DataFrame({"votes": counts.sum(axis="columns")})
+    if "rater_id" in frame:
+        table["raters"] = frame["rater_id"].groupby(keys).nunique()
+    shares = counts.div(table["votes"], axis="index")
+    table["tie rate"] = shares["tie"]
+    if sided:
+        table[["a wins", "b wins"]] = shares[["a", "b"]]
+    return table.rename_axis(by).reset_index()
+
+
+def _items(frame: pd.DataFrame) -> pd.DataFrame:
+    names = frame["item_a"].cat.categories
+    outcome = frame["outcome"].array.codes
+    counts = np.zeros(3 * len(names))
+    for side, result in (("item_a", outcome), ("item_b", 2 - outcome)):
+        cells = frame[side].array.codes.astype(np.int32) * 3 + result
+        counts += np.bincount(cells, frame["count"], len(counts))
+    table = pd.DataFrame(counts.reshape(-1, 3).astype(int), columns=["wins", "ties", "losses"])
+    table.insert(0, "votes", table.sum(axis="columns"))
+    table.insert(0, "item", names)
+    return table.assign(**{"tie rate": table["ties"] / table["votes"]})
+
+
+def _groups(votes: Votes) -> pd.DataFrame:
+    spec, tables = votes.spec, []
+    within = [spec.within] if spec.within else []
+    for axis in spec.by or within:
+        columns = list(dict.fromkeys([*within, axis]))
+        table = _tally(votes.frame, columns, sided=False)
+        names = table[columns].astype(str).agg(": ".join, axis="columns")
+        head = pd.DataFrame({"axis": axis, "group": names})
+        tables.append(head.join(table.iloc[:, len(columns) :]))
+    return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
+
+
+def _raters(votes: Votes, limit: float) -> tuple[pd.DataFrame, str | None]:
+    habits = rater_habits(votes)
+    try:
+        pace = rater_pace(votes, habits["comparisons"])
+        no_pace = "The votes have no column 'seconds' or 'time'." if pace is None else None
+    except InputError as error:  # A fit would not need these times, so the rest is still shown.
+        pace, no_pace = None, str(error)
+    habits["seconds"] = np.nan if pace is None else pace
+    return habits.assign(too_fast=habits["seconds"] < limit), no_pace
