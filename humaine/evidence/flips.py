@@ -32,10 +32,13 @@ class AxisTest:
 
 def can_be_tested(model: Model, index: int) -> bool:
     """Whether the axis splits the raters in a way that the other axes do not."""
-    membership = np.eye(model.n_groups)[model.cell_groups]
-    others = np.delete(membership, index, axis=1).sum(axis=1)
-    rank = np.linalg.matrix_rank
-    return bool(rank(membership.sum(axis=1)) > max(rank(others), 1))
+    columns = [
+        axis.contrasts.T[groups - groups.min()]
+        for axis, groups in zip(model.axes, model.cell_groups.T, strict=True)
+    ]
+    own = columns.pop(index)
+    others = np.hstack([np.ones((len(own), 1)), *columns])
+    return bool(np.linalg.matrix_rank(np.hstack([others, own])) > np.linalg.matrix_rank(others))
 
 
 def flip_test(

@@ -8,31 +8,33 @@ compiled = njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract
 
 @compiled
 def weighted_gram(
-    pointer: np.ndarray,
-    column: np.ndarray,
-    value: np.ndarray,
-    width: int,
-    eta_eta: np.ndarray,
-    eta_nu: np.ndarray,
-    nu_nu: np.ndarray,
+    pointer: np.ndarray, column: np.ndarray, value: np.ndarray, width: int, entries: np.ndarray
 ) -> np.ndarray:
-    """XᵀWX for a CSR design X of η rows and then log ν rows, with a 2 × 2 weight for each pair."""
-    gram = np.zeros((width, width))
-    rows = len(eta_eta)
+    """XᵀWX for a CSR design X of η rows and then log ν rows, with a 2 × 2 W for each pair.
+
+    `entries` is (ηη, ην, νν) by row.
+    """
+    half = np.zeros((width, width))
+    rows = entries.shape[1]
     for row in range(rows):
-        eta = range(pointer[row], pointer[row + 1])
-        nu = range(pointer[rows + row], pointer[rows + row + 1])
-        for i in eta:
-            for j in eta:
-                gram[column[i], column[j]] += eta_eta[row] * value[i] * value[j]
-        for i in nu:
-            for j in eta:
-                cross = eta_nu[row] * value[i] * value[j]
-                gram[column[i], column[j]] += cross
-                gram[column[j], column[i]] += cross
-            for j in nu:
-                gram[column[i], column[j]] += nu_nu[row] * value[i] * value[j]
-    return gram
+        eta, nu = pointer[row : row + 2], pointer[rows + row : rows + row + 2]
+        eta_columns, eta_values = column[eta[0] : eta[1]], value[eta[0] : eta[1]]
+        nu_columns, nu_values = column[nu[0] : nu[1]], value[nu[0] : nu[1]]
+        _add_half_square(half, eta_columns, eta_values, entries[0, row])
+        _add_half_square(half, nu_columns, nu_values, entries[2, row])
+        for i in range(len(nu_columns)):
+            for j in range(len(eta_columns)):
+                half[nu_columns[i], eta_columns[j]] += entries[1, row] * nu_values[i] * eta_values[j]
+    return half + half.T
+
+
+@compiled
+def _add_half_square(half: np.ndarray, columns: np.ndarray, values: np.ndarray, by: float) -> None:
+    for i in range(len(columns)):
+        scaled = by * values[i]
+        half[columns[i], columns[i]] += 0.5 * scaled * values[i]
+        for j in range(i):
+            half[columns[i], columns[j]] += scaled * values[j]
 
 
 @compiled

@@ -1,6 +1,6 @@
 """The `laplace` engine: nested Laplace as a proposal, corrected by importance weights."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from humaine.inference.draws import FEWEST_EFFECTIVE, Diagnostics, Draws, Poster
 from humaine.inference.importance import effective_size, resample, smooth
 from humaine.inference.likelihood import log_prior
 from humaine.inference.model import Model
+from humaine.inference.newton import Expansion
 from humaine.inference.tau import Centre, find_centre
 from humaine.threads import in_threads
 
@@ -20,14 +21,18 @@ _FEWEST_EFFECTIVE_TAU = 30
 
 @dataclass(frozen=True)
 class _Effort:
-    """One attempt: proposals per draw kept, the power on τ's profiles, and whether tails are fat."""
+    """One attempt: proposals per draw kept, and the power that widens τ's profiles.
+
+    A `skewed` attempt allows for a posterior that is far from normal: it moves the expansion
+    from the mode to the bulk, and gives the proposals heavier tails.
+    """
 
     proposals: int
     power: float
-    fat_tails: bool
+    skewed: bool
 
 
-_EFFORTS = (_Effort(1, 0.9, fat_tails=False), _Effort(8, 0.6, fat_tails=True))
+_EFFORTS = (_Effort(1, 0.9, skewed=False), _Effort(8, 0.6, skewed=True))
 
 
 def sample_laplace(
@@ -36,6 +41,8 @@ def sample_laplace(
     """Draw from the posterior, and draw more, with wider proposals, if the weights are poor."""
     centre, likelihood = find_centre(model, start), BatchLikelihood.of(model)
     for effort in _EFFORTS:
+        if effort.skewed:
+            centre = _move_to_bulk(model, centre, rng)
         full, tau, log_weights = _propose(model, centre, likelihood, effort, rng, label)
         weights, k = smooth(log_weights.ravel())
         kept = resample(weights, model.spec.draws, rng)
@@ -49,6 +56,20 @@ def sample_laplace(
             break
     draws = Draws.from_full(model, full.reshape(len(weights), -1)[kept], tau[node])
     return Posterior(model, draws, Diagnostics("laplace", figures, problems))
+
+
+def _move_to_bulk(model: Model, centre: Centre, rng: np.random.Generator) -> Centre:
+    """Expand over draws from the approximation itself, as variational inference would.
+
+    With few votes an item, each skill's mean lies a little further out than its mode, and over
+    hundreds of items that ruins the weights.
+    """
+    for _ in range(3):
+        noise = rng.standard_normal((32, model.size))
+        expansion = Expansion.over(model, centre.posterior.transform(np.vstack([noise, -noise])))
+        posterior = expansion.posterior(model.prior_mean, model.prior_sd(centre.tau))
+        centre = replace(centre, expansion=expansion, posterior=posterior)
+    return centre
 
 
 def _problems(figures: dict[str, float]) -> tuple[str, ...]:
@@ -113,7 +134,7 @@ def _degrees_of_freedom(model: Model, effort: _Effort) -> tuple[float, float]:
     """
     totals = model.outcomes.sum(axis=0)
     rarer = min(totals[TIE], totals.sum() - totals[TIE])
-    return 3 + rarer, 4 + model.size / 2 if effort.fat_tails else 30.0 * model.size
+    return 3 + rarer, 4 + model.size / 2 if effort.skewed else 30.0 * model.size
 
 
 def _noise(

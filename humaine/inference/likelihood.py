@@ -12,9 +12,10 @@ STATISTICS = np.array([[1.0, 0.0], [0.0, 1.0], [-1.0, 0.0]])
 
 def log_davidson(eta: np.ndarray, log_nu: np.ndarray | float) -> np.ndarray:
     """Log-probabilities of a, tie and b, along a new last axis."""
-    logits = np.stack(np.broadcast_arrays(eta, log_nu, -eta))
-    logits -= logits.max(axis=0)
-    return np.moveaxis(logits - np.log(np.exp(logits).sum(axis=0)), 0, -1)
+    largest = np.maximum(np.abs(eta), log_nu)
+    logits = np.array([eta - largest, log_nu - largest, -eta - largest])
+    logits -= np.log(np.exp(logits).sum(axis=0))
+    return np.moveaxis(logits, 0, -1)
 
 
 def log_probabilities(model: Model, latent: np.ndarray) -> np.ndarray:
@@ -46,23 +47,26 @@ def residuals(probabilities: np.ndarray, ballots: Ballots) -> list[np.ndarray]:
 
 def gradient(model: Model, probabilities: np.ndarray) -> np.ndarray:
     """The gradient of the log-likelihood, where the rows have these probabilities."""
-    surplus = model.outcomes - model.outcomes.sum(axis=1, keepdims=True) * probabilities
+    surplus = model.outcomes - model.totals[:, None] * probabilities
     return model.contract(model.design.T @ (surplus @ STATISTICS).T.ravel())
 
 
-def information(model: Model, probabilities: np.ndarray) -> np.ndarray:
-    """Minus the Hessian of the log-likelihood, where the rows have these probabilities."""
-    expected = model.outcomes.sum(axis=1, keepdims=True) * probabilities
-    return residual_products(model, probabilities, expected)
+def curvatures(model: Model, probabilities: np.ndarray) -> np.ndarray:
+    """Minus each row's second derivatives: by η twice, by η and log ν, and by log ν twice."""
+    a, tie, b = probabilities.T
+    second = (tie * (a + b) + 4 * a * b, tie * (b - a), tie * (a + b))
+    return np.array(second) * model.totals
 
 
-def residual_products(model: Model, probabilities: np.ndarray, amounts: np.ndarray) -> np.ndarray:
-    """Σ over rows and outcomes of amount × the outer product of that outcome's score."""
+def residual_products(probabilities: np.ndarray, amounts: np.ndarray) -> np.ndarray:
+    """The same three entries of Σ over outcomes of amount × the outer product of its residuals."""
     lead, tie = (probabilities @ STATISTICS).T
     by_eta, by_nu = STATISTICS[:, :1] - lead, STATISTICS[:, 1:] - tie
-    weights = [
-        (amounts.T * product).sum(axis=0) for product in (by_eta**2, by_eta * by_nu, by_nu**2)
-    ]
+    return (amounts.T * np.array([by_eta**2, by_eta * by_nu, by_nu**2])).sum(axis=1)
+
+
+def latent_matrix(model: Model, entries: np.ndarray) -> np.ndarray:
+    """Σ over rows of a symmetric 2 × 2 matrix over (η, log ν), as one over the latent values."""
     design = model.design
-    full = weighted_gram(design.indptr, design.indices, design.data, design.shape[1], *weights)
+    full = weighted_gram(design.indptr, design.indices, design.data, design.shape[1], entries)
     return model.contract_matrix(full)

@@ -70,6 +70,11 @@ class Model:
         return self.counts.outcomes / self.design_effect
 
     @cached_property
+    def totals(self) -> np.ndarray:
+        """Their sum in each row."""
+        return self.outcomes @ np.ones(3)
+
+    @cached_property
     def effects(self) -> tuple[np.ndarray, np.ndarray]:
         """What each effect multiplies in each row, scaled to mean square 1, and those scales."""
         first = np.ones((len(self.counts.cell), int(self.spec.position)))

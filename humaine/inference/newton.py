@@ -6,8 +6,9 @@ import numpy as np
 from scipy.linalg import cho_solve, lapack
 
 from humaine.inference.likelihood import (
+    curvatures,
     gradient,
-    information,
+    latent_matrix,
     log_likelihood,
     log_normal,
     log_probabilities,
@@ -45,9 +46,25 @@ class Expansion:
     @classmethod
     def at(cls, model: Model, point: np.ndarray) -> "Expansion":
         probabilities = np.exp(log_probabilities(model, point))
-        curvature = information(model, probabilities)
-        linear = gradient(model, probabilities) + curvature @ point
-        return cls(point, probabilities, linear, curvature)
+        return cls._of(model, point, probabilities, curvatures(model, probabilities))
+
+    @classmethod
+    def over(cls, model: Model, points: np.ndarray) -> "Expansion":
+        """With the gradient and the curvature averaged over `points`, and not taken at one."""
+        probabilities, second = np.zeros(model.outcomes.shape), np.zeros(model.outcomes.T.shape)
+        for point in points:
+            chances = np.exp(log_probabilities(model, point))
+            probabilities += chances / len(points)
+            second += curvatures(model, chances) / len(points)
+        return cls._of(model, points.mean(axis=0), probabilities, second)
+
+    @classmethod
+    def _of(
+        cls, model: Model, point: np.ndarray, probabilities: np.ndarray, second: np.ndarray
+    ) -> "Expansion":
+        information = latent_matrix(model, second)
+        linear = gradient(model, probabilities) + information @ point
+        return cls(point, probabilities, linear, information)
 
     def posterior(self, prior_mean: np.ndarray, prior_sd: np.ndarray) -> Gaussian:
         """The posterior under this expansion and independent normal priors."""

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from humaine.inference.counts import Ballots
-from humaine.inference.likelihood import residual_products, residuals
+from humaine.inference.likelihood import latent_matrix, residual_products, residuals
 from humaine.inference.model import Model
 from humaine.inference.newton import Expansion
 
@@ -33,7 +33,7 @@ def anonymous_products(model: Model, probabilities: np.ndarray) -> np.ndarray:
     squares = ballots.count * ballots.weight**2 * ~ballots.named
     if not squares.any():
         return np.zeros((model.size, model.size))
-    return residual_products(model, probabilities, model.counts.tally(squares))
+    return latent_matrix(model, residual_products(probabilities, model.counts.tally(squares)))
 
 
 def score_products(model: Model, scores: sparse.csr_array) -> np.ndarray:
