@@ -7,8 +7,6 @@ from operator import index
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Self
 
-import numpy as np
-
 from humaine.errors import HumaineWarning, InputError, listing
 from humaine.pairing import events as ev
 from humaine.pairing import lottery, storage
@@ -119,8 +117,6 @@ class PairSelector:
     ) -> ev.Assigned:
         """The event that `assign` would log. Nothing changes until it is given to `apply`."""
         state, rater, groups = self._state, rater_name(rater), self._groups(groups)
-        if np.count_nonzero(state.active) < 2:
-            raise InputError("Fewer than two items are active. Resume or add an item.")
         id = state.next_id if id is None else _plain_id(id)
         chances = state.chances(rater, groups[0] if groups else None)
         uniform, swap = lottery.randomness(self.settings.seed, id, state.everyone.total)
@@ -209,13 +205,19 @@ class PairSelector:
         waiting = self._state.in_progress.values()
         return [event.assignment for event in waiting if rater_name(rater) in (None, event.rater)]
 
+    def chances(self, rater: object = None, groups: Groups = None) -> "pd.DataFrame":
+        """The chance that each pair is this rater's next, as a symmetric table of the items."""
+        from humaine.pairing.tables import chances
+
+        return chances(self._state, rater_name(rater), next(iter(group_names(groups)), None))
+
     def ratings(self, group: Groups = None) -> "pd.DataFrame":
         """What the selector believes, best first: ``item, mean, sd, votes, active``.
 
         TrueSkill ratings under that policy, else skills. They treat votes as independent and
         serve selection only: report the results of `humaine.fit`.
         """
-        from humaine.pairing.ratings import ratings
+        from humaine.pairing.tables import ratings
 
         return ratings(self._state, next(iter(group_names(group)), None))
 

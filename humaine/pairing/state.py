@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from humaine.errors import InputError
 from humaine.pairing import lottery
 from humaine.pairing.events import (
     Added,
@@ -71,6 +72,8 @@ class State:
 
     def chances(self, rater: str | None, group: str | None) -> np.ndarray:
         """The chance that each pair i < j, at [i, j], is this rater's next."""
+        if np.count_nonzero(self.active) < 2:
+            raise InputError("Fewer than two items are active. Resume or add an item.")
         policy = self.settings.policy
         if policy == "uniform":
             worth = (np.zeros(self.everyone.votes.shape),) * 2

@@ -1,4 +1,4 @@
-"""A selector's beliefs, as a table."""
+"""A selector's beliefs and chances, as tables."""
 
 import numpy as np
 import pandas as pd
@@ -7,6 +7,12 @@ from humaine.errors import InputError, listing
 from humaine.pairing.posterior import Posterior
 from humaine.pairing.state import State
 from humaine.pairing.tally import per_item
+
+
+def chances(state: State, rater: str | None, group: str | None) -> pd.DataFrame:
+    """The chance of each pair, above and below the diagonal."""
+    upper, items = state.chances(rater, group), pd.Index(state.items, name="item")
+    return pd.DataFrame(upper + upper.T, items, items)
 
 
 def ratings(state: State, group: str | None) -> pd.DataFrame:
