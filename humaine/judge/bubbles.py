@@ -38,7 +38,7 @@ def separate(pixels: NDArray) -> tuple[list[Box], NDArray]:
     width = pixels.shape[1]
     page = _page_colour(pixels)
     grey = pixels @ _LUMA
-    ink = _ink(np.abs(grey - page @ _LUMA))
+    loose, ink = np.abs(grey - page @ _LUMA), np.zeros_like(grey)
     regions, _ = ndimage.label(np.abs(pixels - page).max(axis=2) > _DISTINCT)
     smallest = max(16, 0.03 * min(width, 1200))
     boxes: list[Box] = []
@@ -58,8 +58,9 @@ def separate(pixels: NDArray) -> tuple[list[Box], NDArray]:
         body = ndimage.binary_fill_holes(shape & (distance < 20))
         inside = ndimage.binary_erosion(body, iterations=3)
         ink[area] = 0 if _is_avatar(shape) else _ink(distance * inside)
+        loose[area] = 0
         boxes.append(box)
-    return boxes, (255 * (1 - ink)).astype(np.uint8)
+    return boxes, (255 * (1 - ink - _ink(loose))).astype(np.uint8)
 
 
 def sides(boxes: list[Box], width: int) -> list[Side | None]:

@@ -107,6 +107,8 @@ def _passages(file: Path, language: str) -> list[_Passage]:
     filled = [(box, [word for word in words if box.holds(word.box)]) for box in boxes]
     filled = [(box, inside) for box, inside in filled if inside]
     placed = sides([box for box, _ in filled], pixels.shape[1])
+    if filled and _is_entry_field(*filled[-1], pixels.shape[1]):
+        placed[-1] = None
     passages = [_Passage(side, inside) for side, (_, inside) in zip(placed, filled, strict=True)]
     loose = [word for word in words if not any(box.holds(word.box) for box in boxes)]
     lines = [list(line) for _, line in groupby(loose, key=lambda word: word.line)]
@@ -118,6 +120,12 @@ def _passages(file: Path, language: str) -> list[_Passage]:
         passages.append(_Passage("left" if reply else None, line))
     passages.sort(key=lambda passage: passage.words[0].box.top)
     return _with_lines_joined(passages) if plain else passages
+
+
+def _is_entry_field(box: Box, words: list[_Word], page_width: int) -> bool:
+    """A bubble hugs its text. The field for typing is one wide line, and mostly empty."""
+    width, text = box.right - box.left, words[-1].box.right - words[0].box.left
+    return words[0].line == words[-1].line and width > page_width / 2 and text < 0.55 * width
 
 
 def _with_lines_joined(passages: list[_Passage]) -> list[_Passage]:

@@ -17,7 +17,7 @@ THEMES = {
 
 
 def draw(path, chat, theme="light", scale=2, avatars=False):
-    """Draw (side, text) messages. A side of None is a centred notice."""
+    """Draw (side, text) messages. A side of None is a centred notice, and "field" is for typing."""
     page, *styles = THEMES[theme]
     width, pad, y = 390 * scale, 11 * scale, 16 * scale
     image = Image.new("RGB", (width, 900 * scale), page)
@@ -26,8 +26,9 @@ def draw(path, chat, theme="light", scale=2, avatars=False):
         lines = textwrap.fill(text, 40 if avatars else 30)
         _, _, w, h = pen.multiline_textbbox((0, 0), lines, font, spacing=5 * scale)
         w, h = w + 2 * pad, h + 2 * pad
+        w = 0.8 * width if side == "field" else w
         indent = 46 * scale if avatars else pad
-        x = {"left": indent, "right": width - pad - w, None: (width - w) // 2}[side]
+        x = {"right": width - pad - w, None: (width - w) // 2}.get(side, indent)
         fill, ink = styles[side == "right"] if side else (page, "#8e8e93")
         pen.rounded_rectangle((x, y, x + w, y + h), 16 * scale, fill)
         pen.multiline_text((x + pad, y + pad), lines, ink, font, spacing=5 * scale)

@@ -54,6 +54,11 @@ def test_a_small_screenshot_loses_no_bubble(tmp_path):
     assert [(side, text.replace("moming", "morning")) for side, text in said(found)] == CHAT[1:]
 
 
+def test_the_field_for_typing_is_no_message(tmp_path):
+    (found,) = read_screenshots(draw(tmp_path / "chat.png", [*CHAT[4:], ("field", "Message")]))
+    assert (said(found), found.fields["other_text"]) == (CHAT[4:], "Message")
+
+
 def test_scrolled_screenshots_join_in_order_without_repeats(tmp_path):
     draw(tmp_path / "shot 9.png", CHAT[:4])
     draw(tmp_path / "shot 10.png", CHAT[3:])
