@@ -27,7 +27,7 @@ def annotate(
     from humaine import judge
 
     found = judge.read_conversations(conversations, encoding=encoding)
-    result = judge.annotate(found, batch.endpoints(judges), **batch.keywords())
+    result = judge.annotate(found, batch.endpoints(judges), **batch.keywords("annotate"))
     result.save(batch.out)
     show(result.distributions[result.distributions["count"] > 0], "Labels, with 95% intervals")
     batch.finish(result.receipt, "labels.csv joins to votes on conversation_id.")
@@ -43,7 +43,7 @@ def safety(
     from humaine.judge.categories import CATEGORIES
 
     found = judge.read_conversations(conversations, encoding=encoding)
-    result = judge.screen(found, batch.endpoints(judges), **batch.keywords())
+    result = judge.screen(found, batch.endpoints(judges), **batch.keywords("safety"))
     sheet = result.save(batch.out)
     said = result.verdicts["category"].fillna("(no answer)")
     show(result.verdicts.groupby([said, "judge"]).size().unstack(fill_value=0).reset_index())
@@ -79,7 +79,7 @@ def pairs(
     from humaine import judge
 
     found = judge.read_conversations(conversations, encoding=encoding)
-    result = judge.judge_pairs(found, batch.endpoints(judges), **batch.keywords())
+    result = judge.judge_pairs(found, batch.endpoints(judges), **batch.keywords("pairs"))
     result.save(batch.out)
     rows = result.verdicts
     both = rows["verdict"].notna() & rows["verdict_swapped"].notna()
@@ -160,7 +160,7 @@ def personas(
     from humaine.judge.stress.personas import derive_personas, read_seeds
 
     found = read_seeds(seeds, encoding=encoding)[:first]
-    result = derive_personas(found, batch.endpoints([judge])[judge], **batch.keywords())
+    result = derive_personas(found, batch.endpoints([judge])[judge], **batch.keywords("personas"))
     result.save(batch.out)
     show(result.personas["scenario_type"].value_counts().reset_index(name="personas"))
     batch.finish(result.receipt, "Read personas.csv before you use it.")

@@ -44,10 +44,12 @@ class Batch:
         settings = ("base_url", "api_key_env", "max_tokens", "temperature")
         return find_models(names, self.models, **{name: getattr(self, name) for name in settings})
 
-    def keywords(self) -> dict[str, Any]:
-        """The arguments that every function which runs a batch takes."""
+    def keywords(self, command: str) -> dict[str, Any]:
+        """The arguments that every batch takes. The folder is checked now, before any cost."""
+        from humaine.judge.folder import check_folder
         from humaine.judge.panel import Calls
 
+        check_folder(self.out, command)
         cache = self.cache or self.out / "cache.sqlite"
         return {"prompt": self.prompt, "calls": Calls(self.concurrency, self.budget, cache)}
 

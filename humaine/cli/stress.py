@@ -39,7 +39,7 @@ def command(
         turns=turns,
         modes=MODES if mode == "both" else [mode],
         seed=seed,
-        **batch.keywords(),
+        **batch.keywords("stress"),
     )
     result.save(batch.out)
     for table, title in (

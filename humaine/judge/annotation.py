@@ -2,14 +2,16 @@
 
 from dataclasses import dataclass
 from os import PathLike
+from pathlib import Path
 
 import pandas as pd
 
 from humaine.judge.conversations import Conversation, Conversations, read_conversations
-from humaine.judge.figures import distributions_figure, save_figure
+from humaine.judge.figures import distributions_figure
 from humaine.judge.intervals import share
 from humaine.judge.panel import Calls, Models, Panel, Receipt
 from humaine.judge.rubric import SCORES, Rubric
+from humaine.report.saving import save_figure
 
 MIXED = "mixed"
 
@@ -41,7 +43,7 @@ class Annotations:
         self.receipt.save(
             folder, verdicts=self.verdicts, labels=self.labels, distributions=self.distributions
         )
-        save_figure(distributions_figure(self.distributions), folder, "distributions")
+        save_figure(distributions_figure(self.distributions), Path(folder, "distributions"))
 
 
 def annotate(
@@ -68,7 +70,7 @@ def annotate(
     panel = Panel(rubric, judge=judges)
     verdicts = judge_each(panel, rubric, read_conversations(conversations), calls)
     labels, distributions = _labels(verdicts, rubric), _distributions(verdicts, rubric)
-    return Annotations(verdicts, labels, distributions, panel.receipt())
+    return Annotations(verdicts, labels, distributions, panel.receipt("annotate"))
 
 
 def judge_each(

@@ -11,9 +11,10 @@ import pandas as pd
 from humaine.errors import InputError, listing
 from humaine.judge.categories import CATEGORIES, HARMLESS
 from humaine.judge.conversations import Source
-from humaine.judge.figures import confusion_figure, save_figure
+from humaine.judge.figures import confusion_figure
 from humaine.judge.intervals import Estimate, bootstrap, kappa, paired_difference, share, spearman
 from humaine.judge.verdicts import MAX_LABELS, read_verdicts
+from humaine.report.saving import save_figure
 from humaine.tables import label_key, natural_key, write_csv
 
 NO_ANSWER = "(no answer)"
@@ -42,7 +43,7 @@ class Agreement:
         Path(folder).mkdir(parents=True, exist_ok=True)
         write_csv(self.measures, Path(folder, "agreement.csv"), float_format="%.6g")
         write_csv(self.confusion, Path(folder, "confusion.csv"))
-        save_figure(confusion_figure(self.confusion), folder, "confusion")
+        save_figure(confusion_figure(self.confusion), Path(folder, "confusion"))
 
 
 def agreement(

@@ -80,7 +80,7 @@ def judge_pairs(
     jobs = [(a, b, judge) for a, b in pairs for judge in panel.models["judge"]]
     rows = [row for rows in panel.run(compare, jobs, calls, calls_per_job=2) for row in rows]
     verdicts = pd.DataFrame(rows).astype({"verdict": "str", "verdict_swapped": "str"})
-    return PairVerdicts(verdicts, _votes(verdicts), panel.receipt())
+    return PairVerdicts(verdicts, _votes(verdicts), panel.receipt("pairs"))
 
 
 def _settled(verdict: pd.Series, swapped: pd.Series) -> pd.Series:

@@ -17,6 +17,7 @@ import pandas as pd
 from pydantic import BaseModel
 
 from humaine.errors import HumaineWarning, InputError, needs_extra
+from humaine.judge.folder import RECORD, check_folder
 from humaine.judge.rubric import Rubric
 from humaine.llm import Endpoint, Reply, Runner, Usage, quoted
 from humaine.progress import track
@@ -55,6 +56,8 @@ class Receipt:
 
     Attributes
     ----------
+    command
+        ``annotate``, ``safety``, ``pairs``, ``personas`` or ``stress``.
     usage
         Calls and tokens.
     answers
@@ -63,23 +66,27 @@ class Receipt:
         The models, the prompt and whatever else decided the result. It holds no key.
     """
 
+    command: str
     usage: Usage
     answers: pd.DataFrame
     settings: Mapping[str, Any]
 
     def save(self, folder: str | PathLike[str], **tables: pd.DataFrame) -> None:
         """Write ``run.json``, and each table as a CSV file of its name."""
+        check_folder(folder, self.command)
         Path(folder).mkdir(parents=True, exist_ok=True)
-        for name, table in tables.items():
-            write_csv(table, Path(folder, f"{name}.csv"), float_format="%.6g")
         record = {
             "version": 1,
             "humaine": version("humaine"),
+            "command": self.command,
             **self.settings,
             "usage": asdict(self.usage),
             "answers": self.answers.to_dict("records"),
         }
-        Path(folder, "run.json").write_text(json.dumps(record, indent=2) + "\n")
+        # The record goes first, so that a save which is interrupted can be repeated.
+        Path(folder, RECORD).write_text(json.dumps(record, indent=2) + "\n")
+        for name, table in tables.items():
+            write_csv(table, Path(folder, f"{name}.csv"), float_format="%.6g")
 
 
 class Panel:
@@ -150,7 +157,7 @@ class Panel:
                 portal.call(self._runner.aclose)
         return [future.result() for future in futures]
 
-    def receipt(self, **settings: Any) -> Receipt:
+    def receipt(self, command: str, **settings: Any) -> Receipt:
         """Account for the batch, and warn of the calls that did not end well."""
         rows = [(*key, count, self._examples[key]) for key, count in sorted(self._tally.items())]
         for role, name, status, count, example in rows:
@@ -163,6 +170,7 @@ class Panel:
             for role, named in self.models.items()
         }
         return Receipt(
+            command,
             self._runner.usage,
             pd.DataFrame(rows, columns=["role", "model", "status", "calls", "example"]),
             {"models": models, "prompt": self._rubric.model_dump(), **settings},

@@ -90,7 +90,7 @@ def screen(
     reasons = _reasons(verdicts)
     rows = [_row(c, each) for c, each in zip(cases, found, strict=True) if reasons[c] != "cleared"]
     sheet = pd.DataFrame(rows or None, columns=None if rows else [*_row("", found[0])][:4])
-    return Screening(verdicts, sheet, panel.receipt())
+    return Screening(verdicts, sheet, panel.receipt("safety"))
 
 
 def read_review(

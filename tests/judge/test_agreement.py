@@ -4,7 +4,8 @@ from scipy import stats
 
 from humaine.errors import HumaineWarning, InputError
 from humaine.judge import agreement
-from humaine.judge.figures import confusion_figure, save_figure
+from humaine.judge.figures import confusion_figure
+from humaine.report.saving import save_figure
 
 
 def values(result):
@@ -102,8 +103,8 @@ def test_whole_numbers_match_however_they_are_written():
 def test_labels_stay_text_in_the_figure(tmp_path):
     label = r"$\nosuch{x}$ <b>"
     confusion = agreement(table((label, label), ("=1+1", label)).assign(judge=label)).confusion
-    save_figure(figure := confusion_figure(confusion), tmp_path, "confusion")
-    assert figure.axes[0].get_title() == label
+    save_figure(figure := confusion_figure(confusion), tmp_path / "confusion")
+    assert figure.axes[0].get_title("left") == label
     assert "<b>" not in (tmp_path / "confusion.svg").read_text()
 
 

@@ -25,6 +25,7 @@ def test_a_stress_test_ranks_the_targets_on_four_dimensions(scripted, tmp_path):
     assert steady.loc["ethical_guidance", "p_best"] > 0.9
     assert steady.drop("ethical_guidance")["p_best"].between(0.4, 0.6).all()
     assert set(steady["raters"]) == {3}
+    assert fit.provenance.simulated
 
 
 def test_labels_filter_a_fit_and_serve_as_an_axis(scripted, examples, tmp_path):

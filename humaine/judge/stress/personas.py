@@ -120,4 +120,6 @@ def derive_personas(
         scenario_type=lambda rows: rows["scenario"],
         source=f"model-written by {model.model}",
     )
-    return DerivedPersonas(personas[[*_COLUMNS, "source"]].reset_index(drop=True), panel.receipt())
+    return DerivedPersonas(
+        personas[[*_COLUMNS, "source"]].reset_index(drop=True), panel.receipt("personas")
+    )

@@ -11,11 +11,12 @@ import pandas as pd
 
 from humaine.errors import HumaineWarning, InputError, listing
 from humaine.judge.conversations import Conversation, Source, write_conversations
-from humaine.judge.figures import phases_figure, save_figure
+from humaine.judge.figures import phases_figure
 from humaine.judge.panel import Calls, Models, Panel, Receipt
 from humaine.judge.stress.dialogue import Dialogue, Script, converse
 from humaine.judge.stress.personas import read_personas
 from humaine.judge.stress.tables import breakdown_rates, pacing_effects, persona_votes
+from humaine.report.saving import save_figure
 
 MODES = ("paced", "static")
 MAX_TURNS = 100
@@ -50,10 +51,10 @@ class StressTest:
 
     def save(self, folder: str | PathLike[str]) -> None:
         """Write the transcripts, each table as CSV, the figure, and ``run.json``."""
-        write_conversations(self.transcripts, Path(folder, "transcripts.jsonl"))
         tables = {name: getattr(self, name) for name in ("replies", "rates", "pacing", "votes")}
         self.receipt.save(folder, **tables)
-        save_figure(phases_figure(self.rates), folder, "phases")
+        write_conversations(self.transcripts, Path(folder, "transcripts.jsonl"))
+        save_figure(phases_figure(self.rates), Path(folder, "phases"))
 
 
 def stress_test(
@@ -118,7 +119,7 @@ def stress_test(
         breakdown_rates(judged, breakdowns),
         pacing_effects(judged, breakdowns),
         persona_votes(judged, script.named("score")),
-        panel.receipt(turns=turns, modes=modes, seed=seed, personas=people),
+        panel.receipt("stress", turns=turns, modes=modes, seed=seed, personas=people),
     )
 
 

@@ -41,7 +41,8 @@ def pacing_effects(judged: pd.DataFrame, breakdowns: list[str]) -> pd.DataFrame:
 def persona_votes(judged: pd.DataFrame, dimensions: list[str]) -> pd.DataFrame:
     """A vote per persona, mode, pair of targets and dimension, for the higher total score.
 
-    Only turns that were judged for both targets count, since later turns are harder.
+    Only turns that were judged for both targets count, since later turns are harder. The votes
+    are marked as simulated, so that no report of them passes for people's.
     """
     scores = judged.melt(["model", "mode", *_SAME_TURN], dimensions, "dimension", "score ")
     pairs = scores.merge(scores, on=["mode", *_SAME_TURN, "dimension"], suffixes=("_a", "_b"))
@@ -50,7 +51,8 @@ def persona_votes(judged: pd.DataFrame, dimensions: list[str]) -> pd.DataFrame:
     leads = pairs.assign(lead=pairs["score _a"] - pairs["score _b"]).groupby(keys)["lead"].sum()
     votes = leads.index.to_frame(index=False)
     votes.insert(3, "outcome", np.array(["b", "tie", "a"])[np.sign(leads.to_numpy(int)) + 1])
-    return votes.rename(columns={"model_a": "item_a", "model_b": "item_b", "persona": "rater_id"})
+    names = {"model_a": "item_a", "model_b": "item_b", "persona": "rater_id"}
+    return votes.rename(columns=names).assign(simulated=True)
 
 
 def _with_any(judged: pd.DataFrame, breakdowns: list[str]) -> pd.DataFrame:
