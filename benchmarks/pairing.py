@@ -1,9 +1,9 @@
 """How many votes each policy saves, and whether the fit's intervals still cover.
 
-    python -m benchmarks.pairing [--studies 200] [--keep DIR] [--seconds N]
+    python -m benchmarks.pairing [--studies 200] [--keep DIR]
 
-Every policy meets the same true items in a study, so differences are paired. The whole run takes
-about half an hour of one core: with --keep it can be stopped, by --seconds too, and run again.
+Every policy meets the same true items in a study, so differences are paired. With --keep the run
+can be stopped at any moment, and goes on from there when it is started again.
 """
 
 import argparse
@@ -22,93 +22,122 @@ from humaine.pairing.tally import Tally
 from humaine.threads import one_blas_thread
 
 FULL = 8000
-# The votes that each policy gets in each scenario.
+# The votes that each policy gets in each scenario: its target is to match FULL uniform ones.
 RUNS = {
     "sd 0.25": {"uniform": FULL, "trueskill": FULL, "ranking": 6800, "best": FULL // 3},
     "sd 0.8": {"uniform": FULL, "trueskill": FULL, "ranking": FULL // 2},
     "Arena": {"uniform": FULL, "trueskill": FULL, "ranking": 6800, "best": FULL // 3},
 }
+AIMS = {"ranking": "misordered", "best": "best"}
+# The peers are also measured at these sizes, to find how many votes they need to draw level.
+CURVES = {
+    "uniform": (2000, 4000, 5600, FULL, 11_300, 16_000, 32_000, 64_000),
+    "trueskill": (2000, 2800, 4000, 5600, FULL),
+}
 
 
 def estimate(votes: np.ndarray) -> np.ndarray:
     """Davidson's skills, whatever policy chose the pairs."""
-    tally = Tally.empty(ITEMS)
-    for (a, b, outcome), count in zip(*np.unique(votes, axis=0, return_counts=True), strict=True):
-        tally.count((min(a, b), max(a, b)), (1 - int(outcome)) * (1 if a < b else -1), count)
+    a, b, outcome = votes.T.astype(int)
+    met = np.bincount(a * ITEMS + b, minlength=ITEMS**2).reshape(ITEMS, ITEMS).astype(float)
+    met = np.triu(met + met.T)
+    net_wins = np.bincount(a, 1 - outcome, ITEMS) - np.bincount(b, 1 - outcome, ITEMS)
+    tally = Tally(met, met, net_wins, int((outcome == 1).sum()), len(votes))
     return Posterior(0).belief(tally, None, tally).mean[:-1]
 
 
 def measure(scenario: str, policy: str, study: int, size: int) -> list[dict]:
-    """One study's errors at its end, and at each smaller size that another policy stops at."""
-    votes = run(scenario, policy, study, size)
+    """One study's errors at `size`, and for a peer along its curve."""
+    stops = CURVES.get(policy, (size,))
+    votes = run(scenario, policy, study, max(stops))
     score = (truth(scenario, study) @ [1, 0.5, 0]).sum(axis=1) - 0.5
     rows = []
-    for stop in sorted({stop for stop in RUNS[scenario].values() if stop <= size}):
+    for stop in stops:
         skill = estimate(votes[:stop])
         wrong = (skill[:, None] - skill) * (score[:, None] - score) < 0
         rows.append(
             {"scenario": scenario, "policy": policy, "votes": stop, "study": study}
             | {"misordered": wrong.sum() / (ITEMS * (ITEMS - 1))}
             | {"best": float(skill.argmax() == score.argmax())}
+            | {"covered": coverage(votes[:stop], score, study) if stop == size else np.nan}
         )
-    rows[-1]["covered"] = coverage(votes, score, study)
     return rows
 
 
 def coverage(votes: np.ndarray, score: np.ndarray, seed: int) -> float:
     """The share of items whose true score is inside the 95% interval of `humaine.fit`."""
-    names = np.array(NAMES)
-    frame = pd.DataFrame({"item_a": names[votes[:, 0]], "item_b": names[votes[:, 1]]})
-    frame["outcome"] = np.array(OUTCOMES)[votes[:, 2]]
+    columns = {"item_a": NAMES, "item_b": NAMES, "outcome": OUTCOMES}
+    frame = pd.DataFrame(
+        {
+            name: pd.Categorical.from_codes(codes, labels)
+            for (name, labels), codes in zip(columns.items(), votes.T, strict=True)
+        }
+    )
     board = humaine.fit(frame, draws=1000, engine="laplace", seed=seed).leaderboard()
     board = board.set_index("item").loc[NAMES]
     return float(((board["score_low"] <= score) & (score <= board["score_high"])).mean())
 
 
 def percent(values: pd.Series, signed: bool = False) -> str:
-    sign = "+" if signed else ""
-    return f"{100 * values.mean():{sign}.2f} ± {100 * values.sem():.2f}" if values.count() else ""
+    return f"{100 * values.mean():{'+' if signed else ''}.2f} ± {100 * values.sem():.2f}"
+
+
+def votes_to_match(own: pd.Series, peer: pd.DataFrame) -> str:
+    """The votes at which the peer's mean error equals ours, with a bootstrap standard error.
+
+    `peer` has a row for each study and a column for each size. Errors are interpolated in log size.
+    """
+    sizes = peer.columns.to_numpy()
+
+    def level(studies: np.ndarray) -> float:
+        curve = np.minimum.accumulate(peer.to_numpy()[studies].mean(axis=0))
+        return np.exp(np.interp(-own.to_numpy()[studies].mean(), -curve, np.log(sizes)))
+
+    found = level(np.arange(len(own)))
+    if np.isclose(found, sizes[[0, -1]]).any():
+        return f"over {sizes[-1]:,}" if found > sizes[1] else f"under {sizes[0]:,}"
+    again = np.random.default_rng(0).integers(len(own), size=(500, len(own)))
+    return f"{round(found, -2):,.0f} ± {round(np.std([level(s) for s in again]), -2):,.0f}"
 
 
 def report(results: pd.DataFrame) -> None:
-    runs = results.set_index("study").groupby(["scenario", "policy", "votes"], sort=False)
     print(f"{results['study'].nunique()} studies; percent ± standard error\n")
     print("| truth | policy | votes | misordered pairs | best found | intervals that cover |")
     print("|---|---|--:|--:|--:|--:|")
-    for (scenario, policy, votes), rows in runs:
+    ends = results.dropna().groupby(["scenario", "policy", "votes"], sort=False)
+    for (scenario, policy, votes), rows in ends:
         cells = " | ".join(percent(rows[name]) for name in ("misordered", "best", "covered"))
         print(f"| {scenario} | `{policy}` | {votes:,} | {cells} |")
-    print(f"\n| truth | policy | votes | measure | less uniform at {FULL:,} | less trueskill |")
-    print("|---|---|--:|---|--:|--:|")
+    print("\n| truth | policy | votes | against `uniform` | against `trueskill` ", end="")
+    print("| votes `uniform` needs | votes `trueskill` needs |\n|---|---|--:|--:|--:|--:|--:|")
     for scenario, sizes in RUNS.items():
-        for policy, name in [("ranking", "misordered"), ("best", "best")]:
-            if policy in sizes:
-                own = runs.get_group((scenario, policy, sizes[policy]))[name]
-                peers = [
-                    runs.get_group((scenario, peer, FULL)) for peer in ("uniform", "trueskill")
-                ]
-                gaps = " | ".join(percent(own - peer[name], signed=True) for peer in peers)
-                print(f"| {scenario} | `{policy}` | {sizes[policy]:,} | {name} | {gaps} |")
+        for policy in (policy for policy in AIMS if policy in sizes):
+            cells = " | ".join(against_peers(results[results["scenario"] == scenario], policy))
+            print(f"| {scenario} | `{policy}` | {sizes[policy]:,} | {cells} |")
+
+
+def against_peers(results: pd.DataFrame, policy: str) -> list[str]:
+    """The paired gap in the policy's aim to each peer at FULL votes, and the votes each needs."""
+    aim = results.pivot(index="study", columns=["policy", "votes"], values=AIMS[policy])
+    own, sign = aim[policy].iloc[:, 0], -1 if policy == "best" else 1
+    gaps = [percent(own - aim[peer, FULL], signed=True) for peer in CURVES]
+    return gaps + [votes_to_match(sign * own, sign * aim[peer]) for peer in CURVES]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--studies", type=int, default=200)
     parser.add_argument("--keep", help="a folder for finished studies; empty it after any change")
-    parser.add_argument("--seconds", type=float, default=np.inf, help="stop after this long")
     args = parser.parse_args()
     kept, rows = Memory(args.keep, verbose=0).cache(measure), []
-    deadline = time.monotonic() + args.seconds
     with one_blas_thread(), warnings.catch_warnings():
         warnings.simplefilter("ignore", humaine.HumaineWarning)
         for study in range(args.studies):
             for scenario, sizes in RUNS.items():
                 for policy, size in sizes.items():
                     rows += kept(scenario, policy, study, size)
-            if time.monotonic() > deadline:
-                break
+            print(f"Study {study + 1}, {time.process_time():.0f} s of CPU", file=sys.stderr)
     report(pd.DataFrame(rows))
-    sys.exit(0 if study == args.studies - 1 else "Stopped early: run it again to go on.")
 
 
 if __name__ == "__main__":

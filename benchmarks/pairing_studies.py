@@ -1,4 +1,4 @@
-"""Simulated studies run through the real selector, for `benchmarks.pairing`."""
+"""Simulated studies whose pairs the selector chooses, for `benchmarks.pairing`."""
 
 import os
 from functools import cache
@@ -6,8 +6,11 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from numba import njit
 
-from humaine import PairSelector
+from humaine.pairing import PairSettings, Voted
+from humaine.pairing.lottery import draw
+from humaine.pairing.state import State
 
 ITEMS = 28
 AT_ONCE = 10
@@ -54,15 +57,37 @@ def arena_counts(least: int = 100) -> np.ndarray:
 
 
 def run(scenario: str, policy: str, study: int, votes: int) -> np.ndarray:
-    """The item numbers and outcome of each vote, with ten pairs in progress at a time."""
-    below = truth(scenario, study).cumsum(axis=-1).tolist()
-    luck = iter(np.random.default_rng([study, 1]).random(votes).tolist())
-    number = {name: number for number, name in enumerate(NAMES)}
-    selector, rows = PairSelector(NAMES, policy, seed=study), []
-    for done in range(0, votes, AT_ONCE):
-        for pair in [selector.assign() for _ in range(min(AT_ONCE, votes - done))]:
-            a, b, draw = number[pair.a], number[pair.b], next(luck)
-            outcome = (draw > below[a][b][0]) + (draw > below[a][b][1])
-            selector.record(pair.a, pair.b, OUTCOMES[outcome], assignment=pair)
-            rows.append((a, b, outcome))
-    return np.array(rows, np.int8)
+    """The item numbers and outcome of each vote.
+
+    Ten raters at a time draw from the selector's chances, as ten workers that ask at the same
+    moment would. None sees the others' pairs, which can only count against an adaptive policy.
+    """
+    below = truth(scenario, study).cumsum(axis=-1)[..., :2]
+    pick, side, luck = np.random.default_rng([study, 1]).random((votes, 3)).T
+    state, rounds = State(NAMES, PairSettings(policy=policy)), []
+    done = 0
+    while done < votes:
+        # Once the graph is joined, the chances of `uniform` never change.
+        settled = policy == "uniform" and done >= AT_ONCE * ITEMS
+        now = slice(done, votes if settled else done + AT_ONCE)
+        rounds.append(_cast(state.chances(None, None), below, pick[now], side[now], luck[now]))
+        for row in () if settled else rounds[-1].tolist():
+            state.apply(_event(*row))
+        done = now.stop
+    return np.concatenate(rounds)
+
+
+@njit(cache=True)
+def _cast(chances, below, pick, side, luck):
+    rows = np.empty((len(pick), 3), np.int8)
+    for k in range(len(pick)):
+        i, j = draw(chances, pick[k])
+        a, b = (i, j) if side[k] < 0.5 else (j, i)
+        rows[k, 0], rows[k, 1] = a, b
+        rows[k, 2] = int(luck[k] > below[a, b, 0]) + int(luck[k] > below[a, b, 1])
+    return rows
+
+
+@cache
+def _event(a: int, b: int, outcome: int) -> Voted:
+    return Voted(NAMES[a], NAMES[b], OUTCOMES[outcome])

@@ -95,12 +95,11 @@ def mode(prior: Gaussian, tally: Tally) -> np.ndarray:
     point = prior.mean
     height = _log_density(point, *model)
     for _ in range(_MOST_STEPS):
-        expected, precision = _expand(point, tally.votes, prior.precision)
-        slope = observed - expected - prior.precision @ (point - prior.mean)
+        slope, precision = _slope(point, *model)
         step = lapack.dposv(precision.T, slope, lower=True, overwrite_a=True)[1]
         if step @ slope < _LAST_STEP:
             return point + step
-        point, height = _climb(point, height, step, *model)
+        point, height = _climb(point, height, step, model)
     return point
 
 
@@ -171,10 +170,34 @@ def _log_density(
     return total
 
 
+@njit(cache=True, nogil=True, error_model="numpy")
+def _slope(
+    point: np.ndarray,
+    observed: np.ndarray,
+    votes: np.ndarray,
+    prior_mean: np.ndarray,
+    prior_precision: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """The gradient of `_log_density`, and the posterior precision."""
+    slope, precision = _expand(point, votes, prior_precision)
+    for i in range(len(point)):
+        slope[i] = observed[i] - slope[i]
+        for j in range(len(point)):
+            slope[i] -= prior_precision[i, j] * (point[j] - prior_mean[j])
+    return slope, precision
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
 def _climb(
-    point: np.ndarray, height: float, step: np.ndarray, *model: np.ndarray
+    point: np.ndarray, height: float, step: np.ndarray, model: tuple[np.ndarray, ...]
 ) -> tuple[np.ndarray, float]:
-    step = step * min(1.0, _LONGEST_STEP / np.abs(step).max())
-    while (reached := _log_density(point + step, *model)) < height:
-        step = step / 2
-    return point + step, reached
+    """Take the step, halved until it leads uphill."""
+    share = 1.0
+    for length in step:
+        share = min(share, _LONGEST_STEP / abs(length))
+    while True:
+        reached = point + share * step
+        new_height = _log_density(reached, *model)
+        if not new_height < height:
+            return reached, new_height
+        share /= 2

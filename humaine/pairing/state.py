@@ -177,8 +177,9 @@ class State:
         for tally in self._tallies(vote.groups):
             tally.count(pair, sign, vote.count)
         if self._rated:
+            tournament, tie_rate = self._recruited(vote.groups), self._tie_rate()
             for _ in range(vote.count):
-                self._recruited(vote.groups).rate(pair, sign, self._tie_rate())
+                tournament.rate(pair, sign, tie_rate)
 
     def _tie_rate(self) -> float:
         if self.settings.tie_rate is not None:
@@ -188,12 +189,14 @@ class State:
 
     def _tallies(self, groups: tuple[str, ...]) -> list[Tally]:
         tallies = [self.everyone]
-        for group in dict.fromkeys(groups):
-            tallies.append(
-                self.groups.get(group) or self.groups.setdefault(group, self.tally(group))
-            )
+        for group in dict.fromkeys(groups) if groups else ():
+            if group not in self.groups:
+                self.groups[group] = self.tally(group)
+            tallies.append(self.groups[group])
         return tallies
 
     def _recruited(self, groups: tuple[str, ...]) -> Tournament:
         group = groups[0] if groups else None
-        return self.tournaments.setdefault(group, self.tournament(group))
+        if group not in self.tournaments:
+            self.tournaments[group] = self.tournament(group)
+        return self.tournaments[group]
