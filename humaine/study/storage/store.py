@@ -50,7 +50,7 @@ class Work:
     study: Study
     pairs: PairSelector
     seen: int
-    now: float = field(default_factory=time.time)
+    now: float
     logged: list[dict[str, Any]] = field(default_factory=list)
 
     def log(self, event: Event, rater: int | None = None) -> None:
@@ -149,7 +149,7 @@ class Store:
         with database.writing(self.engine) as db:
             # Until the commit returns the selector is ahead of the log: a failure discards it.
             (pairs, seen), self._replayed = self._replayed, None
-            work = Work(db, self.study, pairs, _catch_up(db, pairs, seen))
+            work = Work(db, self.study, pairs, _catch_up(db, pairs, seen), time.time())
             results = [_outcome(step, work) for step in steps]
             if work.logged:
                 db.execute(_LOG, work.logged)

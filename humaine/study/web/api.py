@@ -45,7 +45,7 @@ _NOT_THEIRS = {404: "The rater has no such assignment."}
 
 
 class _Body(BaseModel):
-    model_config = ConfigDict(extra="forbid")
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
 
 
 class PairRequest(_Body):

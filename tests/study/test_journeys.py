@@ -1,0 +1,183 @@
+"""Whole journeys in Chromium, against the real service."""
+
+# ruff: noqa: F811
+
+import threading
+
+import pandas as pd
+import pytest
+from PIL import Image
+
+from tests.browser import PHONE, browser, open_page, scrolls_sideways  # noqa: F401
+from tests.llm.scripted import Answer, Fault
+from tests.study.service import NAMES, Service, write_study
+from tests.study.site import MESSAGES, link, pid, talking
+
+pytestmark = pytest.mark.service
+expect = pytest.importorskip("playwright.sync_api", reason="Playwright is not installed").expect
+
+MARKUP = "<img src=x onerror=alert(1)><b>bold</b> {{ 7 * 7 }} " + "long" * 60
+
+
+def press(page, *keys):
+    for key in keys:
+        page.keyboard.press(key)
+
+
+def click(page, button):
+    page.get_by_role("button", name=button, exact=True).click()
+
+
+def send(page, text):
+    """Send a message, and wait for the page that follows it."""
+    after = page.locator("#composer").get_attribute("data-after")
+    page.get_by_label("Your message").fill(text)
+    click(page, "Send")
+    expect(page.locator(f'#composer[data-after="{after}"]')).to_have_count(0, timeout=240_000)
+
+
+def begin_conversation(page):
+    for group in page.locator("fieldset").all():
+        group.get_by_role("radio").first.check()
+    click(page, "I agree, start")
+    page.locator("[name=topic]").first.check()
+    click(page, "Start the conversation")
+
+
+def dashboard(open_page, service):
+    page = open_page(f"{service.url}/dashboard")
+    page.get_by_label("Researcher's token").fill(service.token("researcher"))
+    click(page, "Sign in")
+    return page
+
+
+def votes_of(cli, settings):
+    cli("study", "export", settings)
+    return pd.read_csv(settings.parent / "export" / "votes.csv", dtype=str)
+
+
+def test_the_example_as_it_is_by_keyboard_alone(cli, open_page, tmp_path):
+    cli("study", "init", tmp_path)
+    with Service(tmp_path / "study.toml") as service:
+        page = open_page(service.url)
+        press(page, "Tab", "ArrowDown", "Tab", "Enter")
+        for number in range(1, 6):
+            expect(page.get_by_text(f"Pair {number} of 5")).to_be_visible()
+            if number == 3:
+                shown = page.inner_text(".pair")
+                page.goto(service.url)
+                assert page.inner_text(".pair") == shown
+            page.wait_for_load_state()
+            press(page, "Tab", "Space" if number % 2 else "ArrowRight", "Tab", "Enter")
+        expect(page.get_by_role("heading", name="Thank you")).to_be_visible()
+        for path in ("/docs", "/dashboard"):
+            assert not scrolls_sideways(open_page(service.url + path, viewport=PHONE))
+    votes = votes_of(cli, service.settings)
+    assert votes["outcome"].tolist() == ["a", "tie", "a", "tie", "a"]
+    assert set(votes["age"]) == {"35-54"}
+
+
+def test_a_researcher_adds_an_image_that_a_phone_then_shows(open_page, tmp_path):
+    Image.new("RGB", (1600, 900), "teal").save(tmp_path / "wide.png")
+    items = [{"name": NAMES[0], "text": MARKUP}, {"name": NAMES[1], "text": "Plain."}]
+    with Service(write_study(tmp_path, items=items)) as service:
+        board = dashboard(open_page, service)
+        board.get_by_label("Name").fill("<i>picture</i>")
+        board.get_by_label("Or an image").set_input_files(tmp_path / "wide.png")
+        click(board, "Add")
+        expect(board.get_by_role("rowheader", name="<i>picture</i>")).to_be_visible()
+        click(board, f"Pause {NAMES[1]}")
+        expect(board.get_by_role("button", name=f"Resume {NAMES[1]}")).to_be_visible()
+        click(board, "Sign out")
+        expect(board.get_by_label("Researcher's token")).to_be_visible()
+
+        page = open_page(service.url + link(1), viewport=PHONE)
+        click(page, "I agree, start")
+        expect(page.locator(".pair .text")).to_have_text(MARKUP)
+        expect(page.locator(".pair img")).to_have_js_property("naturalWidth", 1600)
+        assert not scrolls_sideways(page)
+
+
+def test_a_conversation_on_a_phone_through_every_mishap(cli, open_page, scripted, tmp_path):
+    prolific = {"completion_code": "DONE1"}
+    service = Service(tmp_path / "study.toml")
+    prolific["completion_url"] = f"{service.url}/health"
+    write_study(tmp_path, **talking(scripted.url), prolific=prolific)
+    with service:
+        page = open_page(service.url + link(1), viewport=PHONE)
+        begin_conversation(page)
+
+        scripted.script = lambda request: f"I am {request.model}. {MARKUP}"
+        send(page, f"What is {MARKUP}?")
+        expect(page.locator("[data-side]")).to_have_text([f"I am [name]. {MARKUP}"] * 2)
+        assert not page.locator("main img, main b").count() and not scrolls_sideways(page)
+
+        page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+        page.evaluate("text => navigator.clipboard.writeText(text)", f"Copied from afar: {MARKUP}")
+        page.get_by_label("Your message").focus()
+        press(page, "Control+V", "Control+Enter")
+        expect(page.get_by_role("alert")).to_contain_text(
+            "Warning 1 of 3. Your message looked pasted"
+        )
+
+        scripted.queue(Fault(503))
+        send(page, MESSAGES[0])
+        expect(page.get_by_role("alert")).to_contain_text("does not count against you")
+        expect(page.get_by_label("Your message")).to_have_value(MESSAGES[0])
+
+        # One reply shows while the other model is held back, and a reload then loses neither.
+        release, first = threading.Event(), threading.Lock()
+
+        def one_at_a_time(request):
+            if not first.acquire(blocking=False):
+                release.wait(120)
+            return Answer("<b>Streamed</b> words")
+
+        scripted.script = one_at_a_time
+        click(page, "Send")
+        expect(page.get_by_text("<b>Streamed</b> words")).to_have_count(1)
+        page.reload()
+        release.set()
+        expect(page.get_by_text("<b>Streamed</b> words")).to_have_count(2)
+        assert not page.locator("#ballot").count()
+
+        send(page, MESSAGES[1])
+        page.get_by_role("radio", name="Model B").check()
+        send(page, MESSAGES[2])
+        assert not any(name in page.content() for name in NAMES)
+        click(page, "Submit")
+        page.wait_for_url(f"{service.url}/health?cc=DONE1")
+
+        board = dashboard(open_page, service)
+        expect(board.locator(".flag .text")).to_have_text(f"Copied from afar: {MARKUP}")
+        click(board, "Overrule")
+        expect(board.get_by_role("button", name="Restore")).to_be_visible()
+    assert votes_of(cli, service.settings)[["rater_id", "outcome"]].to_numpy().tolist() == [
+        [pid(1), "b"]
+    ]
+    assert pid(1) not in service.log.read_text()
+
+
+def test_the_papers_study_with_a_real_model(cli, open_page, llama, tmp_path):
+    cli("study", "init", tmp_path, "--paper")
+    settings = tmp_path / "study.toml"
+    text = settings.read_text("utf-8").replace("refit_seconds = 60", "refit_seconds = 0")
+    for port in (8080, 8081):
+        placeholder = f'"http://127.0.0.1:{port}/v1"'
+        assert placeholder in text
+        text = text.replace(placeholder, f'"{llama.url}", max_tokens = 8, temperature = 0')
+    settings.write_text(text, "utf-8")
+    with Service(settings) as service:
+        page = open_page(service.url + link(1))
+        begin_conversation(page)
+        for message in MESSAGES[:3]:
+            send(page, message)
+        replies = page.locator("[data-side]").all_text_contents()
+        for group in page.locator("#ballot fieldset").all():
+            group.get_by_role("radio", name="Tie").check()
+        click(page, "Submit")
+        expect(page.get_by_role("heading", name="Thank you")).to_be_visible()
+    assert len(replies) == 6 and all(reply.strip() for reply in replies)
+    assert votes_of(cli, settings)["outcome"].tolist() == ["tie"] * 5
+    a, _ = pd.read_json(tmp_path / "export" / "conversations.jsonl", lines=True)["messages"]
+    assert [message["content"] for message in a[1::2]] == replies[::2]

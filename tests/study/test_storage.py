@@ -1,0 +1,111 @@
+import asyncio
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+
+from humaine.errors import HumaineWarning, InputError
+from humaine.study import assignments, server
+from humaine.study.settings import Study
+from humaine.study.storage import Store, schema
+from humaine.study.storage.database import VERSION_TABLE, writing
+from tests.study.service import NAMES, SETTINGS, write_study
+from tests.study.site import MESSAGES, link, pid, talking
+
+
+def test_the_migrations_build_todays_tables(serve, database):
+    with serve(database=database).store.engine.connect() as db:
+        context = MigrationContext.configure(db, opts={"version_table": VERSION_TABLE})
+        assert compare_metadata(context, schema.metadata) == []
+
+
+def test_a_study_of_version_1_carries_on(serve, scripted, tmp_path):
+    with closing(sqlite3.connect(tmp_path / "study.db")) as db:
+        db.executescript(Path(__file__).with_name("study_v1.sql").read_text())
+    site = serve(**talking(scripted.url, NAMES[:3]))
+    stored = site.votes()[["rater_id", "outcome", "age"]].to_numpy().tolist()
+    assert stored == [[pid(1), "a", "55+"], ["r1", "tie", "18-34"]]
+    assert [turn.text for turn in site.rows("turns")] == ["ok", MESSAGES[0]]
+    assert "Thank you" in site.client.get(link(1), follow_redirects=True).text
+    site.rate("r2")
+    ratings = (
+        site.store.do(lambda work: work.pairs.ratings()).set_index("item").loc[list(NAMES[:3])]
+    )
+    assert (ratings["votes"].tolist(), ratings["active"].tolist()) == ([3, 3, 0], [1, 1, 0])
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (f"UPDATE {VERSION_TABLE} SET version_num = '99'", "version 99, from a newer humaine"),
+        (f"DROP TABLE {VERSION_TABLE}", "not a study's"),
+    ],
+)
+def test_a_newer_or_foreign_database_is_refused(tmp_path, database, change, message):
+    study = Study.load(write_study(tmp_path, database=database))
+    with closing(Store(study)) as store, writing(store.engine) as db:
+        db.exec_driver_sql(change)
+    with pytest.raises(InputError, match=message):
+        Store(study)
+
+
+def test_a_commit_waits_for_the_disk(serve, database):
+    # kill -9 cannot show this: the operating system's cache outlives the process.
+    query, wanted = (
+        ("PRAGMA synchronous", 2) if "://" not in database else ("SHOW synchronous_commit", "on")
+    )
+    assert (
+        serve(database=database).store.do(lambda work: work.db.exec_driver_sql(query).scalar())
+        == wanted
+    )
+
+
+def test_a_faulty_step_takes_nothing_else_with_it(tmp_path, database):
+    def faulty(work):
+        assignments.for_api_rater(work, "doomed", {})
+        raise ZeroDivisionError
+
+    async def together(store):
+        first, last = (store.run(assignments.for_api_rater, name, {}) for name in ("r1", "r2"))
+        return await asyncio.gather(first, store.run(faulty), last, return_exceptions=True)
+
+    study = Study.load(write_study(tmp_path, database=database))
+    server.prepare(study)
+    with closing(Store(study)) as store:
+        first, fault, last = asyncio.run(together(store))
+        assert isinstance(fault, ZeroDivisionError)
+        assert store.do(lambda work: {pair.id for pair in work.pairs.in_progress()}) == {
+            first.id,
+            last.id,
+        }
+        assert store.do(lambda work: len(work.db.execute(schema.raters.select()).all())) == 2
+
+
+def test_items_follow_the_settings_file(serve):
+    def active(site):
+        return set(site.store.do(lambda work: work.pairs.active))
+
+    serve().call("POST", "/api/items", json={"name": "added", "text": "More."})
+    with pytest.warns(HumaineWarning, match=f"paused: '{NAMES[3]}'"):
+        assert active(serve(items=SETTINGS["items"][:3])) == {*NAMES[:3], "added"}
+    assert active(serve()) == {*NAMES, "added"}
+
+
+def test_an_item_can_change_until_it_has_a_vote(serve):
+    def items(text):
+        return [{"name": NAMES[0], "text": text}, {"name": NAMES[1], "text": "Same."}]
+
+    serve(items=items("A tpyo.")).join("/?PROLIFIC_PID=preview").vote()
+    person = serve(items=items("A typo.")).join()
+    assert "A typo." in person.reads()
+    person.vote()
+    with pytest.raises(InputError, match=f"'{NAMES[0]}' has votes"):
+        serve(items=items("Something else."))
+
+
+def test_a_name_inside_a_text_is_pointed_out(serve):
+    with pytest.warns(HumaineWarning, match="name in the text of 'fizz'"):
+        serve(items=[{"name": "fizz", "text": "Drink Fizz!"}, {"name": "pop", "text": "Popular."}])
