@@ -15,6 +15,7 @@ from humaine.api import Fit
 from humaine.api.view import EVERY, PopulationLike
 from humaine.evidence import cautions
 from humaine.report.folder import RECORD, files_in, staged
+from humaine.report.page import render_report
 from humaine.tables import write_csv
 
 FORMAT = 1
@@ -33,6 +34,7 @@ def write_run(fit: Fit, folder: str | PathLike[str], population: PopulationLike 
             marked = table.assign(simulated=True) if fit.provenance.simulated else table
             write_csv(marked, new / f"{name}.csv", float_format="%.8g")
         fit.save(new / "posterior.nc")
+        Path(new, "report.html").write_text(render_report(fit), encoding="utf-8", newline="\n")
         record = _finite(_record(fit) | {"files": files_in(new)})
         Path(new, RECORD).write_text(json.dumps(record, indent=2) + "\n", encoding="utf-8")
 

@@ -1,12 +1,13 @@
 """The look of every figure: colours that survive grey and colour blindness, and plain text."""
 
-import re
 from contextlib import AbstractContextManager
 from functools import cache
 from typing import Any
 
 import matplotlib as mpl
 from matplotlib import font_manager
+
+from humaine.report.text import one_line
 
 INK, MUTED, FAINT, GRID, BAND = "#1c2430", "#5b6675", "#c3c9d2", "#e6e9ee", "#f4f6f8"
 BLUE, ORANGE = "#0b5fa5", "#d55e00"
@@ -17,7 +18,6 @@ FONT_SIZE = 9.0
 
 # DejaVu Sans comes with matplotlib. The others, where installed, add the scripts that it lacks.
 _FONTS = ("DejaVu Sans", "Noto Sans CJK JP", "Arial Unicode MS", "Microsoft YaHei")
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufffe\uffff]+")
 
 
 @cache
@@ -58,7 +58,7 @@ def styled() -> AbstractContextManager[None]:
 
 def label(text: object, most: int = 36) -> str:
     """A user's text on one line. A long one loses its middle, as versions differ at the end."""
-    line = _UNPRINTABLE.sub(" ", str(text))
+    line = one_line(text)
     if len(line) <= most:
         return line
     tail = most // 3

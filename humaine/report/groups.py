@@ -1,0 +1,98 @@
+"""The groups that may be shown, their names, and the sets of them that are compared."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from humaine.api import Fit
+from humaine.inference import ALL
+from humaine.ranking import Scope, Standings
+
+_FIELDS = list(Scope._fields)
+
+
+def shown_scopes(standings: Standings, fewest: int) -> list[Scope]:
+    """The whole population, and each part of it that has at least `fewest` raters."""
+    counted = zip(standings.strata.scopes, standings.raters, strict=True)
+    return [scope for scope, raters in counted if raters >= fewest or scope == Scope()]
+
+
+def without_small_groups(table: pd.DataFrame, fit: Fit, keep_empty: bool = False) -> pd.DataFrame:
+    """One of the fit's tables, less the groups under ``min_group_size``.
+
+    `keep_empty` keeps the groups with no raters, in which there is nobody to give away.
+    """
+    hidden = {
+        (name, *scope)
+        for name, standings in fit.view().standings.items()
+        for scope, raters in zip(standings.strata.scopes[1:], standings.raters[1:], strict=True)
+        if raters < fit.spec.min_group_size and (raters or not keep_empty)
+    }
+    if not hidden:
+        return table
+    return table[~pd.MultiIndex.from_frame(table[["dimension", *_FIELDS]]).isin(hidden)]
+
+
+def withheld(standings: Standings, fewest: int) -> int:
+    """How many of the model's groups are too small to show."""
+    columns = standings.strata.spec.cell_columns
+    return sum(standings.raters[i] < fewest for c in columns for i in standings.strata.groups(c))
+
+
+def unnamed(text: str, fit: Fit) -> str:
+    """A warning or a check's sentence, less the names of the groups that are withheld."""
+    hidden, shown = set(), set()
+    for standings in fit.view().standings.values():
+        for (within, axis, group), n in zip(standings.strata.scopes, standings.raters, strict=True):
+            inner = () if within == ALL else (within,)
+            names = {within} if axis == ALL else {group, ": ".join((axis, *inner, group))}
+            (hidden if 0 < n < fit.spec.min_group_size else shown).update(names)
+    for name in sorted(hidden - shown):
+        text = text.replace(repr(name), "a withheld group")
+    return text
+
+
+def scope_name(scope: Scope) -> str:
+    """Such as ``Everyone``, ``US``, ``age 55+`` or ``age 55+ in US``."""
+    if scope.axis == ALL:
+        return "Everyone" if scope.within == ALL else scope.within
+    return f"{scope.axis} {scope.group}" + ("" if scope.within == ALL else f" in {scope.within}")
+
+
+def short_name(scope: Scope) -> str:
+    """The name of a group among those of its `Family`."""
+    return scope_name(scope) if scope.axis == ALL else scope.group
+
+
+def rows_of(table: pd.DataFrame, scope: Scope) -> pd.DataFrame:
+    """The rows of one scope."""
+    return table[(table[_FIELDS] == list(scope)).all(axis=1)]
+
+
+@dataclass(frozen=True)
+class Family:
+    """The groups of one axis that share a parent."""
+
+    axis: str
+    parent: Scope
+    members: tuple[Scope, ...]
+
+    @property
+    def name(self) -> str:
+        return self.axis + ("" if self.parent == Scope() else f" in {self.parent.within}")
+
+
+def families(scopes: list[Scope], within: str | None) -> list[Family]:
+    """Sort scopes into families. The values of `within` are one."""
+    found: dict[tuple[str, Scope], list[Scope]] = {}
+    for scope in scopes:
+        if scope != Scope():
+            axis = str(within) if scope.axis == ALL else scope.axis
+            found.setdefault((axis, scope.parent), []).append(scope)
+    return [Family(axis, parent, tuple(members)) for (axis, parent), members in found.items()]
+
+
+def model_families(scopes: list[Scope], within: str | None) -> list[Family]:
+    """The families of the model's own groups, without those pooled over `within`."""
+    every = families(scopes, within)
+    return [f for f in every if within in (None, f.axis) or f.parent != Scope()]

@@ -1,0 +1,130 @@
+"""The methods, in words that follow from the fit's own spec and diagnostics."""
+
+from importlib.metadata import version
+
+from humaine.api import Fit
+from humaine.api.describe import counted
+from humaine.report.finding import in_words
+
+_ENGINES = {
+    "laplace": "a nested Laplace approximation corrected by importance sampling",
+    "nuts": "the No-U-Turn sampler",
+}
+
+
+def population_phrase(fit: Fit) -> str:
+    """Whom the scores speak for."""
+    name = fit.view().name
+    return "the raters as they came" if fit.population is None else f"the population {name}"
+
+
+def methods(fit: Fit) -> list[str]:
+    """Paragraphs to adapt for a paper."""
+    parts = (
+        [_data(fit), *_model(fit), _priors(fit), _dependence(fit), _engine(fit)],
+        [_estimands(fit), *_tests(fit)],
+    )
+    return [" ".join(sentences) for sentences in parts]
+
+
+def total_votes(fit: Fit) -> int:
+    """The votes on all dimensions."""
+    return sum(int(p.model.counts.ballots.count.sum()) for p in fit.posteriors.values())
+
+
+def total_items(fit: Fit) -> int:
+    """The items on any dimension."""
+    return len({item for p in fit.posteriors.values() for item in p.model.counts.items})
+
+
+def _data(fit: Fit) -> str:
+    kind = "simulated pairwise vote" if fit.provenance.simulated else "pairwise vote"
+    each = f", one for each of {len(fit.dimensions)} dimensions," * (len(fit.dimensions) > 1)
+    return (
+        f"We fitted a Bayesian Bradley-Terry-Davidson model{each} to "
+        f"{counted(total_votes(fit), kind)} on {counted(total_items(fit), 'item')}, with humaine "
+        f"{version('humaine')}. The odds that one item wins, ties or loses are exp(η) : ν : "
+        "exp(−η), where η is the difference in skill."
+    )
+
+
+def _model(fit: Fit) -> list[str]:
+    spec = fit.spec
+    inside = f", with groups formed inside each {spec.within}" if spec.within else ""
+    terms = [
+        (spec.by, f"Skills have partially pooled offsets by {in_words(spec.by, 99)}{inside}."),
+        (spec.within_offset, f"Each {spec.within} has an offset of its own."),
+        (spec.group_ties, "The tie parameter ν varies by group, partially pooled."),
+        (spec.position, "A term for the item shown first is fitted, and set to zero in scores."),
+        (
+            spec.covariates,
+            f"η is adjusted for {in_words(spec.covariates, 99)}, set to zero in scores.",
+        ),
+        (
+            any((p.model.counts.ballots.weight != 1).any() for p in fit.posteriors.values()),
+            "Votes carry sampling weights, rescaled to a mean of 1.",
+        ),
+    ]
+    return [sentence for applies, sentence in terms if applies]
+
+
+def _priors(fit: Fit) -> str:
+    spec, priors = fit.spec, fit.spec.priors
+    parts = [
+        (True, f"zero-sum Normal(0, {priors.skill_sd:g}) for skills"),
+        (True, f"Normal({priors.log_nu_mean:g}, {priors.log_nu_sd:g}) for log ν"),
+        (
+            spec.by or spec.within_offset,
+            f"Exponential(rate {priors.tau_rate:g}) for the spread τ of each axis's offsets",
+        ),
+        (spec.group_ties, f"Exponential(rate {priors.tie_tau_rate:g}) for the spread of log ν"),
+        (spec.position or spec.covariates, f"Normal(0, {priors.effect_sd:g}) for each effect"),
+    ]
+    return f"The priors are {in_words([prior for applies, prior in parts if applies])}."
+
+
+def _dependence(fit: Fit) -> str:
+    models = [posterior.model for posterior in fit.posteriors.values()]
+    effects = sorted(model.design_effect for model in models)
+    named = any(model.counts.ballots.n_named for model in models)
+    start = "" if named else "The votes name no raters, so each vote counts as its own rater. "
+    if effects[-1] == 1:
+        return f"{start}Intervals take the votes as independent."
+    span = " to ".join(dict.fromkeys(f"{effect:.2f}" for effect in (effects[0], effects[-1])))
+    why = "votes of the same rater" if named else "unequal weights"
+    return f"{start}To allow for {why}, the log-likelihood is divided by a design effect of {span}."
+
+
+def _engine(fit: Fit) -> str:
+    found = fit.diagnostics.values()
+    engines = in_words([_ENGINES.get(e, e) for e in dict.fromkeys(d.engine for d in found)])
+    fewest = min(diagnostics.figures["ess"] for diagnostics in found)
+    return (
+        f"Posterior draws come from {engines}, with seed {fit.spec.seed} and an effective size of "
+        f"{'at least ' * (len(found) > 1)}{fewest:,.0f}."
+    )
+
+
+def _estimands(fit: Fit) -> str:
+    how = "averaged over" if fit.population is None else "post-stratified to"
+    return (
+        "An item's score is its expected points in a round robin against all the others, a win "
+        f"counting 1 and a tie ½, {how} {population_phrase(fit)}. We report posterior means and "
+        "central 95% intervals. Two items can be told apart when the 95% interval of their "
+        "difference excludes zero, with no adjustment for the number of pairs."
+    )
+
+
+def _tests(fit: Fit) -> list[str]:
+    spec, found = fit.spec, []
+    if spec.heterogeneity and (spec.by or spec.within_offset):
+        found.append(
+            "Each axis is tested by a sign-flip score test on whole raters, Holm-adjusted over "
+            "all axes and dimensions, at the 5% level. Its noise floor is the mean absolute rank "
+            "shift that flipped scores give. An item's shift is supported when its axis passes "
+            "and its score differs from that in another group, under 95% intervals that are "
+            "simultaneous over the axis."
+        )
+    if spec.cell_columns and spec.min_group_size:
+        found.append(f"Groups of under {counted(spec.min_group_size, 'rater')} are withheld.")
+    return found

@@ -1,0 +1,81 @@
+// Slope charts: a line for each item through its rank in each column.
+const PALETTE = ["#0b5fa5", "#b84f00", "#00835f", "#b5478c", "#8a6000", "#5b3fa8"];
+const LETTER = 7.2, ROW = 19, LINE = 14;
+
+function wrap(text, most) {
+  const lines = [];
+  for (const word of text.split(/[\s_]+/)) {
+    if (lines.length && lines.at(-1).length + word.length < most) lines.push(`${lines.pop()} ${word}`);
+    else lines.push(word);
+  }
+  const kept = lines.length > 4 ? [...lines.slice(0, 3), lines.slice(3).join(" ")] : lines;
+  return kept.map((line) => shorten(line, most));
+}
+
+// Each line is {name, ranks, shifts, strong}: `shifts` holds the supported ones, by column, and
+// `strong` is the position in the palette, or -1.
+function slopeChart(heads, lines, total, available) {
+  const narrow = available < 560, most = narrow ? 13 : 28, depth = lines.length;
+  const margin = LETTER * (4 + Math.max(...lines.map((line) => shorten(line.name, most).length))) + 10;
+  const right = narrow ? 36 : margin, gaps = heads.length - 1;
+  const step = Math.min(Math.max((available - margin - right) / gaps, narrow ? 60 : 76), 220);
+  const titles = heads.map((head) => wrap(head, Math.floor(step / LETTER) + 1));
+  const top = LINE * Math.max(...titles.map((title) => title.length)) + 14;
+  const row = depth < 10 ? 34 : depth > 40 ? 15 : ROW;
+  const x = (column) => margin + step * column;
+  const y = (rank) => top + row * (Math.min(rank, depth + 1) - 0.5);
+  const width = x(gaps) + right, height = y(depth + 1) + 6;
+
+  const draw = ({ name, ranks, shifts, strong }) => {
+    const path = ranks.map((rank, i) => (rank ? `${ranks[i - 1] ? "L" : "M"}${x(i)} ${y(rank)}h0` : ""));
+    const last = ranks.at(-1), short = shorten(name, most);
+    const marks = shifts.map((shift, i) => (shift ? [
+      make("path", { class: "point", d: `M${x(i) - 5} ${y(ranks[i]) + 4 * Math.sign(shift)}h10l-5 ${-9 * Math.sign(shift)}z` }),
+      strong < 0 ? [] : make("text", { class: "shift", x: x(i) - 8, y: y(ranks[i]), "text-anchor": "end" }, signed(whole(shift))),
+    ] : []));
+    return make("g", {
+      class: `slope ${strong < 0 ? "" : "strong"} ${shifts.some(Boolean) ? "marked" : ""}`,
+      style: strong < 0 ? "" : `color:${PALETTE[strong]}`,
+    },
+    make("title", {}, `${name}: ranks ${ranks.map((rank) => rank ?? "–").join(", ")}`),
+    make("path", { class: "line", d: path.join("") }), marks,
+    make("text", { x: x(0) - 8, y: y(ranks[0]), "text-anchor": "end" }, `${short}\u2002${ranks[0]}`),
+    last <= depth ? make("text", { x: x(gaps) + 10, y: y(last) }, narrow ? last : `${last}\u2002${short}`) : []);
+  };
+  const weight = (line) => (line.strong < 0 ? 0 : 2) + line.shifts.some(Boolean);
+  return [
+    make("svg", { width, height, viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": `Ranks in ${heads.join(", ")}` },
+      titles.map((title, i) => [
+        make("line", { class: "rule", x1: x(i), x2: x(i), y1: top, y2: y(depth) + row / 2 }),
+        title.map((text, n) => make("text", { class: "head", x: x(i), y: top - LINE * (title.length - n), "text-anchor": "middle" }, text)),
+      ]),
+      [...lines].sort((a, b) => weight(a) - weight(b)).map(draw)),
+    ...onlyTheBest(depth, total),
+  ];
+}
+
+function shiftLines({ items, scopes }, family, most) {
+  const columns = [family.parent, ...family.members].map((at) => scopes[at]);
+  const lines = ranked(columns[0]).slice(0, most).map((i) => ({
+    name: items[i],
+    ranks: columns.map((scope) => scope.rank[i]),
+    shifts: columns.map((scope, column) => (column && scope.supported[i] ? scope.shift[i] : 0)),
+    strong: -1,
+  }));
+  const size = (line) => Math.max(...line.shifts.map(Math.abs));
+  const largest = lines.filter(size).sort((a, b) => size(b) - size(a)).slice(0, PALETTE.length);
+  largest.forEach((line, i) => { line.strong = i; });
+  return [columns.map((scope) => scope.short), lines];
+}
+
+function dimensionLines(dimensions, group, most) {
+  const columns = dimensions
+    .map((dimension) => ({ ...dimension, scope: dimension.scopes.find((scope) => scope.name === group) }))
+    .filter((column) => column.scope);
+  const lines = ranked(columns[0].scope).slice(0, most).map((i, place) => {
+    const name = columns[0].items[i];
+    const ranks = columns.map(({ items, scope }) => scope.rank[items.indexOf(name)]);
+    return { name, ranks, shifts: [], strong: place < 5 ? place : -1 };
+  });
+  return [columns.map((column) => column.name), lines, columns[0].items.length];
+}
