@@ -12,7 +12,7 @@ from humaine.evidence import cautions
 from humaine.inference import Counts, count_votes, fit_counts
 from humaine.inference.seeds import stream
 from humaine.spec import Engine, SpecLike, as_spec
-from humaine.votes import Votes, prepare, read_votes
+from humaine.votes import Votes, prepare, read_needed
 
 
 def fit(
@@ -60,7 +60,7 @@ def fit(
     >>> fit.leaderboard(population="us+uk")
     """
     asked = as_spec(spec).updated(by=by, within=within, engine=engine, seed=seed, **settings)
-    votes = prepare(votes if isinstance(votes, Votes) else read_votes(votes, asked), asked)
+    votes = prepare(votes if isinstance(votes, Votes) else read_needed(votes, asked), asked)
     _refuse_idle_terms(votes)
     target = as_population(votes.spec.population if population is None else population, votes.spec)
     final = votes.spec.updated(population=target.name if target else "sample")

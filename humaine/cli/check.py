@@ -76,9 +76,7 @@ def _show_repeats(summary: "Summary") -> None:
     elif summary.repeats_are_telling:
         say(f"Repeated rows: {summary.repeats:,}. To leave them out: [exclude] repeats = true")
     else:
-        say(
-            f"Repeated rows: {summary.repeats:,}. With no rater, time or id, that is to be expected."
-        )
+        say(f"Repeated rows: {summary.repeats:,}. With no rater, time or id, that is expected.")
 
 
 def _show_raters(votes: "Votes", summary: "Summary") -> None:

@@ -41,7 +41,7 @@ def command(
     from humaine.api import fit
     from humaine.report.folder import refuse_unless_folder
     from humaine.spec import as_spec
-    from humaine.votes import read_votes
+    from humaine.votes import read_needed
 
     settings = as_spec(spec).updated(
         by=by,
@@ -59,7 +59,7 @@ def command(
         held_out=held_out or None,
     )
     refuse_unless_folder(out)
-    read = read_votes(votes, settings)
+    read = read_needed(votes, settings)
     for note in read.private_notes:
         warn(note)
     result = fit(read)

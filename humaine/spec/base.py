@@ -7,9 +7,15 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo
 
 from humaine.errors import InputError
+
+
+def beside_settings(path: str, info: ValidationInfo) -> str:
+    """A validator for a path: one that a TOML file names starts from that file's folder."""
+    folder = (info.context or {}).get("folder")
+    return str(folder / path) if folder and path else path
 
 
 class Settings(BaseModel):
@@ -18,10 +24,12 @@ class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     @classmethod
-    def parse(cls, values: Mapping[str, Any], source: str = "the settings") -> Self:
+    def parse(
+        cls, values: Mapping[str, Any], source: str = "the settings", folder: Path | None = None
+    ) -> Self:
         """Validate `values`, raising `InputError` with the name of each bad setting."""
         try:
-            return cls.model_validate(values)
+            return cls.model_validate(values, context={"folder": folder})
         except ValidationError as error:
             problems = "; ".join(cls._describe(problem) for problem in error.errors())
             raise InputError(f"In {source}: {problems}.") from None
@@ -35,7 +43,7 @@ class Settings(BaseModel):
             raise InputError(f"Cannot read {path}: {error.strerror}.") from None
         except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
             raise InputError(f"{path} is not TOML in UTF-8: {error}.") from None
-        return cls.parse(values, str(path))
+        return cls.parse(values, str(path), Path(path).parent)
 
     def given(self) -> dict[str, Any]:
         """The settings that were set, as against left at their defaults."""

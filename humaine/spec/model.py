@@ -4,9 +4,9 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
-from humaine.spec.base import Settings
+from humaine.spec.base import Settings, beside_settings
 from humaine.spec.reading import Reading
 
 Engine = Literal["auto", "laplace", "nuts"]
@@ -72,6 +72,12 @@ class Spec(Reading):
     @classmethod
     def _none_is_no_column(cls, within: str | None) -> str | None:
         return None if within is None or within.strip().lower() in ("", "none") else within
+
+    @field_validator("population")
+    @classmethod
+    def _a_name_or_a_file(cls, population: str, info: ValidationInfo) -> str:
+        named = "".join(population.casefold().split()) in ("sample", "us", "uk", "us+uk")
+        return population if named else beside_settings(population, info)
 
     @model_validator(mode="after")
     def _each_column_has_one_role(self) -> Self:

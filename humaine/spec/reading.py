@@ -6,9 +6,9 @@ from datetime import date, datetime
 from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
-from humaine.spec.base import Settings
+from humaine.spec.base import Settings, beside_settings
 
 
 def _as_text(value: Any) -> Any:
@@ -26,6 +26,7 @@ def _as_many(value: Any) -> Any:
 
 Text = Annotated[str, BeforeValidator(_as_text)]
 Texts = Annotated[tuple[Text, ...], BeforeValidator(_as_many)]
+File = Annotated[Text, AfterValidator(beside_settings)]
 
 
 class Question(Settings):
@@ -39,7 +40,7 @@ class Question(Settings):
 class Labels(Settings):
     """A table whose columns are joined to the votes on the column `on`."""
 
-    file: Text
+    file: File
     on: str
 
 
@@ -47,7 +48,7 @@ class Exclude(Settings):
     """Votes to leave out. Rater ids stay in a file, because the spec is published with a fit."""
 
     items: Texts = ()
-    raters: Text | None = None
+    raters: File | None = None
     repeats: bool = False
     one_sided: bool = False
     always_tie: bool = False
@@ -67,7 +68,7 @@ class Reading(Settings):
     wide: dict[str, str] = Field(default_factory=dict)
     questions: dict[str, Question] = Field(default_factory=dict)
     aliases: dict[Text, Text] = Field(default_factory=dict)
-    raters: Texts = ()
+    raters: Annotated[tuple[File, ...], BeforeValidator(_as_many)] = ()
     raters_on: str | None = None
     labels: Annotated[tuple[Labels, ...], BeforeValidator(_as_many)] = ()
     keep: dict[str, Texts] = Field(default_factory=dict)

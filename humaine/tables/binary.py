@@ -6,6 +6,7 @@ from datetime import datetime, time
 from itertools import islice
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile
 
 import pyarrow as pa
 
@@ -54,7 +55,10 @@ def read_workbook(
 
     with path.open("rb") as file, warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="openpyxl")  # They are about styles.
-        book = openpyxl.load_workbook(file, read_only=True, data_only=True)
+        try:
+            book = openpyxl.load_workbook(file, read_only=True, data_only=True)
+        except KeyError:
+            raise BadZipFile("it is an archive, but not a workbook") from None
         sheets = {page.title: page for page in book.worksheets}
         title = _best_sheet(sheets, name, expect) if sheet is None else find_column(sheets, sheet)
         if title is None:

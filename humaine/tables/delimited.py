@@ -38,6 +38,8 @@ def read_delimited(
     csv.field_size_limit(2**31 - 1)  # A cell may hold a whole conversation.
     with open_text(path, encoding) as file:
         head = file.read(_HEAD)
+    if head.count("\x00") > len(head) / 3:  # UTF-16 without its mark is valid UTF-8.
+        raise UnicodeError
     separator = _separator(head, expect)
     table = None
     if not re.search(rf'(^|[{separator}]) +"', head, re.MULTILINE):  # Arrow would keep the quotes.

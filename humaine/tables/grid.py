@@ -40,7 +40,8 @@ def find_header(rows: Sequence[Row], expect: frozenset[str]) -> int | None:
     best = names.index(max(names))
     first_wide = next(i for i, width in enumerate(widths) if 2 * width > max(widths))
     # A single expected name may be a value that happens to be spelled like one.
-    convincing = names[best] > 1 or (names[best] == 1 and widths[best] > widths[first_wide])
+    stands_out = widths[best] > widths[first_wide] or not all(widths[first_wide:best])
+    convincing = names[best] > 1 or (names[best] == 1 and stands_out)
     return best if convincing else first_wide
 
 

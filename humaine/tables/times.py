@@ -56,7 +56,7 @@ def _from_text(texts: pd.Series, time_format: str | None) -> pd.Series:
     times = _from_unix(texts.where(texts.str.fullmatch(r"[0-9]{9,}\.?[0-9]*")).astype(float))
     dated = texts[texts.str.match(r"[0-9]{4}[-/.]?[0-9]{1,2}[-/.]?[0-9]{1,2}($|[T ])")]
     dated = dated[dated.str.len() >= 8]  # Shorter ones are years, or a spreadsheet's day numbers.
-    times = times.fillna(_in_format(dated, "ISO8601"))
+    times = times.fillna(_in_format(dated.str.removesuffix(" UTC"), "ISO8601"))
     for form in _MONTH_NAMES:
         if times.hasnans:
             times = times.fillna(_in_format(texts[times.isna()], form))
@@ -64,4 +64,5 @@ def _from_text(texts: pd.Series, time_format: str | None) -> pd.Series:
 
 
 def _in_format(texts: pd.Series, form: str) -> pd.Series:
+    texts = texts.mask(texts.isin(["now", "today"]))  # Pandas would read the clock.
     return pd.to_datetime(texts, format=form, utc=True, errors="coerce").dt.as_unit("us")

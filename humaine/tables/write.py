@@ -4,6 +4,7 @@ import re
 from os import PathLike
 from typing import TextIO
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -24,14 +25,11 @@ def write_csv(
     safe = frame.copy(deep=False)
     for i, (_, column) in enumerate(frame.items()):
         if column.dtype.kind == "O":
-            safe.isetitem(i, column.astype(object).map(_guard))
-    safe.to_csv(
-        path,
-        index=False,
-        header=[_guard(str(name)) for name in frame.columns],
-        float_format=float_format,
-        lineterminator="\n",
-    )
+            safe.isetitem(i, _guarded(column))
+        elif column.dtype.kind == "f" and float_format:
+            safe.isetitem(i, _formatted(column, float_format))
+    header = [_guard(str(name)) for name in frame.columns]
+    safe.to_csv(path, index=False, header=header, lineterminator="\n")
 
 
 def unguard(frame: pd.DataFrame) -> pd.DataFrame:
@@ -42,6 +40,20 @@ def unguard(frame: pd.DataFrame) -> pd.DataFrame:
         if pc.any(pc.starts_with(pa.array(texts.array), "'")).as_py():
             frame[name] = column.map(_unguard)
     return frame
+
+
+def _guarded(column: pd.Series) -> pd.Series:
+    if column.dtype == object and pd.api.types.infer_dtype(column) != "string":
+        return pd.Series([_guard(value) for value in column], column.index, dtype=object)
+    codes, distinct = pd.factorize(column)
+    texts = np.array([*map(_guard, distinct.tolist()), ""], dtype=object)
+    return pd.Series(texts[codes], column.index, dtype=object)
+
+
+def _formatted(column: pd.Series, form: str) -> pd.Series:
+    """As pandas' own `float_format`, which takes several times as long."""
+    values = column.to_numpy(dtype=float, na_value=np.nan).tolist()
+    return pd.Series([form % x if x == x else "" for x in values], column.index, dtype=object)
 
 
 def _guard(value: object) -> object:

@@ -1,7 +1,7 @@
 """Frames to validated votes, with a ledger of what was left out."""
 
 from humaine.votes.prepare import prepare
-from humaine.votes.read import read_votes
+from humaine.votes.read import read_needed, read_votes
 from humaine.votes.votes import OUTCOMES, Input, LedgerEntry, Votes
 
-__all__ = ["OUTCOMES", "Input", "LedgerEntry", "Votes", "prepare", "read_votes"]
+__all__ = ["OUTCOMES", "Input", "LedgerEntry", "Votes", "prepare", "read_needed", "read_votes"]

@@ -142,8 +142,9 @@ def _check_unbanded(labels: pd.Categorical, axis: str, spec: Spec) -> None:
     if len(numbers) > LIMITS[what] and for_axis(spec.bands, axis, None) is None:
         edges = np.quantile(numbers, [0, 1 / 3, 2 / 3], method="lower")
         raise InputError(
-            f"The axis {axis!r} is numeric, with {len(labels.categories):,} values, and each would be a group "
-            f"(the limit is {LIMITS[what]}). Put it into bands in the spec, by their lower edges: "
+            f"The axis {axis!r} is numeric, with {len(labels.categories):,} values, and each "
+            f"would be a group (the limit is {LIMITS[what]}). "
+            "Put it into bands in the spec, by their lower edges: "
             f"[bands] {axis} = [{', '.join(f'{edge:.12g}' for edge in edges)}]. "
             f"If the numbers are codes of groups, write [bands] {axis} = []."
         )

@@ -74,6 +74,11 @@ def read_votes(
     return read_sources(_several(source), spec, tables, every_column)
 
 
+def read_needed(source: Source | Iterable[Source], spec: Spec) -> Votes:
+    """Read votes that will be fitted under `spec` and no other, and so only what it needs."""
+    return read_sources(_several(source), spec, spec.raters, every_column=spec.exclude.repeats)
+
+
 def read_sources(
     sources: Sequence[Source], spec: Spec, raters: Sequence[Source], every_column: bool
 ) -> Votes:

@@ -1,0 +1,141 @@
+import csv
+import gzip
+import io
+import json
+import zipfile
+
+import openpyxl
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from humaine import InputError, read_votes
+from humaine.tables import read_table, records
+from humaine.tables.coded import as_labels, tidy
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+CELLS = st.text(" ,;|\t\"'\n\\ax1é", max_size=5)
+
+
+@pytest.fixture(scope="module")
+def read(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("tables")
+
+    def run(content, name="table.csv", **options):
+        (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return read_table(folder / name, **options)
+
+    return run
+
+
+def cells(frame):
+    return frame.fillna("").to_numpy().tolist()
+
+
+@given(st.lists(st.lists(CELLS, min_size=3, max_size=3), max_size=6), st.sampled_from(",;\t|"))
+def test_whatever_the_csv_module_writes_is_read_back(read, rows, separator):
+    file = io.StringIO()
+    csv.writer(file, delimiter=separator).writerows([["p", "q", "r"], *rows])
+    expected = [tidied for row in rows if any(tidied := [tidy(cell) for cell in row])]
+    assert cells(read(file.getvalue(), expect="pqr")) == expected
+
+
+@given(st.lists(CELLS, min_size=1, max_size=8), st.integers(1, 40), st.booleans())
+def test_json_is_read_wherever_its_chunks_end(read, values, chunk, lines):
+    objects = [{"p": value, "q": [{"r": None}], "s": -1.5} for value in values]
+    text = "\n".join(map(json.dumps, objects)) if lines else json.dumps(objects, indent=1)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(records, "_CHUNK", chunk)
+        found = read(text, "table.json", columns=["p", "s"])
+    assert cells(found) == [[tidy(value), "-1.5"] for value in values]
+
+
+@given(st.lists(st.one_of(st.none(), CELLS), max_size=8), st.sampled_from([0, 400]))
+def test_few_labels_and_many_are_tidied_alike(values, others):
+    values = values + [f"id{i}" for i in range(others)]
+    labels = as_labels(pd.Series(values, dtype="str"))
+    expected = [tidy(value or "") for value in values]
+    assert pd.Series(labels).astype("str").fillna("").tolist() == expected
+    assert labels.categories.tolist() == sorted(set(expected) - {""})
+
+
+@given(st.binary(max_size=40), st.sampled_from(["csv", "json", "xlsx", "parquet", "csv.gz", "zip"]))
+def test_any_bytes_are_read_or_refused(read, content, suffix):
+    try:
+        assert isinstance(read(content, f"table.{suffix}"), pd.DataFrame)
+    except InputError as error:
+        assert f"table.{suffix}" in str(error)
+
+
+def test_rows_are_numbered_as_in_a_spreadsheet(read):
+    frame = read('"A title\nin two lines"\n\np,q\n1,"two\nlines"\n\n3,4\n')
+    assert frame["p"].to_dict() == {4: "1", 6: "3"}
+
+
+def test_only_the_columns_asked_for(read):
+    assert read("P p,q,r\n1,2,3\n", columns=["p_p", "r", "s"]).columns.tolist() == ["P p", "r"]
+
+
+def test_a_cell_may_hold_a_whole_conversation(read):
+    long = "word, " * 900_000 + "end"
+    assert cells(read(f'p,q\n"{long}",1\nx,2\n', columns=["q"])) == [["1"], ["2"]]
+
+
+def test_a_bad_byte_far_into_the_file(read):
+    with pytest.raises(InputError, match="--encoding"):
+        read(b"p,q\n" + b"one,two\n" * 20_000 + b"caf\xe9,x\n")
+
+
+def zipped(**members):
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        for name, text in members.items():
+            archive.writestr(name, text)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("t.csv", "", "is empty"),
+        ("t.csv", " \n,,\n", "is empty"),
+        ("t.csv", "p,q\n1,2\n1,2,3\n", "row 3 does not line up"),
+        ("t.csv", "p,q,r\n1,2,3\n1,2", "row 3 does not line up"),
+        ("t.csv", 'p,q\n1,"2\n3,4\n', "row 2 opens a quote"),
+        ("t.csv", 'p,q\n"1,2\n3,4\n', "row 2 opens a quote"),
+        ("t.csv", "p,q\n".encode("utf-16-le"), "--encoding"),
+        ("t.json", "[]", "is empty"),
+        ("t.json", '[{"p": 1}, {"p": 2}', "ends too soon"),
+        ("t.jsonl", '{"p": 1}\n{"p": }\n', "record 2 is not valid JSON"),
+        ("t.json", "[1, 2]", "not a JSON object"),
+        ("t.csv.gz", gzip.compress(b"p,q\n1,2\n", mtime=0)[:-9], "Check that it is whole"),
+        ("t.parquet", "p,q\n1,2\n", "what its extension says"),
+        ("t.xlsx", "p,q\n1,2\n", "what its extension says"),
+        ("t.xlsx", zipped(p="1"), "what its extension says"),
+        ("t.xls", "", "Save it as CSV or xlsx"),
+        ("t.zip", zipped(p="1", q="2"), "holds 2 files"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "bytes",
+)
+def test_refusals(read, name, content, message):
+    with pytest.raises(InputError, match=message):
+        read(content, name)
+
+
+def test_what_is_not_a_file(tmp_path):
+    for source, message in [(tmp_path, "a folder"), (tmp_path / "x", "no file"), (3, "not a int")]:
+        with pytest.raises(InputError, match=message):
+            read_table(source)
+
+
+def test_of_two_likely_sheets_one_must_be_named(tmp_path):
+    book = openpyxl.Workbook()
+    for title, items in (("March", "xy"), ("April", "xz")):
+        sheet = book.create_sheet(title)
+        sheet.append(["winner", "loser"])
+        sheet.append(list(items))
+    book.save(path := tmp_path / "votes.xlsx")
+    with pytest.raises(InputError, match="'March', 'April'"):
+        read_votes(path)
+    assert read_votes(path, sheet="april").frame["item_b"].tolist() == ["z"]
