@@ -18,7 +18,7 @@ from humaine.votes import Votes, read_votes
 _MOST_MATCHES = 100_000
 
 
-def earlier_events(source: Any, by: str | Sequence[str] | None, state: State) -> list[Event]:
+def earlier_events(source: Any, by: Sequence[str], state: State) -> list[Event]:
     """The votes on the driving dimension, after a pause for each item that the selector lacks."""
     votes = source if isinstance(source, Votes) else read_votes(source)
     frame = _driving(votes.frame, state.settings.dimension)
@@ -27,7 +27,7 @@ def earlier_events(source: Any, by: str | Sequence[str] | None, state: State) ->
     spelling = _spellings({*frame["item_a"], *frame["item_b"]}, state.items)
     retired = sorted(set(spelling.values()) - set(state.items))
     _check_items(retired, len(spelling), state.items)
-    groups = _groups(frame, [by] if isinstance(by, str) else list(by or ()), votes)
+    groups = _groups(frame, by, votes)
     if len(state.groups.keys() | {name for names in set(groups) for name in names}) > MAX_GROUPS:
         raise InputError(f"The votes have over {MAX_GROUPS} groups. Use wider ones.")
     raters = frame["rater_id"] if "rater_id" in frame else [None] * len(frame)

@@ -43,3 +43,7 @@ def group_names(groups: Groups) -> tuple[str, ...]:
     if isinstance(groups, Mapping):
         return tuple(f"{axis}: {group}" for axis, group in groups.items() if group is not None)
     return tuple(map(str, groups))
+
+
+def axis_names(by: str | Iterable[str] | None) -> list[str]:
+    return [by] if isinstance(by, str) else list(by or ())

@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Any, Self
 from humaine.errors import HumaineWarning, InputError, listing
 from humaine.pairing import events as ev
 from humaine.pairing import lottery, storage
-from humaine.pairing.names import Groups, group_names, item_name, item_names, rater_name
+from humaine.pairing.names import Groups, axis_names, group_names, item_name, item_names, rater_name
 from humaine.pairing.settings import MAX_GROUPS, MAX_ITEMS, PairSettings, Policy
 from humaine.pairing.state import SIGNS, State
+from humaine.spec import SpecLike, as_spec
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -124,6 +125,36 @@ class PairSelector:
         a, b = state.items[pair[swap]], state.items[pair[not swap]]
         return ev.Assigned(id, a, b, min(chances.item(pair), 1.0), rater, groups)
 
+    def batch(
+        self,
+        raters: Any,
+        per_rater: int,
+        by: str | Sequence[str] | None = None,
+        spec: SpecLike = None,
+    ) -> "pd.DataFrame":
+        """Assign many raters' pairs at once, for a survey tool.
+
+        Parameters
+        ----------
+        raters
+            How many new raters, or a table or file with a column ``rater_id``.
+        per_rater
+            How many pairs each gets.
+        by
+            The table's columns that hold raters' groups, the one they were recruited in first.
+        spec
+            The recodes and bands that turn those columns into groups.
+
+        Returns
+        -------
+        DataFrame
+            ``rater_id``, the groups, ``order, assignment, item_a, item_b, probability`` and an
+            empty ``outcome``. With that filled in, it is a table of votes.
+        """
+        from humaine.pairing.batch import deal, roster
+
+        return deal(self, roster(raters, axis_names(by), self._state, as_spec(spec)), per_rater)
+
     def record(
         self,
         a: str,
@@ -197,7 +228,7 @@ class PairSelector:
         """
         from humaine.pairing.earlier import earlier_events
 
-        for event in earlier_events(votes, by, self._state):
+        for event in earlier_events(votes, axis_names(by), self._state):
             self.apply(event)
 
     def in_progress(self, rater: object = None) -> list[ev.Assignment]:

@@ -1,0 +1,78 @@
+"""``humaine pairs``."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from humaine.cli.terminal import say, show, warn
+from humaine.errors import InputError
+
+
+def command(
+    items: Annotated[
+        Path | None,
+        Argument(help="A table with a column `item`. By default, the items of the earlier votes."),
+    ] = None,
+    out: Annotated[Path | None, Option(help="The CSV file to write. Without it, print.")] = None,
+    raters: Annotated[
+        str, Option(metavar="N|FILE", help="How many raters, or a table with a column `rater_id`.")
+    ] = "10",
+    per_rater: Annotated[int, Option(help="How many pairs each rater gets.")] = 10,
+    votes: Annotated[
+        list[Path] | None, Option(help="Earlier votes to learn from. Repeat it for more files.")
+    ] = None,
+    policy: Annotated[str, Option(help="ranking, best, trueskill or uniform.")] = "ranking",
+    dimension: Annotated[
+        str | None, Option(help="The one that drives selection, if the votes have several.")
+    ] = None,
+    by: Annotated[
+        str | None, Option(help="Columns of raters' groups, the one they were recruited in first.")
+    ] = None,
+    exploration: Annotated[
+        float, Option(help="The share of pairs that ignore the policy's aim.")
+    ] = 0.2,
+    wide: Annotated[bool, Option("--wide", help="One row for each rater.")] = False,
+    spec: Annotated[Path | None, Option(help="A TOML file on how to read the votes.")] = None,
+    encoding: Annotated[str | None, Option(help="Of text files.", show_default="utf-8")] = None,
+    seed: Annotated[int, Option(help="The same seed gives the same pairs.")] = 0,
+    force: Annotated[bool, Option("--force", help="Replace the file, if it exists.")] = False,
+) -> None:
+    """Choose a batch of pairs for a survey tool."""
+    from humaine.pairing import PairSelector, PairSettings
+    from humaine.pairing.batch import read_items, widened
+    from humaine.spec import as_spec
+    from humaine.tables import write_csv
+    from humaine.votes import read_votes
+
+    if out is not None and out.exists() and not force:
+        raise InputError(f"{out} exists, and may hold votes. Name a new file, or add --force.")
+    reading = as_spec(spec).updated(encoding=encoding)
+    earlier = read_votes(votes, reading) if votes else None
+    if items is not None:
+        names = read_items(items, reading.encoding)
+    elif earlier is not None:
+        names = list(earlier.frame["item_a"].cat.categories)
+    else:
+        raise InputError("Give a file of items, or earlier votes with --votes.")
+    if earlier is not None:
+        reading, found = earlier.spec, earlier.frame["dimension"].unique()
+        dimension = dimension or (found[0] if len(found) == 1 else None)
+        for entry in earlier.ledger:
+            warn(f"Earlier votes {entry.action}: {entry.rows:,} ({entry.reason}).")
+    given = PairSettings().updated(
+        policy=policy, seed=seed, dimension=dimension, exploration=exploration
+    )
+    selector = PairSelector(names, **given.model_dump())
+    axes = [axis.strip() for axis in (by or "").split(",") if axis.strip()]
+    if earlier is not None:
+        selector.start_from(earlier, axes)
+    count = int(raters) if raters.removeprefix("-").isdecimal() else None
+    batch = selector.batch(raters if count is None else count, per_rater, axes, reading)
+    table = widened(batch) if wide else batch
+    if out is None:
+        show(table.drop(columns="outcome", errors="ignore"))
+        return
+    out.parent.mkdir(parents=True, exist_ok=True)
+    write_csv(table, out, "%.6g")
+    say(f"Wrote {len(batch):,} pairs, {per_rater:,} for each rater, to {out}.")

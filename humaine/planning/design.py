@@ -1,0 +1,116 @@
+"""A study to simulate: the settings, with the pilot and the population read into them."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from humaine.api import Fit, load
+from humaine.api.view import pick
+from humaine.errors import InputError, listing
+from humaine.planning.pilot import assumptions_from
+from humaine.planning.recruiting import Intake, intakes, spelled
+from humaine.planning.settings import MAX_VOTES, PlanSettings
+from humaine.population import read_population
+from humaine.tables import UNKNOWN
+
+# What a replication depends on, with the cells. Saved replications are found by these values.
+_DECISIVE = (
+    "items", "tie_rate", "skill_sd", "tau", "taste_sd", "within", "quotas", "drop_out",
+    "votes_per_rater", "dimensions", "policy", "raters", "seed",
+)  # fmt: skip
+_ONE_CELL = pd.DataFrame(index=range(1))
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """All that a worker needs. `cells` has a column for `within` and for each axis."""
+
+    settings: PlanSettings
+    cells: pd.DataFrame
+    weights: np.ndarray
+    intakes: list[Intake]
+
+    @property
+    def fingerprint(self) -> str:
+        """The same for designs that give the same replications."""
+        values = [getattr(self.settings, name) for name in _DECISIVE]
+        weights = [f"{weight:.9g}" for weight in self.weights]
+        text = json.dumps([values, self.cells.to_numpy().tolist(), weights])
+        return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def make_design(settings: PlanSettings, pilot: Fit | None, population: Any) -> Design:
+    """Check the settings against each other. `pilot` and `population` win over their paths."""
+    population = settings.population if population is None else population
+    if isinstance(population, str) and population == "sample":
+        population = None
+    if pilot is None and settings.pilot is not None:
+        pilot = load(settings.pilot)
+    if pilot is not None:
+        dimension = pick(settings.dimension or pilot.dimensions[0], pilot.dimensions, "dimension")
+        given = settings.given() | {"dimension": dimension}
+        settings = PlanSettings.parse(
+            assumptions_from(pilot.posteriors[dimension], given), "the pilot"
+        )
+        table = _pilot_cells(pilot, dimension, population)
+    elif settings.dimension is not None:
+        raise InputError("dimension names a dimension of a pilot, and there is no pilot.")
+    else:
+        table = None if population is None else read_population(population).table
+    _check_sizes(settings)
+    settings, cells, weights = _on_axes(settings, table)
+    return Design(settings, cells, weights, intakes(cells, weights, settings))
+
+
+def _pilot_cells(pilot: Fit, dimension: str, population: Any) -> pd.DataFrame | None:
+    """The population in the pilot's own groups. By default, the one that it was fitted for."""
+    if not pilot.spec.cell_columns:
+        return None if population is None else read_population(population).table
+    cells = pilot.view(population).standings[dimension].match.cells
+    known = cells[(cells[list(pilot.spec.cell_columns)] != UNKNOWN).all(axis=1)]
+    if known.empty:
+        raise InputError("No rater of the pilot has a known group on every axis. Fit fewer axes.")
+    return known.rename(columns={"weight": "share"})
+
+
+def _on_axes(
+    settings: PlanSettings, table: pd.DataFrame | None
+) -> tuple[PlanSettings, pd.DataFrame, np.ndarray]:
+    """Sum the population over what the plan does not name, and take its spelling of the rest."""
+    if not settings.tau and not settings.within:
+        if table is not None:
+            raise InputError(
+                "A population changes nothing unless groups may differ. Give a tau for one or "
+                f"more of its axes: {listing(table.columns.drop('share'))}."
+            )
+        return settings, _ONE_CELL, np.ones(1)
+    if table is None:
+        raise InputError("tau and within need groups. Give a population: us, uk, us+uk or a file.")
+    axes = list(table.columns.drop("share"))
+    tau = {spelled(axis, axes, "tau"): spread for axis, spread in settings.tau.items()}
+    within = settings.within and spelled(settings.within, axes, "within")
+    if within in tau or len(tau) < len(settings.tau):
+        raise InputError("An axis is named twice among tau and within. Name each once.")
+    columns = [within, *tau] if within else list(tau)
+    cells = table[table["share"] > 0].groupby(columns, as_index=False, observed=True)["share"].sum()
+    weights = cells.pop("share").to_numpy()
+    if alone := [axis for axis in tau if cells[axis].nunique() < 2]:
+        raise InputError(f"The population has one group on {listing(alone)}. Leave it out of tau.")
+    return settings.updated(tau=tau, within=within), cells.astype(str), weights / weights.sum()
+
+
+def _check_sizes(settings: PlanSettings) -> None:
+    least, most = (settings.raters[end] * settings.votes_per_rater for end in (0, -1))
+    if most > MAX_VOTES:
+        raise InputError(
+            f"The largest study has {most:,} votes, and a plan simulates at most {MAX_VOTES:,}."
+        )
+    if least * (1 - settings.drop_out) < settings.items:
+        raise InputError(
+            f"{settings.raters[0]:,} raters give about {least * (1 - settings.drop_out):,.0f} "
+            f"votes, too few to link {settings.items:,} items. Start from a larger size."
+        )

@@ -1,0 +1,93 @@
+"""A plan's figure: each measure against the number of raters."""
+
+from math import isfinite
+from textwrap import fill
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from humaine.planning.summary import CHANCES
+from humaine.report.style import INK, MARKERS, MUTED, PALETTE, label, styled
+
+if TYPE_CHECKING:
+    from humaine.planning.result import Plan
+
+_PANELS = {
+    "best": ("Chance to find the best item", ""),
+    "power": ("Power to detect a group difference", ""),
+    "width": ("Width of 95% score intervals", "points"),
+    "rank_width": ("Width of 95% rank intervals", "places"),
+}
+_MOST_TICKS = 6
+_KEY = "Bands are 95% Monte Carlo intervals. Dashed lines are targets."
+
+
+def draw(plan: "Plan") -> Figure:
+    """A panel for each measure, with its target and the size that meets it."""
+    measures = [name for name in _PANELS if name in set(plan.table["measure"])]
+    rows, columns = (2, 2) if len(measures) == 4 else (1, 3)
+    with styled():
+        figure = Figure((4.5 * columns if rows == 2 else 11, 0.7 + 3 * rows), layout="constrained")
+        for measure, panel in zip(measures, figure.subplots(rows, columns).flat, strict=True):
+            _curves(panel, plan.table[plan.table["measure"] == measure], plan.needed)
+            _frame(panel, measure, plan.settings.raters)
+        caption = fill(label(f"{plan.assumptions()} {_KEY}", 600), int(15 * figure.get_figwidth()))
+        figure.supxlabel(caption, x=0.01, ha="left", size=8, color=MUTED)
+    return figure
+
+
+def _curves(panel: Axes, table: pd.DataFrame, needed: pd.DataFrame) -> None:
+    measure, lines, names = table["measure"].iloc[0], [], []
+    for number, (axis, curve) in enumerate(table.groupby("axis", sort=False)):
+        colour, marker = PALETTE[number % len(PALETTE)], MARKERS[number % len(MARKERS)]
+        raters, low, high = curve["raters"], curve["low"], curve["high"]
+        if len(curve) > 1:
+            panel.fill_between(raters, low, high, color=colour, alpha=0.14, linewidth=0)
+        else:
+            panel.vlines(raters, low, high, color=colour, alpha=0.25, linewidth=8)
+        lines += panel.plot(raters, curve["value"], marker=marker, ms=4, c=colour, clip_on=False)
+        names.append(label(axis, 24) if measure == "power" else "")
+        goals = needed[(needed["measure"] == measure) & (needed["axis"] == axis)]
+        for goal in goals.to_dict("records"):
+            verdict = _target(panel, goal, raters, colour)
+            names[-1] = f"{names[-1]}: {verdict}" if names[-1] else verdict
+    if any(names):
+        panel.legend(lines, names, labelcolor=INK, handlelength=1.4)
+
+
+def _target(panel: Axes, goal: dict[Any, Any], sizes: pd.Series, colour: str) -> str:
+    """Draw a target and where it is met, and say so in words."""
+    panel.axhline(goal["target"], color=MUTED, linestyle="--", linewidth=0.9)
+    if not isfinite(goal["raters"]):
+        return "target not met"
+    if goal["raters"] == sizes.min():
+        return "target met at every size"
+    panel.vlines(goal["raters"], 0, goal["target"], color=colour, linestyle=":", linewidth=1.2)
+    return f"target met at {goal['raters']:,.0f} raters"
+
+
+def _frame(panel: Axes, measure: str, sizes: tuple[int, ...]) -> None:
+    title, unit = _PANELS[measure]
+    panel.set(title=title, xlabel="raters", ylabel=unit, xscale="log")
+    ticks = _spaced(sizes)
+    panel.set_xticks(ticks, [f"{size:,}" for size in ticks])
+    panel.minorticks_off()
+    panel.grid(axis="y")
+    if measure in CHANCES:
+        panel.set_ylim(0, 1)
+        panel.yaxis.set_major_formatter(PercentFormatter(1))
+    else:
+        panel.set_ylim(0, panel.get_ylim()[1] * 1.1)
+
+
+def _spaced(sizes: tuple[int, ...]) -> list[int]:
+    """The sizes that are far enough apart, on a log scale, for their labels not to collide."""
+    least, kept = np.log(sizes[-1] / sizes[0]) / (_MOST_TICKS + 1), [sizes[-1]]
+    for size in sizes[-2::-1]:
+        if np.log(kept[-1] / size) >= least:
+            kept.append(size)
+    return kept[::-1]

@@ -1,0 +1,131 @@
+"""A finished plan."""
+
+import json
+from dataclasses import dataclass
+from importlib.metadata import version
+from math import isfinite, isnan
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from humaine.inference import ALL
+from humaine.planning.settings import PlanSettings
+from humaine.planning.summary import WIDTHS
+from humaine.tables import write_csv
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+FORMAT_VERSION = 1
+
+_HEADINGS = {"best": "finds best", "width": "score width", "rank_width": "rank width"}
+_AIMS = {
+    "best": "A chance of {target:.0%} to find the best item",
+    "width": "Score intervals of width {target:g}",
+    "rank_width": "Rank intervals of width {target:g}",
+    "power": "Power of {target:.0%} for {axis}",
+    ALL: "All targets",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """What simulated studies of several sizes showed.
+
+    Attributes
+    ----------
+    settings
+        What was assumed, including what came from a pilot.
+    table
+        ``raters, votes, cost, measure, axis, value, se, low, high``: each measure's mean at each
+        size, with its Monte Carlo standard error and 95% interval. The measures are ``best``,
+        ``width``, ``rank_width``, ``coverage``, and ``power`` for each axis.
+    needed
+        ``measure, axis, target, raters, raters_low, raters_high, votes, cost``: the smallest size
+        that meets each target, and in the last row all of them. ``inf`` is a size beyond the
+        largest that was simulated.
+    replications
+        Each simulated study's measures.
+    """
+
+    settings: PlanSettings
+    table: pd.DataFrame
+    needed: pd.DataFrame
+    replications: pd.DataFrame
+
+    def overview(self) -> pd.DataFrame:
+        """The table as text to read: a row for each size, with ± one standard error."""
+        sizes: dict[int, dict[str, str]] = {}
+        for row in self.table.itertuples():
+            cells = {"raters": f"{row.raters:,}", "votes": f"{row.votes:,}"}
+            cells |= {} if isnan(row.cost) else {"cost": f"{row.cost:,.0f}"}
+            heading = f"power: {row.axis}" if row.measure == "power" else row.measure
+            sizes.setdefault(row.raters, cells)[_HEADINGS.get(heading, heading)] = (
+                f"{row.value:.2f} ± {row.se:.2f}"
+                if row.measure in WIDTHS
+                else f"{row.value:.0%} ± {100 * row.se:.0f}"
+            )
+        return pd.DataFrame(sizes.values())
+
+    def assumptions(self) -> str:
+        """What was simulated, in a sentence."""
+        s = self.settings
+        tau = "".join(f", τ {spread:g} for {axis}" for axis, spread in s.tau.items())
+        return (
+            f"{s.replications:,} simulated studies of {s.items:,} items: ties {s.tie_rate:.0%}, "
+            f"skill sd {s.skill_sd:g}{tau}, taste sd {s.taste_sd:g}, votes per rater "
+            f"{s.votes_per_rater:,}, drop-out {s.drop_out:.0%}, {s.policy} pairs."
+        )
+
+    def advice(self) -> list[str]:
+        """A sentence for each row of `needed`."""
+        rows = self.needed.to_dict("records")
+        rows = rows if len(rows) > 2 else rows[:1]
+        return [f"{_AIMS[row['measure']].format(**row)}: {self._size(row)}." for row in rows]
+
+    def figure(self) -> "Figure":
+        """The measures against the number of raters, with their targets."""
+        from humaine.planning.figure import draw
+
+        return draw(self)
+
+    def save(self, folder: str | PathLike[str]) -> None:
+        """Write ``plan.csv``, ``needed.csv``, ``plan.json``, ``plan.png`` and ``plan.svg``."""
+        from humaine.report.saving import save_figure
+
+        folder = Path(folder)
+        folder.mkdir(parents=True, exist_ok=True)
+        for name, table in [("plan", self.table), ("needed", self.needed)]:
+            write_csv(table.assign(simulated=True), folder / f"{name}.csv", "%.10g")
+        record = {
+            "version": FORMAT_VERSION,
+            "humaine": version("humaine"),
+            "simulated": True,
+            "settings": self.settings.model_dump(),
+            "advice": self.advice(),
+        }
+        (folder / "plan.json").write_text(json.dumps(record, indent=2) + "\n", encoding="utf-8")
+        save_figure(self.figure(), folder / "plan")
+
+    def __repr__(self) -> str:
+        table = self.overview().to_string(index=False)
+        return "\n".join([self.assumptions(), "", table, "", *self.advice()]).rstrip()
+
+    def _size(self, row: dict[Any, Any]) -> str:
+        smallest, largest = self.settings.raters[0], self.settings.raters[-1]
+        if not isfinite(row["raters"]):
+            close = ", though within Monte Carlo error" if isfinite(row["raters_low"]) else ""
+            return f"not met by {largest:,} raters{close}. Simulate larger sizes"
+
+        def words(size: float) -> str:
+            if size == smallest:
+                return f"{smallest:,} or fewer"
+            return f"{size:,.0f}" if isfinite(size) else f"over {largest:,}"
+
+        text = f"{words(row['raters'])} raters"
+        if row["raters_high"] > smallest:
+            low, high = words(row["raters_low"]), words(row["raters_high"])
+            text += f" (95% Monte Carlo interval {low} to {high})"
+        return text if isnan(row["cost"]) else f"{text}, costing {row['cost']:,.0f}"

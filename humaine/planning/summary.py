@@ -1,0 +1,117 @@
+"""From replications to estimates with Monte Carlo error, and to the size that meets a target."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from humaine.errors import InputError
+from humaine.inference import ALL
+from humaine.planning.recruiting import spelled
+from humaine.planning.replication import Row
+from humaine.planning.settings import PlanSettings
+
+CHANCES = ("best", "power")
+WIDTHS = ("width", "rank_width")
+
+Goals = dict[tuple[str, str], float]
+
+
+def goals_of(settings: PlanSettings) -> Goals:
+    """The target for each measure and axis that has one."""
+    target, axes = settings.target, list(settings.tau)
+    goals = {(name, ALL): getattr(target, name) for name in ("best", *WIDTHS)}
+    if isinstance(target.power, dict):
+        goals |= {("power", spelled(a, axes, "target.power")): p for a, p in target.power.items()}
+    elif target.power is not None:
+        if not any(settings.tau.values()):
+            raise InputError("A target for power needs an axis whose tau is above 0.")
+        goals |= {("power", axis): target.power for axis in axes if settings.tau[axis]}
+    return {key: goal for key, goal in goals.items() if goal is not None}
+
+
+def tidy(rows: Sequence[Row]) -> pd.DataFrame:
+    """One row for each replication, size and measure."""
+    records = [
+        (row["replication"], row["raters"], row["votes"], *key, float(value))
+        for row in rows
+        for key, value in [
+            *(((name, ALL), row[name]) for name in ("best", *WIDTHS, "coverage")),
+            *((("power", axis), passed) for axis, passed in row["power"].items()),
+        ]
+    ]
+    return pd.DataFrame(
+        records, columns=["replication", "raters", "votes", "measure", "axis", "value"]
+    )
+
+
+def estimates(replications: pd.DataFrame, settings: PlanSettings) -> pd.DataFrame:
+    """The mean of each measure at each size, with its standard error and 95% interval."""
+    rows = []
+    for (raters, measure, axis), runs in replications.groupby(
+        ["raters", "measure", "axis"], sort=False
+    ):
+        values = runs["value"]
+        row = {"raters": raters, **_outlay(raters, settings), "measure": measure, "axis": axis}
+        low, high = _interval(values, measure)
+        rows.append(row | {"value": values.mean(), "se": values.sem(), "low": low, "high": high})
+    return pd.DataFrame(rows).astype({"votes": int})
+
+
+def sizes_needed(table: pd.DataFrame, settings: PlanSettings) -> pd.DataFrame:
+    """The fewest raters that meet each target and then all, with a 95% Monte Carlo interval.
+
+    The interval runs from where the hopeful end of a measure's interval meets the target to where
+    the cautious end does. A size beyond the largest that was simulated is infinite.
+    """
+    rows = []
+    for (measure, axis), goal in goals_of(settings).items():
+        curve = table[(table["measure"] == measure) & (table["axis"] == axis)]
+        ends = ("value", "high", "low") if measure in CHANCES else ("value", "low", "high")
+        sizes = (_crossing(curve["raters"], _margin(curve[end], goal, measure)) for end in ends)
+        rows.append((measure, axis, goal, *sizes))
+    if rows:
+        rows.append((ALL, ALL, np.nan, *np.max([row[3:] for row in rows], axis=0)))
+    columns = ["measure", "axis", "target", "raters", "raters_low", "raters_high"]
+    needed = pd.DataFrame(rows, columns=columns).astype(dict.fromkeys(columns[2:], float))
+    return needed.assign(**_outlay(needed["raters"], settings))
+
+
+def _outlay(raters: float | pd.Series, settings: PlanSettings) -> dict[str, float | pd.Series]:
+    """The expected votes and cost."""
+    finishers = raters * (1 - settings.drop_out)
+    price = np.nan if settings.cost_per_rater is None else settings.cost_per_rater
+    return {
+        "votes": np.round(finishers * settings.votes_per_rater),
+        "cost": np.round((raters if settings.pay_drop_outs else finishers) * price, 2),
+    }
+
+
+def _interval(values: pd.Series, measure: str) -> tuple[float, float]:
+    if measure in CHANCES:
+        # Wilson's interval keeps some width when every replication agrees.
+        low, high = stats.binomtest(int(values.sum()), len(values)).proportion_ci(method="wilson")
+        return low, high
+    reach = stats.t.ppf(0.975, len(values) - 1) * values.sem()
+    return max(values.mean() - reach, 0), min(
+        values.mean() + reach, 1 if measure == "coverage" else np.inf
+    )
+
+
+def _margin(values: pd.Series, goal: float, measure: str) -> np.ndarray:
+    """How far past the target each value is, on a scale that is near linear in log size."""
+    if measure in CHANCES:
+        return values.to_numpy() - goal
+    return np.log(goal / values.clip(lower=goal / 1000).to_numpy())
+
+
+def _crossing(sizes: pd.Series, margin: np.ndarray) -> float:
+    """The size from which the margin stays at 0 or more, interpolated in log size."""
+    short = np.flatnonzero(margin < 0)
+    if not len(short):
+        return float(sizes.iloc[0])
+    if short[-1] == len(sizes) - 1:
+        return np.inf
+    step = slice(short[-1], short[-1] + 2)
+    return float(np.ceil(np.exp(np.interp(0, margin[step], np.log(sizes.iloc[step]))) - 1e-6))
