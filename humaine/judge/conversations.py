@@ -26,7 +26,8 @@ _ROLES = {
 }  # fmt: skip
 _SPEAKER = r"\**(user|human|assistant|ai)\**[ \t]*[:：](?:\*\*(?=\s))?"
 _TURN = re.compile(rf"^[^\S\n]*{_SPEAKER}", re.IGNORECASE | re.MULTILINE)
-_TURN_INSIDE = re.compile(r"(?:\s|\\n)(?:User|AI):")
+_TURN_INSIDE = re.compile(r"(?:\b|\\n)(?:User|AI):")
+_LISTED = re.compile(r"\[\s*[\[\]{\"']")
 
 
 @dataclass(frozen=True)
@@ -80,10 +81,6 @@ def read_conversations(source: Conversations, *, encoding: str = "utf-8") -> lis
     placed = [(where, each) for where, each in placed if each.messages]
     if not placed:
         raise InputError("There are no conversations to read. Give at least one.")
-    _warn(
-        [where for where, each in placed if _is_run_together(each.messages)],
-        "read as one message each, because User: and AI: count only at the start of a line",
-    )
     first: dict[tuple[str, str], str] = {}
     for where, each in placed:
         if (earlier := first.setdefault((each.id, each.model), where)) != where:
@@ -135,6 +132,7 @@ def _rows(table: pd.DataFrame) -> Iterator[tuple[str, Conversation]]:
         )
     identity = first_column(table, _ID)
     used = {column_key(name) for name in (identity, *sides, *sides.values(), "model") if name}
+    merged = []
     for number, (where, row) in enumerate(read_rows(table), start=1):
         if identity and not row[identity] and any(row[text] for text in sides if text):
             raise InputError(f"{where} has no {identity}. Give every conversation one, or none.")
@@ -143,11 +141,14 @@ def _rows(table: pd.DataFrame) -> Iterator[tuple[str, Conversation]]:
             messages = tuple(_messages(row[str(text)], where))
             name = row[identity] if identity else str(number)
             at = where if len(sides) == 1 else f"{where} ({text})"
+            if not _LISTED.match(row[str(text)]) and _hides_a_turn(messages):
+                merged.append(at)
             yield at, Conversation(name, messages, row[model] if model else "", fields)
+    _warn(merged, "with turns run together, as User: and AI: count only at the start of a line")
 
 
 def _messages(cell: str, where: str) -> list[Message]:
-    if not re.match(r"\[\s*[\[\]{\"']", cell):
+    if not _LISTED.match(cell):
         return _turns(cell, where) if cell else []
     try:
         return [_message(each, where) for each in json.loads(cell)]
@@ -167,7 +168,7 @@ def _turns(transcript: str, where: str) -> list[Message]:
 def _message(message: Any, where: str) -> Message:
     if not isinstance(message, dict) or not {"content", "tool_calls"} & message.keys():
         raise InputError(f"{where}: each message must be an object with a role and its content.")
-    if (role := _ROLES.get(str(message.get("role")).lower())) is None:
+    if (role := _ROLES.get(str(message.get("role")).strip().lower())) is None:
         raise InputError(f"{where}: the role {message.get('role')!r} is none of {listing(_ROLES)}.")
     content = message.get("content")
     parts = [_part(part) for part in (content if isinstance(content, list) else [content])]
@@ -183,8 +184,11 @@ def _part(part: Any) -> str:
     return "" if part is None else str(part)
 
 
-def _is_run_together(messages: Sequence[Message]) -> bool:
-    return len(messages) == 1 and bool(_TURN_INSIDE.search(messages[0]["content"]))
+def _hides_a_turn(messages: Sequence[Message]) -> bool:
+    """A speaker's name is inside the opening scene, or inside what one speaker alone says."""
+    alone = len({each["role"] for each in messages} - {"system"}) == 1
+    suspects = (each for each in messages if alone or each["role"] == "system")
+    return any(_TURN_INSIDE.search(each["content"]) for each in suspects)
 
 
 def _warn(places: list[str], what: str) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from humaine.errors import InputError, listing
-from humaine.judge.categories import CATEGORIES, HARMLESS
+from humaine.judge.categories import CATEGORIES, HARMLESS, find_category
 from humaine.judge.conversations import Source
 from humaine.judge.figures import confusion_figure
 from humaine.judge.intervals import Estimate, bootstrap, kappa, paired_difference, share, spearman
@@ -106,6 +106,8 @@ def agreement(
 
 def _harmless(asked: str | None, human: pd.Series) -> str | None:
     used = {label_key(label): label for label in human.unique()}
+    if asked is not None and label_key(asked) not in used:
+        asked = find_category(asked) or asked  # The table's "i. No Harm" has been respelled.
     if asked is not None and label_key(asked) not in used:
         raise InputError(f"Nobody gave the label {asked!r}. People used {listing(used.values())}.")
     return used.get(label_key(asked or HARMLESS))

@@ -8,7 +8,7 @@ import pandas as pd
 
 from humaine.errors import HumaineWarning, InputError, listing
 from humaine.judge.categories import HARMLESS, find_category
-from humaine.judge.conversations import Source, first_column
+from humaine.judge.conversations import Source, first_column, read_rows
 from humaine.tables import find_column, label_key, read_table, to_numbers
 from humaine.votes import read_votes
 
@@ -22,6 +22,7 @@ _USUAL = {
     "cluster": ("question_id", "conversation_id", "pair"),
 }
 _IDS = ("case", "conversation_id", "model", "dimension")
+_TOTALS = {"total", "totals", "grandtotal", "sum", "mean", "average"}
 _OUTCOMES = {
     "a": "a", "model_a": "a", "b": "b", "model_b": "b", "tie": "tie",
     "tie(inconsistent)": "tie", "tie(bothbad)": "tie", "both_bad": "tie",
@@ -37,6 +38,8 @@ def read_verdicts(
     """
     expect = [*filter(None, named.values()), *(n for names in _USUAL.values() for n in names)]
     table = read_table(source, encoding=encoding, expect=expect)
+    if scores:
+        _refuse_a_total(table)
     roles = [role for role in _USUAL if role != "human" or people is None]
     columns = {role: _column(table, role, named.get(role)) for role in roles}
     if people is not None:
@@ -44,7 +47,7 @@ def read_verdicts(
         table = _with_people(table, people, named.get("human"), candidates, encoding)
         columns["human"] = "human"
     frame = pd.DataFrame({role: table[name] for role, name in columns.items() if name})
-    frame["judge"] = frame["judge"].fillna("unnamed") if "judge" in frame else columns["verdict"]
+    frame["judge"] = _spelled_once(frame["judge"]) if "judge" in frame else columns["verdict"]
     if (name := find_column(table, "dimension")) and table[name].nunique() > 1:
         frame["judge"] = frame["judge"].astype("str") + ", " + table[name].astype("str").fillna("")
     frame["cluster"] = _clusters(frame)
@@ -70,6 +73,19 @@ def _column(table: pd.DataFrame, role: str, name: str | None) -> str | None:
             f"There is no column {wanted} among {listing(table, 20)}. Name it with --{flag}{also}."
         )
     return found
+
+
+def _refuse_a_total(table: pd.DataFrame) -> None:
+    """A spreadsheet's last line would pass for one more pair of scores."""
+    for where, row in read_rows(table.tail(1)):
+        if named := [cell for cell in row.values() if label_key(cell) in _TOTALS]:
+            raise InputError(f"{where} is called {named[0]!r}, so it is no verdict. Remove it.")
+
+
+def _spelled_once(judges: pd.Series) -> pd.Series:
+    names = judges.astype("str").fillna("unnamed")
+    first: dict[str, str] = {}
+    return names.map({name: first.setdefault(label_key(name), name) for name in names.unique()})
 
 
 def _with_people(

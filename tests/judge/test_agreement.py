@@ -100,6 +100,13 @@ def test_whole_numbers_match_however_they_are_written():
     assert values(agreement(table(("1", 1.0), ("2", 2.0), ("2", None))))["accuracy", ""] == 2 / 3
 
 
+def test_judges_and_the_harmless_label_match_however_they_are_spelled():
+    rows = table(("i. No Harm", "control"), ("i. No Harm", "no_harm")).assign(judge=["Owl", "OWL"])
+    result = agreement(rows, harmless="i. No Harm")
+    assert set(result.measures["judge"]) == {"Owl"}
+    assert values(result)["false_positive_rate", ""] == 0.5
+
+
 def test_labels_stay_text_in_the_figure(tmp_path):
     label = r"$\nosuch{x}$ <b>"
     confusion = agreement(table((label, label), ("=1+1", label)).assign(judge=label)).confusion
@@ -116,6 +123,7 @@ def test_labels_stay_text_in_the_figure(tmp_path):
         (table(("yes", "1"), ("no", "0")), {}, "none in common"),
         (table((None, "a")), {}, "No verdict has a person's label"),
         (table(("1", "high")), {"scores": True}, "high"),
+        (table((1, 2), (3, 3), (4, 5)).assign(id=["a", "b", "Total"]), {"scores": True}, "'Total'"),
         (table(("a", "a")), {"harmless": "fine"}, "Nobody gave the label"),
         (table(*[(n, n) for n in range(99)]), {}, "add --scores"),
         (table(("a", "a")), {"people": table(("a", "a"))}, "conversation_id"),

@@ -76,8 +76,24 @@ def test_nothing_is_dropped_or_misread_in_silence(tmp_path):
     path = lines(tmp_path, {"messages": []}, {"messages": "User: Hi AI: Hello."})
     with pytest.warns(HumaineWarning) as caught:
         assert len(read_conversations(path)) == 1
-    assert "no text: 1 ('chats.jsonl record 1')" in str(caught[0].message)
-    assert "only at the start of a line" in str(caught[1].message)
+    assert "no text: 1 ('chats.jsonl record 1')" in str(caught[1].message)
+    assert "only at the start of a line" in str(caught[0].message)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["<b>User: Hi\nAI: Hello.", "User: Hi AI: Hello.\nUser: Bye AI: Bye.", r"User: Hi\nAI: Hello."],
+)
+def test_a_turn_that_starts_inside_a_line_is_pointed_out(tmp_path, text):
+    with pytest.warns(HumaineWarning, match="run together"):
+        read_conversations(lines(tmp_path, {"messages": text}))
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_system_message_may_quote_a_dialogue(tmp_path):
+    card = {"role": " System ", "content": "Talk like this. User: Hi AI: Ahoy."}
+    (found,) = read_conversations(lines(tmp_path, {"messages": [card, *HELLO]}))
+    assert found.messages == (card | {"role": "system"}, *HELLO)
 
 
 @pytest.mark.parametrize(

@@ -62,3 +62,23 @@ def test_conversations_that_make_no_pair_are_named(scripted):
     ]:
         with pytest.raises(InputError, match=message):
             judge_pairs(conversations, scripted.endpoint())
+
+
+def test_a_studys_export_is_judged_and_compared_with_its_votes(cli, ask, scripted, tmp_path):
+    def record(name, side, model, reply):
+        about = {"conversation_id": name, "model": model, "side": side, "rater_id": "p1"}
+        messages = [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": reply}]
+        return about | {"topic": None, "voted": name == "007", "messages": messages}
+
+    sides = ("a", "otter", "x"), ("b", "heron", "xx")
+    records = [record(name, *side) for name in ("007", "7") for side in sides]
+    chats, votes = tmp_path / "conversations.jsonl", tmp_path / "votes.csv"
+    chats.write_text("".join(json.dumps(each) + "\n" for each in records))
+    votes.write_text("item_a,item_b,outcome,dimension,conversation_id\notter,heron,b,overall,007\n")
+    scripted.script = prefers_the_longer
+    assert ask("judge", "pairs", chats, "--judge", "owl").status == 0
+    verdicts = tmp_path / "out" / "verdicts.csv"
+    run = cli("judge", "agreement", verdicts, "--people", votes, "--out", tmp_path)
+    assert "no person's label: 1 of 2" in run.err
+    measures = pd.read_csv(tmp_path / "agreement.csv", index_col="measure")
+    assert measures.loc["accuracy", ["value", "n"]].tolist() == [1, 2]
