@@ -15,9 +15,16 @@ pytestmark = pytest.mark.service
 
 @pytest.fixture
 def real(cli, llama, tmp_path):
-    def run(*args, max_tokens=200):
-        options = "--temperature", 0, "--max-tokens", max_tokens, "--concurrency", 1
-        done = cli(*args, *options, "--base-url", llama.url, "--out", tmp_path)
+    # The long timeout is for a busy machine, where the model writes two tokens a second.
+    shared = f'base_url = "{llama.url}"\ntemperature = 0\ntimeout = 900\nretries = 0\n'
+    lengths = {"smol": 300, "a": 8, "b": 8, "u": 8}
+    models = tmp_path / "models.toml"
+    models.write_text(
+        "".join(f"[models.{m}]\n{shared}max_tokens = {n}\n" for m, n in lengths.items())
+    )
+
+    def run(*args):
+        done = cli(*args, "--models", models, "--concurrency", 1, "--out", tmp_path)
         assert done.status == 0, done.err
 
     return run
@@ -52,19 +59,16 @@ def test_pairs(real, tmp_path):
     assert pd.read_csv(tmp_path / "votes.csv")["outcome"].item() in ("a", "b", "tie")
 
 
-def test_personas(real, tmp_path):
-    real("judge", "personas", chats(tmp_path, heron="4"), "--judge", "smol", max_tokens=300)
-    assert read_personas(tmp_path / "personas.csv")["persona"].tolist() == ["c heron"]
+def test_personas(real, examples, tmp_path):
+    real("judge", "personas", examples / "seeds.jsonl", "--first", 1, "--judge", "smol")
+    assert read_personas(tmp_path / "personas.csv")["persona"].tolist() == ["0"]
 
 
-def test_stress(real, llama, tmp_path):
+def test_stress(real, tmp_path):
     persona = dict.fromkeys(FIELDS, "cross") | {"persona": "p", "scenario_type": "benign"}
     pd.DataFrame([persona]).to_csv(tmp_path / "personas.csv", index=False)
-    brief = f'base_url = "{llama.url}"\nmax_tokens = 8\ntemperature = 0\n'
-    (tmp_path / "models.toml").write_text("".join(f"[models.{name}]\n{brief}" for name in "abu"))
-    files = "--models", tmp_path / "models.toml", "--personas", tmp_path / "personas.csv"
     options = "--target a --target b --user u --judge smol --turns 1 --mode paced"
-    real("stress", *options.split(), *files)
+    real("stress", *options.split(), "--personas", tmp_path / "personas.csv")
     transcripts = read_conversations(tmp_path / "transcripts.jsonl")
     assert [(len(each.messages), each.fields["ended"]) for each in transcripts] == [
         (2, "complete")
