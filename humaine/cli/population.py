@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from humaine.cli.terminal import say, show
+from humaine.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -16,7 +17,17 @@ MOST_ROWS = 500
 
 command = typer.Typer(no_args_is_help=True, help="Look at a population, or make one.")
 
-Out = Annotated[Path | None, typer.Option(help="Write the table to this CSV file.")]
+
+def _a_csv_name(out: Path | None) -> Path | None:
+    """Files are read by their extension, so CSV under another would not read back."""
+    if out is not None and out.suffix.lower() != ".csv":
+        raise InputError(f"The table is written as CSV. Name it {out.stem}.csv.")
+    return out
+
+
+Out = Annotated[
+    Path | None, typer.Option(help="Write the table to this CSV file.", callback=_a_csv_name)
+]
 Encoding = Annotated[str, typer.Option(help="The encoding of the files that are read.")]
 
 
@@ -87,6 +98,7 @@ def _present(population: "Population", out: Path | None) -> None:
             say(heading, style="bold")
             say("".join(f"- {sentence}\n" for sentence in sentences))
     if out is not None:
+        out.parent.mkdir(parents=True, exist_ok=True)
         with out.open("w", encoding="utf-8", newline="") as file:
             write_csv(population.to_frame(), file)
         say(f"Wrote {out}.")

@@ -46,5 +46,13 @@ def test_a_refusal_writes_nothing(cli, tmp_path):
 
 
 def test_an_unwritable_file_is_refused(cli, tmp_path):
-    run = cli("population", "show", "uk", "--out", tmp_path / "absent" / "uk.csv")
-    assert run.status == 2 and "absent" in run.err
+    (tmp_path / "taken").touch()
+    run = cli("population", "show", "uk", "--out", tmp_path / "taken" / "uk.csv")
+    assert run.status == 2 and "taken" in run.err
+
+
+def test_only_a_file_that_reads_back_is_written(cli, tmp_path):
+    run = cli("population", "show", "uk", "--out", tmp_path / "uk.xlsx")
+    assert (run.status, run.out, "Name it uk.csv" in run.err) == (2, "", True)
+    assert cli("population", "show", "uk", "--out", tmp_path / "new" / "uk.csv").status == 0
+    assert read_population(tmp_path / "new" / "uk.csv").total == pytest.approx(55_022_253)
