@@ -64,11 +64,13 @@ def processor_seconds(service: Service) -> float:
     return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
-def load(service: Service, token: str, name: str, options: argparse.Namespace) -> dict:
-    """Print a row for each pace. Returns the votes that were acknowledged."""
+def load(
+    service: Service, token: str, name: str, options: argparse.Namespace
+) -> tuple[dict, float]:
+    """Print a row for each pace. Returns the acknowledged votes, and their rate without pause."""
     acknowledged = {}
     for pace, interval in ((f"{options.rate}/s", options.raters / options.rate), ("no pause", 0)):
-        crowd, before = Crowd(service.port, token, SKILLS, pace), processor_seconds(service)
+        crowd, before = Crowd(service.port, token, SKILLS), processor_seconds(service)
         seconds = crowd.run(options.raters, options.seconds, interval)
         votes, used = len(crowd.acknowledged), processor_seconds(service) - before
         median, p99 = 1000 * np.percentile(crowd.latencies, [50, 99])
@@ -78,7 +80,7 @@ def load(service: Service, token: str, name: str, options: argparse.Namespace) -
             flush=True,
         )
         acknowledged |= crowd.acknowledged
-    return acknowledged
+    return acknowledged, votes / seconds
 
 
 def audit(settings: Path, acknowledged: dict, stored: int) -> str:
@@ -92,8 +94,8 @@ def audit(settings: Path, acknowledged: dict, stored: int) -> str:
     board = humaine.fit(votes, seed=1).leaderboard()
     agreement = spearmanr(board["score"], board["item"].map(SKILLS)).statistic
     return (
-        f"With {stored:,} stored: {len(acknowledged):,} acknowledged, {lost} lost, {surplus} "
-        f"surplus. The export's fit has rank correlation {agreement:.3f} with the truth."
+        f"{len(acknowledged):,} votes acknowledged, {lost} lost, {surplus} surplus. "
+        f"The export's fit has rank correlation {agreement:.3f} with the truth."
     )
 
 
@@ -119,7 +121,7 @@ def main() -> None:
         peer = Service(new_study("peer"))
         peer.command = ["-m", "benchmarks.study_peer", peer.settings]
         with peer:
-            load(peer, "none", "bare FastAPI", options)
+            _, peers_rate = load(peer, "none", "bare FastAPI", options)
         runs = []
         for stored in dict.fromkeys((0, options.stored)):
             settings = new_study(str(stored))
@@ -129,8 +131,14 @@ def main() -> None:
                     store.do(fill, stored)
             with Service(settings) as service:
                 name = f"humaine, {stored:,} stored"
-                runs.append((settings, load(service, service.token("api"), name, options), stored))
-        print("", *(audit(*run) for run in runs), sep="\n")
+                acknowledged, rate = load(service, service.token("api"), name, options)
+            runs.append((settings, acknowledged, stored, rate))
+        print()
+        for settings, acknowledged, stored, rate in runs:
+            print(
+                f"- With {stored:,} stored: without pause, {rate / peers_rate:.2f} times the "
+                f"peer's rate. {audit(settings, acknowledged, stored)}"
+            )
 
 
 if __name__ == "__main__":

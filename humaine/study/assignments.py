@@ -1,40 +1,52 @@
 """Steps on assignments: one open pair for each rater, voted on once, or else expired."""
 
+import json
 import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import bindparam, func, insert, select, update
+from pydantic_core import from_json
+from sqlalchemy import Text, bindparam, cast, func, insert, select, update
 
 from humaine.errors import InputError, listing
 from humaine.pairing import Assigned, Cancelled, Voted
-from humaine.study.raters import Rater, enrol, respelled
+from humaine.study.raters import enrol, respelled
 from humaine.study.refusals import Refusal
 from humaine.study.settings import Study
 from humaine.study.storage import Work
+from humaine.study.storage.prepared import Prepared
 from humaine.study.storage.schema import assignments, raters
 from humaine.tables.labels import UNKNOWN
 
-# Each vote runs these, and building a statement costs more than running it.
-_RATER = select(raters).where(raters.c.name == bindparam("name"))
-_LATEST = (
-    select(assignments)
+_NAMES = assignments.c.keys()
+_COLUMNS = [cast(column, Text) if column.name == "votes" else column for column in assignments.c]
+_RATER = Prepared(
+    select(raters.c.id, raters.c.source, cast(raters.c.groups, Text)).where(
+        raters.c.name == bindparam("name")
+    )
+)
+_LATEST = Prepared(
+    select(*_COLUMNS)
     .where(assignments.c.rater == bindparam("rater"))
     .order_by(assignments.c.number.desc())
     .limit(1)
 )
-_OWNED = (
-    select(assignments)
-    .join(raters)
+_OWNED = Prepared(
+    select(*_COLUMNS)
+    .join_from(assignments, raters)
     .where(
         assignments.c.id == bindparam("id"),
         raters.c.name == bindparam("name"),
         raters.c.source == bindparam("source"),
     )
 )
-_INSERT = insert(assignments)
-_UPDATE = update(assignments).where(assignments.c.id == bindparam("which"))
+_INSERT = Prepared(insert(assignments))
+_VOTE = Prepared(
+    update(assignments)
+    .where(assignments.c.id == bindparam("which"))
+    .values(status="voted", votes=bindparam("cast"), voted_at=bindparam("now"))
+)
 
 
 @dataclass(frozen=True)
@@ -55,30 +67,40 @@ class Assignment:
     voted_at: float | None
 
 
+def _found(rows: list[tuple[Any, ...]]) -> Assignment | None:
+    if not rows:
+        return None
+    values = dict(zip(_NAMES, rows[0], strict=True))
+    return Assignment(**values | {"votes": values["votes"] and from_json(values["votes"])})
+
+
 def for_api_rater(work: Work, name: str, groups: Mapping[str, str]) -> Assignment:
     """The open assignment of a rater of the API, who is enrolled the first time."""
-    rater = work.db.execute(_RATER, {"name": name}).first()
-    if rater is None:
+    known = _RATER.rows(work.db, name=name)
+    if not known:
         rater = enrol(work, name, "api", respelled(work.study, groups))
-    elif rater.source != "api":
+        return current(work, rater.id, rater.groups)
+    id, source, stored = known[0]
+    if source != "api":
         raise Refusal(409, "That id belongs to a participant of the study's own pages.")
-    elif groups and groups != rater.groups and respelled(work.study, groups) != rater.groups:
+    theirs = from_json(stored)
+    if groups and groups != theirs and respelled(work.study, groups) != theirs:
         raise Refusal(409, "This rater came with other groups before. Send those, or none.")
-    return current(work, rater)
+    return current(work, id, theirs)
 
 
-def current(work: Work, rater: Rater) -> Assignment:
+def current(work: Work, rater: int, groups: Mapping[str, str]) -> Assignment:
     """The rater's open assignment, or else a new one."""
-    row = work.db.execute(_LATEST, {"rater": rater.id}).first()
-    if row is not None and _still_open(work, latest := Assignment(*row)):
+    latest = _found(_LATEST.rows(work.db, rater=rater))
+    if latest is not None and _still_open(work, latest):
         return latest
     if len(work.pairs.active) < 2:
         raise Refusal(409, "The study is paused. Please try again later.")
-    pair = _propose(work, rater)
+    pair = _propose(work, rater, groups)
     assignment = Assignment(
         id=str(pair.id),
-        rater=rater.id,
-        number=row.number + 1 if row else 1,
+        rater=rater,
+        number=latest.number + 1 if latest else 1,
         item_a=pair.a,
         item_b=pair.b,
         probability=pair.probability,
@@ -89,15 +111,15 @@ def current(work: Work, rater: Rater) -> Assignment:
         expires_at=deadline(work),
         voted_at=None,
     )
-    work.db.execute(_INSERT, vars(assignment))
-    work.log(pair, rater.id)
+    _INSERT.write(work.db, vars(assignment))
+    work.log(pair, rater)
     return assignment
 
 
-def _propose(work: Work, rater: Rater) -> Assigned:
-    who = {"rater": str(rater.id), "id": secrets.token_hex(8)}
+def _propose(work: Work, rater: int, groups: Mapping[str, str]) -> Assigned:
+    who = {"rater": str(rater), "id": secrets.token_hex(8)}
     try:
-        return work.pairs.propose(groups=tournaments(work.study, rater.groups), **who)
+        return work.pairs.propose(groups=tournaments(work.study, groups), **who)
     except InputError:
         # More groups than the selector follows. The votes keep them; the pair ignores them.
         return work.pairs.propose(**who)
@@ -117,15 +139,15 @@ def deadline(work: Work) -> float:
 
 
 def change(work: Work, assignment: Assignment, **values: Any) -> None:
-    work.db.execute(_UPDATE, {"which": assignment.id, **values})
+    work.db.execute(update(assignments).filter_by(id=assignment.id).values(**values))
 
 
 def owned(work: Work, name: str, source: str, id: str) -> Assignment:
     """One of this rater's assignments. Another's looks exactly like none."""
-    row = work.db.execute(_OWNED, {"id": id, "name": name, "source": source}).first()
-    if row is None:
+    assignment = _found(_OWNED.rows(work.db, id=id, name=name, source=source))
+    if assignment is None:
         raise Refusal(404, "This rater has no such assignment.")
-    return Assignment(*row)
+    return assignment
 
 
 def _still_open(work: Work, assignment: Assignment) -> bool:
@@ -155,7 +177,7 @@ def vote(work: Work, assignment: Assignment, votes: dict[str, str], counts: bool
     if assignment.status == "voted":
         raise Refusal(409, "A different vote on this pair is already recorded, and it stands.")
     check_open(work, assignment)
-    change(work, assignment, status="voted", votes=votes, voted_at=work.now)
+    _VOTE.write(work.db, {"which": assignment.id, "cast": json.dumps(votes), "now": work.now})
     outcome: Any = votes[work.study.driver]
     voted = Voted(assignment.item_a, assignment.item_b, outcome, assignment=assignment.id)
     work.log(voted if counts else Cancelled(assignment.id), assignment.rater)

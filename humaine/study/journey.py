@@ -46,7 +46,7 @@ def visit(work: Work, key: str) -> Comparing | Ended:
     done = assignments.completed(work, rater.id)
     if done >= work.study.comparisons:
         return _end(work, rater, "finished")
-    assignment = assignments.current(work, rater)
+    assignment = assignments.current(work, rater.id, rater.groups)
     set_status(work, rater.id, "active")
     if work.study.mode == "conversation":
         return _converse(work, rater, assignment, done)
@@ -64,7 +64,7 @@ def _converse(work: Work, rater: Rater, assignment: Assignment, done: int) -> Co
             return _end(work, rater, "excused")
         if [turn.status for turn in rows[-PATIENCE:]] == ["failed"] * PATIENCE:
             assignments.close(work, assignment, "cancelled")
-            return _converse(work, rater, assignments.current(work, rater), done)
+            return _converse(work, rater, assignments.current(work, rater.id, rater.groups), done)
     return Comparing(
         rater,
         assignment,

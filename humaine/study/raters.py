@@ -22,6 +22,8 @@ Rater = Row[Any]
 # Whose votes are fitted and exported.
 COUNTED = and_(raters.c.source != "preview", raters.c.status != "removed")
 
+_ENROL = insert(raters).returning(raters)
+
 
 @dataclass(frozen=True)
 class Arrival:
@@ -100,7 +102,7 @@ def enrol(work: Work, name: str, source: str, groups: Mapping[str, str], **more:
         _check_room(work, groups)
     row = {"name": name, "source": source, "groups": dict(groups), "status": "active"}
     row |= {"llm_calls": 0, "created_at": work.now, "seen_at": work.now, **more}
-    return work.db.execute(insert(raters).returning(raters), row).one()
+    return work.db.execute(_ENROL, row).one()
 
 
 def holds_a_place(study: Study, now: float) -> ColumnElement[bool]:

@@ -54,6 +54,13 @@ class Cluster:
         """Stop without a checkpoint, so that the next start has to recover."""
         self._run("pg_ctl", "stop", "--mode=immediate")
 
+    def emptied_database(self):
+        """The URL of one database, emptied. Each new one is some 300 files to write and delete."""
+        url = f"postgresql://study@127.0.0.1:{self._port}/postgres"
+        with psycopg.connect(url, autocommit=True) as connection:
+            connection.execute("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
+        return url
+
     def new_database(self):
         """The URL of an empty database."""
         server, name = f"postgresql://study@127.0.0.1:{self._port}", f"study{next(self._numbers)}"

@@ -30,7 +30,7 @@ def database(request):
     """The setting `database`, for each kind in turn."""
     if request.param == "sqlite":
         return "study.db"
-    return request.getfixturevalue("cluster").new_database()
+    return request.getfixturevalue("cluster").emptied_database()
 
 
 @pytest.fixture

@@ -24,7 +24,6 @@ class Crowd:
     port: int
     token: str
     skills: dict[str, float]
-    prefix: str = "rater"
     acknowledged: dict[str, tuple[str, str]] = field(default_factory=dict)  # id: rater, outcome
     latencies: list[float] = field(default_factory=list)
     retries: int = 0
@@ -43,8 +42,8 @@ class Crowd:
         return time.monotonic() - start
 
     async def _rate(self, number, due, end, interval):
-        rater, line = f"{self.prefix}-{number}", []
-        rng = random.Random(rater)
+        rater, line = f"rater-{number}", []
+        rng = random.Random(f"{rater} {interval}")
         due += rng.random() * interval
         while due < end and not self.stopping:
             # A request's wait runs from when it was due, so falling behind cannot hide a stall.

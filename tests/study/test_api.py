@@ -55,6 +55,7 @@ def test_another_raters_assignment_looks_like_none(serve):
     site.ask("r2")
     theirs, nobodys = site.vote("r2", id), site.vote("r2", "0" * 16)
     assert (theirs.status_code, theirs.text) == (404, nobodys.text)
+    assert site.vote("r1", "a%00b").status_code == 422
     assert site.call("GET", f"/api/assignments/{id}?rater=r2", "api").status_code == 404
     assert site.call("GET", f"/api/assignments/{id}?rater=r1", "api").json()["status"] == "open"
 
@@ -109,8 +110,8 @@ def test_more_groups_than_the_selector_follows_turn_nobody_away(serve):
         (b"{", "JSON"),
         (b'{"rater": " "}', "rater"),
         (b'{"rater": "a\\u0000b"}', "control characters"),
-        (b'{"rater": "\\ud800"}', "rater"),
-        (b'{"rater": "r", "\\ud800": 1}', ""),
+        (b'{"rater": "\\ud800"}', "JSON"),
+        (b'{"rater": "r", "\\ud800": 1}', "JSON"),
         (b'{"rater": "r", "group": {}}', "group"),
         (b'{"rater": "r", "groups": {"Outcome": "a"}}', "another name"),
         (b'{"rater": "r", "groups": {"a\\"b": "a"}}', "groups"),

@@ -62,7 +62,7 @@ def test_acknowledged_votes_survive_kill_9(tmp_path, database, cli):
 
 @pytest.mark.service
 def test_the_service_outlives_a_crash_of_postgresql(tmp_path, cluster, cli, monkeypatch):
-    url = cluster.new_database().replace("study@", "study:made-up-password@")
+    url = cluster.emptied_database().replace("study@", "study:made-up-password@")
     monkeypatch.setenv("HUMAINE_DATABASE_URL", url)
     settings = write_study(tmp_path)
     with Service(settings) as service, voting(service) as (crowd, more_votes):

@@ -63,9 +63,8 @@ def connect(url: URL) -> Engine:
             url, hide_parameters=True, pool_pre_ping=True, connect_args=_POSTGRESQL_TIMEOUTS
         )
     Path(str(url.database)).touch(mode=0o600)
-    engine = create_engine(
-        url, hide_parameters=True, connect_args={"timeout": 30, "isolation_level": None}
-    )
+    options = {"timeout": 30, "isolation_level": None}
+    engine = create_engine(url, hide_parameters=True, paramstyle="named", connect_args=options)
 
     @event.listens_for(engine, "connect")
     def set_up(connection: Any, _: Any) -> None:

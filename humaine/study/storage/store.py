@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
 from sqlalchemy import Connection, bindparam, exc, insert, select
 
@@ -19,6 +19,7 @@ from humaine.pairing import Event, PairSelector, decode_event, encode_event
 from humaine.study.refusals import Unavailable
 from humaine.study.settings import Study
 from humaine.study.storage import database
+from humaine.study.storage.prepared import Prepared
 from humaine.study.storage.schema import events, items
 
 P = ParamSpec("P")
@@ -30,8 +31,8 @@ OUTAGES = (exc.OperationalError, exc.InterfaceError, exc.InternalError, exc.Time
 
 logger = logging.getLogger("humaine.study")
 
-_LOG = insert(events)
-_NEWS = (
+_LOG = Prepared(insert(events))
+_NEWS = Prepared(
     select(events.c.number, events.c.body)
     .where(events.c.number > bindparam("seen"))
     .order_by(events.c.number)
@@ -63,6 +64,12 @@ class Work:
 Step = Callable[[Work], Any]
 
 
+class _Waiting(NamedTuple):
+    kind: str
+    step: Step
+    done: asyncio.Future[Any]
+
+
 class Store:
     """A study's database, migrated and ready."""
 
@@ -71,7 +78,7 @@ class Store:
         self.engine = database.connect(database.locate(study))
         database.migrate(self.engine)
         self._replayed: tuple[PairSelector, int] | None = None
-        self._waiting: list[tuple[Step, asyncio.Future[Any]]] = []
+        self._waiting: list[_Waiting] = []
         self._draining: asyncio.Task[None] | None = None
         self._thread = ThreadPoolExecutor(1, "store")
         self._down = False
@@ -95,7 +102,7 @@ class Store:
         if len(self._waiting) >= MOST_WAITING:
             raise Unavailable
         done = asyncio.get_running_loop().create_future()
-        self._waiting.append((lambda work: step(work, *args, **kw), done))
+        self._waiting.append(_Waiting(step.__name__, lambda work: step(work, *args, **kw), done))
         if self._draining is None or self._draining.done():
             self._draining = asyncio.create_task(self._drain())
         return await done
@@ -116,15 +123,17 @@ class Store:
 
     async def _drain(self) -> None:
         while self._waiting:
-            batch = self._waiting[:MOST_IN_A_BATCH]
+            # Like steps run together: pairs chosen with no vote between them share one posterior.
+            batch = sorted(self._waiting[:MOST_IN_A_BATCH], key=lambda waiting: waiting.kind)
             del self._waiting[:MOST_IN_A_BATCH]
-            steps = [step for step, _ in batch]
+            steps = [waiting.step for waiting in batch]
             results = await asyncio.wrap_future(self._thread.submit(self._attempt, steps))
-            for (_, done), result in zip(batch, results, strict=True):
+            for (_, _, done), result in zip(batch, results, strict=True):
                 if not done.cancelled():
-                    (done.set_exception if isinstance(result, Exception) else done.set_result)(
-                        result
+                    settle = (
+                        done.set_exception if isinstance(result, Exception) else done.set_result
                     )
+                    settle(result)
 
     def _attempt(self, steps: Sequence[Step]) -> list[Any]:
         """A result or an exception for each step."""
@@ -152,7 +161,7 @@ class Store:
             work = Work(db, self.study, pairs, _catch_up(db, pairs, seen), time.time())
             results = [_outcome(step, work) for step in steps]
             if work.logged:
-                db.execute(_LOG, work.logged)
+                _LOG.write(db, *work.logged)
         self._replayed = (pairs, work.seen)
         return results
 
@@ -167,9 +176,9 @@ class Store:
 
 
 def _catch_up(db: Connection, pairs: PairSelector, seen: int) -> int:
-    for row in db.execute(_NEWS, {"seen": seen}):
-        pairs.apply(decode_event(row.body))
-        seen = row.number
+    for number, body in _NEWS.rows(db, seen=seen):
+        pairs.apply(decode_event(body))
+        seen = number
     return seen
 
 

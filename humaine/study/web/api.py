@@ -1,10 +1,13 @@
 """The JSON API, for a front end of the researcher's own."""
 
-from datetime import UTC, datetime
+from collections.abc import Awaitable, Callable
+from datetime import datetime
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Path, Query, Request
-from pydantic import BaseModel, ConfigDict, Field
+from fastapi import APIRouter, Path, Query, Request, Response
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
+from starlette.routing import Route
 
 from humaine.study import assignments, items
 from humaine.study.fields import Axis, Label, Outcome, Prose
@@ -101,21 +104,17 @@ class ItemState(_Body):
     paused: bool
 
 
-def _pair(request: Request, assignment: assignments.Assignment) -> dict[str, Any]:
-    return vars(assignment) | {
-        "a": assignment.item_a,
-        "b": assignment.item_b,
-        "dimensions": list(request.app.state.study.dimensions),
-        "expires_at": datetime.fromtimestamp(assignment.expires_at, UTC),
-    }
+def _pair(request: Request, assignment: assignments.Assignment) -> Pair:
+    sides = {"a": assignment.item_a, "b": assignment.item_b}
+    dimensions = list(request.app.state.study.dimensions)
+    return Pair.model_validate(vars(assignment) | sides | {"dimensions": dimensions})
 
 
 @router.post(
     "/assignments",
-    response_model=Pair,
     responses=_problems({409: "A quota is full, the study is paused, or the groups changed."}),
 )
-async def ask_for_a_pair(request: Request, body: PairRequest) -> Any:
+async def ask_for_a_pair(request: Request, body: PairRequest) -> Pair:
     """Until it is voted on or expires, asking again gives the same assignment."""
     store = request.app.state.store
     return _pair(request, await store.run(assignments.for_api_rater, body.rater, body.groups))
@@ -123,25 +122,24 @@ async def ask_for_a_pair(request: Request, body: PairRequest) -> Any:
 
 @router.post(
     "/assignments/{id}/votes",
-    response_model=Receipt,
     responses=_problems(
         _NOT_THEIRS | {409: "Other votes are already stored.", 410: "The assignment expired."}
     ),
 )
-async def vote(request: Request, id: AssignmentId, body: Ballot) -> Any:
+async def vote(request: Request, id: AssignmentId, body: Ballot) -> Receipt:
     """The same votes sent again count once, so retry whenever an answer does not come."""
 
     def step(work: Work) -> bool:
         assignment = assignments.owned(work, body.rater, "api", id)
         return assignments.vote(work, assignment, dict(body.votes))
 
-    return {"duplicate": not await request.app.state.store.run(step)}
+    return Receipt(duplicate=not await request.app.state.store.run(step))
 
 
-@router.get("/assignments/{id}", response_model=Pair, responses=_problems(_NOT_THEIRS))
+@router.get("/assignments/{id}", responses=_problems(_NOT_THEIRS))
 async def read_an_assignment(
     request: Request, id: AssignmentId, rater: Annotated[Label, Query()]
-) -> Any:
+) -> Pair:
     """An assignment as it stands."""
     return _pair(request, await request.app.state.store.run(assignments.owned, rater, "api", id))
 
@@ -167,6 +165,30 @@ async def pause_or_resume_an_item(request: Request, body: ItemState) -> ItemStat
     """Needs the researcher's token. Pairs in progress can still be voted on."""
     await request.app.state.store.run(items.set_paused, body.name, body.paused)
     return body
+
+
+def _direct(path: str, endpoint: Callable[..., Awaitable[BaseModel]], body: type[_Body]) -> Route:
+    ids = TypeAdapter(dict[str, AssignmentId])
+
+    async def answer(request: Request) -> Response:
+        try:
+            given = ids.validate_python(request.path_params)
+            sent = body.model_validate_json(await request.body())
+        except ValidationError as error:
+            problems = [problem | {"loc": ("body", *problem["loc"])} for problem in error.errors()]
+            raise RequestValidationError(problems) from None
+        result = await endpoint(request, body=sent, **given)
+        return Response(result.model_dump_json(), media_type="application/json")
+
+    return Route(router.prefix + path, answer, methods=["POST"])
+
+
+# The two calls of every vote, routed first and straight to their functions. FastAPI's general way
+# of finding a function's arguments would take a third of a vote's time.
+direct_routes = [
+    _direct("/assignments", ask_for_a_pair, PairRequest),
+    _direct("/assignments/{id}/votes", vote, Ballot),
+]
 
 
 def describe(schema: dict[str, Any], study: Study) -> None:

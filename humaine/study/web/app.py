@@ -33,6 +33,8 @@ def create_app(study: Study) -> FastAPI:
         docs_url=None,  # FastAPI's own pages load their scripts from elsewhere.
         redoc_url=None,
         lifespan=_lifespan,
+        # Traces would carry addresses, which hold Prolific ids and participants' keys.
+        telemetry={"tracing": False, "metrics": False, "logs": False},
         exception_handlers={
             Refusal: _on_refusal,
             HTTPException: _on_http_error,
@@ -44,6 +46,7 @@ def create_app(study: Study) -> FastAPI:
     app.state.keys = Keys(token("researcher", study.folder), token("api", study.folder))
     app.state.store = Store(study)
     app.state.store.do(_warm_up)
+    app.router.routes[:0] = api.direct_routes
     app.include_router(api.router)
     for pages in (participant, dashboard, public):
         app.include_router(pages.router, include_in_schema=False)
