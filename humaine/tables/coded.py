@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -73,7 +74,16 @@ def from_names(
     categories = sorted({name for name in names if name is not None}) if order is None else [*order]
     position: dict[str | None, int] = {name: i for i, name in enumerate(categories)}
     new_codes = np.array([position.get(name, -1) for name in names], dtype=np.int32)
-    return _recoded(codes, new_codes, pd.CategoricalDtype(pd.Index(categories, dtype="str")))
+    kind = _kind(categories) if len(categories) > _FEW else _recent_kind(tuple(categories))
+    return _recoded(codes, new_codes, kind)
+
+
+def _kind(categories: Sequence[str]) -> pd.CategoricalDtype:
+    return pd.CategoricalDtype(pd.Index(categories, dtype="str"))
+
+
+# Making one takes longer than recoding thousands of rows, and the same few keep coming back.
+_recent_kind = lru_cache(maxsize=64)(_kind)
 
 
 def per_row(labels: pd.Categorical, values: Sequence | np.ndarray, missing: Any) -> np.ndarray:

@@ -39,16 +39,18 @@ def find_header(rows: Sequence[Row], expect: frozenset[str]) -> int | None:
     names = [expected_names(row, expect) for row in rows[:HEADER_WITHIN]]
     best = names.index(max(names))
     first_wide = next(i for i, width in enumerate(widths) if 2 * width > max(widths))
-    # A single expected name may be a value that happens to be spelled like one.
-    stands_out = widths[best] > widths[first_wide] or not all(widths[first_wide:best])
-    convincing = names[best] > 1 or (names[best] == 1 and stands_out)
+    # A single expected name may be a value that is spelled like one, but values recur.
+    only_once = sum(names) == 1 and any(widths[best + 1 :])
+    convincing = names[best] > 1 or only_once or (names[best] and widths[best] > widths[first_wide])
     return best if convincing else first_wide
 
 
 def first_data_row(rows: Sequence[Row], header: int) -> int:
     """Where the data starts. Qualtrics puts a row of labels and a row of ids below the names."""
-    ids = rows[header + 2] if header + 2 < len(rows) else ()
-    return header + (3 if any(cell.lstrip().startswith('{"ImportId"') for cell in ids) else 1)
+    for at in islice((i for i in range(header + 1, len(rows)) if filled(rows[i])), 2):
+        if any(cell.lstrip().startswith('{"ImportId"') for cell in rows[at]):
+            return at + 1
+    return header + 1
 
 
 def columns_of(rows: Sequence[Row], width: int) -> list[list[str]]:

@@ -93,6 +93,8 @@ def file_hash(path: str | PathLike[str]) -> str:
 
 def _from_frame(frame: pd.DataFrame, wanted: Wanted) -> Table:
     name = "The DataFrame"
+    if frame.columns.empty:
+        raise InputError(f"{name} is empty. Give it columns and rows.")
     check_rows(len(frame), name)
     levels = [level for level in frame.index.names if level is not None and level not in frame]
     if levels and any(wanted.keys and wanted.asks_for(str(level)) for level in levels):

@@ -36,6 +36,11 @@ def read_records(
         top = list(islice(records, SAMPLE_ROWS))
         if not top:
             raise InputError(f"{name} is empty. Save it again, with one object for each row.")
+        if len(top) == 1 and all(isinstance(value, dict) for value in top[0][1].values()):
+            raise InputError(
+                f"{name} holds one object, and no rows. Give an array with one object for each "
+                'row, as pandas writes with to_json(orient="records").'
+            )
         columns, seen, numbers = _collect(chain(top, records), [r for _, r in top], wanted, name)
     header = [tidy(key) for key in seen]
     Wanted(wanted.keys).choose(header, (), name)  # Refuses two spellings of one wanted key.
@@ -65,11 +70,16 @@ def _collect(
             value = record.get(key)
             if value is not None:
                 text = value if type(value) is str else json.dumps(value, ensure_ascii=False)
-                value = shared.setdefault(text, text)
+                value = shared.get(text) or shared.setdefault(text, _encodable(text))
             cells.append(value)
         numbers.append(number)
         check_rows(len(numbers), name)
     return columns, list(seen), numbers
+
+
+def _encodable(text: str) -> str:
+    """A program that cuts text short may leave half of an emoji, which Arrow cannot hold."""
+    return text if text.isascii() else text.encode(errors="backslashreplace").decode()
 
 
 def _objects(file: TextIO, name: str) -> Iterator[Record]:
@@ -80,6 +90,8 @@ def _objects(file: TextIO, name: str) -> Iterator[Record]:
         at, depth = at + len(between), depth + between.count("[") - between.count("]")
         try:
             record, at = _DECODER.raw_decode(text, at)
+        except RecursionError:
+            raise InputError(f"{name} record {count + 1} is nested too deeply to read.") from None
         except json.JSONDecodeError as error:
             cut_short = error.pos > len(text) - 16 or error.msg.startswith("Unterminated")
             if cut_short and (more := file.read(max(_CHUNK, len(text) - at))):

@@ -10,7 +10,11 @@ from humaine.tables.table import place
 # Unix times from 1973 to 2286, in seconds. Milliseconds and finer lie 1,000 times further up each,
 # so that no number can be read in two units.
 _EARLIEST, _LATEST = 1e8, 1e10
-_MONTH_NAMES = ("%d %b %Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y", "%d-%b-%Y")
+_MONTH_NAMES = [
+    day + clock
+    for clock in ("", " %H:%M", " %H:%M:%S", " %I:%M %p")
+    for day in ("%d %b %Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y", "%d-%b-%Y")
+]
 
 
 def to_times(column: pd.Series, time_format: str | None = None) -> pd.Series:
@@ -57,9 +61,12 @@ def _from_text(texts: pd.Series, time_format: str | None) -> pd.Series:
     dated = texts[texts.str.match(r"[0-9]{4}[-/.]?[0-9]{1,2}[-/.]?[0-9]{1,2}($|[T ])")]
     dated = dated[dated.str.len() >= 8]  # Shorter ones are years, or a spreadsheet's day numbers.
     times = times.fillna(_in_format(dated.str.removesuffix(" UTC"), "ISO8601"))
-    for form in _MONTH_NAMES:
-        if times.hasnans:
-            times = times.fillna(_in_format(texts[times.isna()], form))
+    while times.hasnans:  # Only a form that fits the first of the rest is tried on them all.
+        rest = texts[times.isna()]
+        form = next((f for f in _MONTH_NAMES if not _in_format(rest.iloc[:1], f).hasnans), None)
+        if form is None:
+            break
+        times = times.fillna(_in_format(rest, form))
     return times
 
 

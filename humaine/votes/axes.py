@@ -1,5 +1,7 @@
 """Columns to axes: groups without gaps, within the limits."""
 
+from math import prod
+
 import numpy as np
 import pandas as pd
 
@@ -102,9 +104,13 @@ def check_size(frame: pd.DataFrame, spec: Spec) -> None:
     items = len(frame["item_a"].cat.categories)
     within = [spec.within] if spec.within else []
     remedy = "Use fewer axes, or merge groups with [recodes] or [bands] in the spec."
-    groups = sum(_combinations(frame, [*within, axis]) for axis in spec.by)
-    check_limit("items × groups", items * groups, remedy)
-    most = np.prod([float(len(frame[name].cat.categories)) for name in spec.cell_columns])
+    # Rows are counted only where the combinations that could occur are too many.
+    sizes = {name: len(frame[name].dtype.categories) for name in spec.cell_columns}
+    most = prod(sizes[name] for name in within) * sum(sizes[axis] for axis in spec.by)
+    if items * most > LIMITS["items × groups"]:
+        groups = sum(_combinations(frame, [*within, axis]) for axis in spec.by)
+        check_limit("items × groups", items * groups, remedy)
+    most = prod(sizes.values())
     if most > LIMITS["cells"] or items * most > LIMITS["items × cells"]:
         cells = _combinations(frame, list(spec.cell_columns))
         check_limit("cells", cells, remedy)

@@ -51,9 +51,9 @@ def match_keys(in_votes: pd.Series, in_table: pd.Series, table: str) -> Match:
     positions = keys.categories.get_indexer(ours.categories)
     if (positions < 0).any():
         free = np.setdiff1d(np.arange(len(keys.categories)), positions)
-        folded = pd.Series(free, keys.categories[free].str.lower())
+        folded = pd.Series(free, _folded(keys.categories[free]))
         folded = folded[~folded.index.duplicated(keep=False)]
-        loose = folded.reindex(ours.categories.str.lower(), fill_value=-1).to_numpy()
+        loose = folded.reindex(_folded(ours.categories), fill_value=-1).to_numpy()
         positions = np.where(positions < 0, loose, positions)
     if (positions < 0).all():
         raise InputError(
@@ -64,6 +64,11 @@ def match_keys(in_votes: pd.Series, in_table: pd.Series, table: str) -> Match:
     used = np.isin(np.arange(len(keys.categories)), positions)
     rows = per_row(ours, positions, np.int32(-1))
     return Match(keys, rows, ours.categories[positions < 0].tolist(), used)
+
+
+def _folded(keys: pd.Index) -> pd.Index:
+    """Pandas saves whole-number ids as 12.0 if one of them is missing."""
+    return keys.str.lower().str.replace(r"^([0-9]+)\.0$", r"\1", regex=True)
 
 
 def attach(

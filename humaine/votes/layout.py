@@ -22,6 +22,9 @@ _RATERS = (
     "prolific_pid", "judge", "judge_hash",
 )  # fmt: skip
 COUNTS = ("wins_a", "ties", "wins_b", "ties_both_bad")
+_OTHER_COUNTS = {"ties": ("tie", "draws", "draw"), "ties_both_bad": ("both_bad",)}
+# Beside a winner and a loser, any of these may say that a row is no win.
+NOT_WINS = ("ties", *_OTHER_COUNTS["ties"], "tied", "is_tie", "is_draw", "outcome")
 ONE_HOT = ("winner_model_a", "winner_tie", "winner_model_b")
 # Of these, the first that a table has is taken.
 _OPTIONAL = {
@@ -49,6 +52,7 @@ _HUMAINE = ("model_a", "model_b", "metric", "choice", *HUMAINE_AXES)
 VOCABULARY = (
     *(name for pair in PAIRS + _WINNERS for name in pair),
     *(*_OUTCOMES, *_RATERS, *COUNTS, *ONE_HOT, *_HUMAINE),
+    *(name for names in _OTHER_COUNTS.values() for name in names),
     *("dimension", "weight", "count", "simulated", "response_id", "status"),
 )
 TIMING = (*_OPTIONAL["time"], "seconds")
@@ -121,7 +125,8 @@ def _core(
     if "outcome" not in mapped and ("wins_a" in mapped or ("outcome" not in known and counts)):
         if lacking := [part for part in ("wins_a", "wins_b") if part not in counts]:
             raise _missing(header, name, lacking[0])
-        return "counts", pair | counts
+        others = {p: found[0] for p, n in _OTHER_COUNTS.items() if (found := _present(header, n))}
+        return "counts", pair | others | counts
     if outcome := _outcome_column(header, name, known):
         return "votes", pair | {"outcome": outcome}
     if len(one_hot := _parts(header, ONE_HOT)) == len(ONE_HOT):

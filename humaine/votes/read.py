@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from io import IOBase
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -111,7 +112,8 @@ def read_sources(
 
 
 def _several(source: Source | Iterable[Source]) -> list[Source]:
-    if isinstance(source, Iterable) and not isinstance(source, str | pd.DataFrame | dict | bytes):
+    single = str | bytes | dict | IOBase | pd.DataFrame
+    if isinstance(source, Iterable) and not isinstance(source, single):
         return list(source)
     return [source]
 

@@ -11,7 +11,7 @@ from humaine.tables import column_key, find_column, label_key, to_numbers
 from humaine.tables.coded import as_labels, constant, per_row, rows_where
 from humaine.tables.table import Table, check_rows, place
 from humaine.votes.frames import stack
-from humaine.votes.layout import COUNTS, ONE_HOT, PARTS, Layout, require_column
+from humaine.votes.layout import COUNTS, NOT_WINS, ONE_HOT, PARTS, Layout, require_column
 from humaine.votes.ledger import Ledger
 from humaine.votes.outcomes import BOTH_BAD, EMPTY, TIE, A, B, read_outcomes
 
@@ -97,10 +97,12 @@ def _votes(table: Table, layout: Layout, spec: Spec) -> Iterator[dict]:
 
 
 def _winners(table: Table, layout: Layout, spec: Spec) -> Iterator[dict]:
-    if tie := find_column(table.header, "tie") or find_column(table.header, "draw"):
+    read = layout.columns.values()
+    if tie := next((c for c in table.header if find_column(NOT_WINS, c) and c not in read), None):
         raise InputError(
             f"{table.name} has winners, losers and a column {tie!r}, which would be ignored. "
-            "Name the two item columns item_a and item_b, and the outcomes a, b and tie."
+            "If it marks ties, name the two item columns item_a and item_b, and give each row "
+            "the outcome a, b or tie. If not, rename it."
         )
     yield _items(table, layout, ("winner", "loser")) | {"outcome": A}
 

@@ -69,7 +69,7 @@ def summarise(as_read: Votes) -> Summary:
 
 def _tally(frame: pd.DataFrame, by: list[str], sided: bool) -> pd.DataFrame:
     """Votes, raters and the shares of the outcomes, for each combination of `by`."""
-    keys = [frame[name].array for name in by]
+    keys = [frame[name] for name in by]
     counts = pd.DataFrame({o: frame["count"] * (frame["outcome"] == o) for o in OUTCOMES})
     counts = counts.groupby(keys).sum()
     table = pd.DataFrame({"votes": counts.sum(axis="columns")})

@@ -52,6 +52,11 @@ def test_check_takes_every_shape(cli, name):
     assert has_row(run.out, "overall", 9 if name == "gavel.csv" else 12)
 
 
+def test_check_takes_a_single_vote(cli, tmp_path):
+    (path := tmp_path / "votes.csv").write_text(f"{HEAD},rater_id,age\nx,y,a,r,20\n")
+    assert has_row(cli("check", path, "--by", "age").out, "age", "18-34", 1, 1, "0.0%")
+
+
 def test_check_describes_disconnected_votes_before_it_refuses_them(cli, tmp_path):
     (path := tmp_path / "votes.csv").write_text("winner,loser\na,b\nc,d\n")
     run = cli("check", path)

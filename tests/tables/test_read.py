@@ -83,6 +83,10 @@ def test_a_cell_may_hold_a_whole_conversation(read):
     assert cells(read(f'p,q\n"{long}",1\nx,2\n', columns=["q"])) == [["1"], ["2"]]
 
 
+def test_half_an_emoji_in_json(read):
+    assert cells(read(r'{"p": "x\ud83d", "q": "\u00e9"}', "table.jsonl")) == [[r"x\ud83d", "é"]]
+
+
 def test_a_bad_byte_far_into_the_file(read):
     with pytest.raises(InputError, match="--encoding"):
         read(b"p,q\n" + b"one,two\n" * 20_000 + b"caf\xe9,x\n")
@@ -108,6 +112,8 @@ def zipped(**members):
         ("t.json", "[]", "is empty"),
         ("t.json", '[{"p": 1}, {"p": 2}', "ends too soon"),
         ("t.jsonl", '{"p": 1}\n{"p": }\n', "record 2 is not valid JSON"),
+        ("t.json", '{"p": {"0": 1}, "q": {"0": 2}}', "orient="),
+        ("t.json", b'{"p":' * 100_000, "nested too deeply"),
         ("t.json", "[1, 2]", "not a JSON object"),
         ("t.csv.gz", gzip.compress(b"p,q\n1,2\n", mtime=0)[:-9], "Check that it is whole"),
         ("t.parquet", "p,q\n1,2\n", "what its extension says"),

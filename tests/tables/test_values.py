@@ -53,6 +53,7 @@ def test_numbers_that_are_refused(texts, options, message):
 @pytest.mark.parametrize(
     "text",
     ["2025-03-04", "2025/03/04", "20250304", "4 Mar 2025", "March 4, 2025", "1741046400",
+     "4 Mar 2025 00:00:00", "March 4, 2025 12:00 AM",
      "1741046400000", "2025-03-04T01:00+01:00", "2025-03-04 00:00:00 UTC"],
 )  # fmt: skip
 def test_times_whose_meaning_is_certain(text):

@@ -111,7 +111,14 @@ def test_qualtrics_previews_and_spam_are_counted(save):
     assert ledger(example("qualtrics.csv")) == {"a survey preview": 3, "marked as spam": 3}
     text = (EXAMPLES / "qualtrics.csv").read_text(encoding="utf-8")
     coded = text.replace("Survey Preview", "1").replace("IP Address", "0").replace("Spam", "8")
-    assert tally(read_votes(save(coded), EXAMPLES / "qualtrics.toml")) == TWELVE
+    for saved in (coded, text.replace("\n", "\r\r\n")):
+        assert tally(read_votes(save(saved), EXAMPLES / "qualtrics.toml")) == TWELVE
+
+
+@pytest.mark.parametrize("name", ["Tie", "draws", "both_bad"])
+def test_counted_ties_are_not_lost_under_another_name(read, name):
+    votes = read(f"item_a,item_b,wins_a,wins_b,{name}\nx,y,3,0,2\n", by="none")
+    assert tally(votes) == {("x", "y", "a"): 3, ("x", "y", "tie"): 2}
 
 
 def test_label_studio_skips_are_counted():
@@ -238,7 +245,9 @@ def test_the_spec_maps_columns_and_outcomes(read):
         ("left,right,winner,choice\nx,y,a,b\n", "could be outcome"),
         ("left,right,winner,worker,judge\nx,y,a,u,v\n", "could be rater_id"),
         (f"{HEAD},Outcome\nx,y,a,b\n", "two columns named"),
+        ("x,y,verdict\np,q,left\np,q,right\n", "Its columns are 'x', 'y', 'verdict'"),
         ("winner,loser,tie\nx,y,1\n", "would be ignored"),
+        ("winner,loser,outcome\nx,y,tie\n", "would be ignored"),
         ("item_a,item_b,wins_a,ties\nx,y,1,1\n", "no column 'wins_b'"),
         ("item_a,item_b,wins_a,wins_b\nx,y,1,-1\n", "row 2.*not a count"),
         ("item_a,item_b,wins_a,wins_b\nx,y,1,0.5\n", "row 2.*not a count"),

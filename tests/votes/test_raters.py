@@ -79,8 +79,10 @@ def test_conflicts_and_strangers_are_reported_without_saving_ids(join, more, war
 
 def test_ids_match_whatever_their_case_or_type(join):
     assert column(join("Rater ID,age\n R1 ,20\nR2,40\n"), "age") == ["18-34", "35-54"]
-    raters = pd.DataFrame({"rater_id": [7.0, 8.0], "sex": ["f", "m"]})
-    assert column(read_votes(with_columns(rater_id=["8", "7"]), raters=raters), "sex") == ["m", "f"]
+    for ids in ([7.0, 8.0], ["7.0", "8.0"]):
+        raters = pd.DataFrame({"rater_id": ids, "sex": ["f", "m"]})
+        votes = read_votes(with_columns(rater_id=["8", "7"]), raters=raters)
+        assert column(votes, "sex") == ["m", "f"]
 
 
 def test_the_table_fills_the_gaps_of_the_votes():

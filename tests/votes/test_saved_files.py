@@ -78,6 +78,7 @@ STYLES = {
     "empty rows": lambda t: text([*t[:2], blank(t), *t[2:], blank(t)]),
     "title": lambda t: "Tasting, March\n\n" + text(t),
     "padded title": lambda t: text([["Tasting", *blank(t)[1:]], blank(t), *t], delimiter=";"),
+    "two rows of headings": lambda t: text([["Details"] * len(t[0]), *t]),
     "separator line": lambda t: "sep=;\n" + text(t, delimiter=";"),
     "empty columns": lambda t: text([["", *row, ""] for row in t]),
     "row numbers": lambda t: text([[str(i or ""), *row] for i, row in enumerate(t)]),
