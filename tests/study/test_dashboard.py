@@ -39,7 +39,7 @@ def test_the_report_follows_the_votes_by_itself(serve):
     (stored,) = eventually(lambda: [row for row in site.rows("report") if row.basis or row.problem])
     assert stored.problem is None
     assert [row["item"] for row in stored.leaderboard] == list(NAMES)
-    assert "From 72 comparisons" in site.dashboard()
+    assert all(text in site.dashboard() for text in ("From 72 comparisons", ">99%", "<1%"))
     report = site.call("GET", "/dashboard/report")
     assert NAMES[0] in report.text and "55+" in report.text
     assert report.headers["content-security-policy"].startswith("sandbox")
@@ -63,7 +63,7 @@ def test_a_study_too_young_to_fit_says_why_to_the_researcher_alone(serve):
 
 
 def test_the_public_leaderboard_waits_for_a_participant_to_finish(serve, monkeypatch):
-    monkeypatch.setattr("humaine.report.render_report", lambda fit: "the report", raising=False)
+    monkeypatch.setattr("humaine.report.render_report", lambda fit: "the report")
     site = serve(questions=[AGE], report={"refit_seconds": 0, "public": True})
     favour_the_first(site, raters=2)
     fit_now(site)
@@ -77,7 +77,7 @@ def test_the_public_leaderboard_waits_for_a_participant_to_finish(serve, monkeyp
 
 
 def test_erasing_drops_the_stored_fit_and_one_under_way(serve, monkeypatch):
-    monkeypatch.setattr("humaine.report.render_report", lambda fit: "the report", raising=False)
+    monkeypatch.setattr("humaine.report.render_report", lambda fit: "the report")
     site = serve()
     favour_the_first(site, raters=2)
     fit_now(site)

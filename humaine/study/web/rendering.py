@@ -16,6 +16,7 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
 )
 _TEMPLATES.filters["number"] = "{:,}".format
+_TEMPLATES.filters["chance"] = lambda p: "<1%" if p < 0.01 else ">99%" if p > 0.99 else f"{p:.0%}"
 _TEMPLATES.filters["moment"] = lambda at: f"{datetime.fromtimestamp(at, UTC):%Y-%m-%d %H:%M} UTC"
 
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "60"}}
