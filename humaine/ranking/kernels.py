@@ -5,6 +5,7 @@ the same for ν, as (1 + groups, draw).
 """
 
 import numpy as np
+from numba import njit
 
 from humaine.inference.kernels import compiled, multiply_factors
 
@@ -66,7 +67,8 @@ def ranks(scores: np.ndarray) -> np.ndarray:
     return rank
 
 
-@compiled
+# Sums over draws vectorise only if they may be added up in another order.
+@njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "reassoc"})
 def summed_wins(
     worths: np.ndarray, ties: np.ndarray, cell_groups: np.ndarray, weights: np.ndarray
 ) -> np.ndarray:
