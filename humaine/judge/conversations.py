@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -16,7 +16,7 @@ from humaine.tables import column_key, find_column, read_table
 from humaine.tables.table import place
 
 Message = Mapping[str, str]
-Source = str | PathLike[str] | pd.DataFrame
+Source: TypeAlias = str | PathLike[str] | pd.DataFrame
 
 _TEXT = ("messages", "conversation", "transcript")
 _ID = ("conversation_id", "id", "question_id")
@@ -61,7 +61,7 @@ class Conversation:
         return "\n".join(f"{names[each['role']]}: {each['content']}" for each in self.messages)
 
 
-Conversations = Source | Sequence[Conversation]
+Conversations: TypeAlias = Source | Sequence[Conversation]
 
 
 def read_conversations(source: Conversations, *, encoding: str = "utf-8") -> list[Conversation]:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from matplotlib.artist import setp
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
@@ -50,7 +49,8 @@ def confusion_figure(confusion: pd.DataFrame) -> Figure:
                 axes.text(j, i, f"{counts[i, j]:,}", ha="center", va="center", color=colour)
             axes.set_xticks(range(len(verdicts)), map(label, verdicts))
             if longest > 4:
-                setp(axes.get_xticklabels(), rotation=40, ha="right", rotation_mode="anchor")
+                for tick in axes.get_xticklabels():
+                    tick.set(rotation=40, ha="right", rotation_mode="anchor")
             axes.set_yticks(range(len(human)), map(label, human))
             axes.set_title(label(judge, 30))
             axes.set(xlabel="Judge", ylabel="People")
@@ -74,8 +74,9 @@ def phases_figure(rates: pd.DataFrame) -> Figure:
                 shift, marker, colour, fill = styles[str(mode)]
                 at = part["group"].map(phases.index) + shift
                 axes.hlines(at, part["low"], part["high"], color=colour)
-                style = {"color": colour, "markerfacecolor": fill, "clip_on": False}
-                (legend[mode],) = axes.plot(part["rate"], at, marker, **style)
+                (legend[mode],) = axes.plot(
+                    part["rate"], at, marker, color=colour, markerfacecolor=fill, clip_on=False
+                )
             _as_shares(axes, model, phases)
         if legend:
             figure.legend(legend.values(), legend, loc="outside upper right", ncols=2)
