@@ -23,13 +23,13 @@ METHODS = {
     "humaine": "Davidson, posterior draws",
     "arena-rank": "Bradley-Terry, sandwich errors",
     "leaderbot": "Davidson, Wald intervals made from `fisher()`",
-    "evalica": f"Bradley-Terry, {RESAMPLES} bootstrap resamples",
+    "evalica": f"Bradley-Terry, only {RESAMPLES} bootstrap resamples (its default is 1,000)",
 }
 
 
 def measure(name: str, counts: Path, votes: int, repeats: int) -> dict:
     python = Path(sys.executable) if name == "humaine" else peer_python(name)
-    # evalica compiles nothing and takes minutes, so its one call stands for both.
+    # evalica compiles nothing and is slow here, so its one call stands for both.
     calls = 1 if name == "evalica" else 1 + repeats
     return run_script(python, CONTESTANT, name, counts, votes, calls)
 

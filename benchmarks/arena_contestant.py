@@ -10,8 +10,9 @@ import time
 import numpy as np
 import pandas as pd
 
-# The default of arena-rank's bootstrap, and a tenth of evalica's own.
-RESAMPLES = 100
+# Too few for a good interval. That keeps the run short, and flatters evalica.
+# Its default is 1,000.
+RESAMPLES = 20
 
 
 def arena_votes(counts_file: str, most: int) -> pd.DataFrame:
@@ -92,7 +93,10 @@ def _board(*columns: object) -> pd.DataFrame:
 # Each with the modules to import before the clock starts.
 CONTESTANTS = {
     "humaine": (with_humaine, ["humaine.api", "humaine.votes"]),
-    "arena-rank": (with_arena_rank, ["arena_rank.models.bradley_terry"]),
+    "arena-rank": (
+        with_arena_rank,
+        ["arena_rank.models.bradley_terry", "arena_rank.utils.data_utils"],
+    ),
     "evalica": (with_evalica, ["evalica"]),
     "leaderbot": (with_leaderbot, ["leaderbot.models"]),
 }

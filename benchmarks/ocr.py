@@ -1,6 +1,6 @@
 """Words recovered from drawn chat screenshots, by humaine and by tesseract on the raw image.
 
-python -m benchmarks.ocr [--chats N]
+python -m benchmarks.ocr [--chats N] [--themes NAME...]
 """
 
 import argparse
@@ -28,15 +28,16 @@ def words(chat):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--chats", type=int, default=3, help="screenshots per theme and form")
-    chats = parser.parse_args().chats
+    parser.add_argument("--themes", nargs="+", choices=THEMES, default=THEMES)
+    args = parser.parse_args()
     os.environ["OMP_THREAD_LIMIT"] = "1"
     texts = [m["content"] for each in read_conversations(EXAMPLES) for m in each.messages]
-    rng = random.Random(0)
     print("| theme | words | humaine, with the right speaker | page mode 6 | page mode 11 |")
     print("|---|---|---|---|---|")
-    for theme in THEMES:
+    for theme in args.themes:
+        rng = random.Random(0)  # Every theme gets the same chats.
         total, found = 0, Counter()
-        for (suffix, scale), _ in product(FORMS, range(chats)):
+        for (suffix, scale), _ in product(FORMS, range(args.chats)):
             chat = list(zip(["right", "left"] * 3, rng.sample(texts, 6), strict=True))
             with TemporaryDirectory() as folder:
                 path = draw(Path(folder, f"chat.{suffix}"), chat, theme, scale)

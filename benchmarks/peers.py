@@ -33,7 +33,7 @@ def peer_python(name: str) -> Path:
     if not finished.exists():
         print(f"Installing {name} {PEERS[name]} in {folder}", file=sys.stderr)
         venv.create(folder, clear=True)
-        install = ["install", "--quiet", "--no-compile", f"{name}=={PEERS[name]}", "pandas"]
+        install = ["install", "--quiet", f"{name}=={PEERS[name]}", "pandas"]
         subprocess.run([sys.executable, "-m", "pip", "--python", python, *install], check=True)
         finished.touch()
     return python
