@@ -8,6 +8,9 @@ every gap, and its gain is the sum of these cuts, each times its stake.
 
 We take r = 1/2: the study goes on about as long again. Looking only one vote ahead would not do,
 for one vote hardly ever changes an order and nearly every gain would be zero.
+
+Pairs in progress make s smaller, and their votes will move d in a direction not yet known. Stakes
+are averaged over that move, or a large batch would go as if it were sure to confirm the ranking.
 """
 
 import math
@@ -19,6 +22,8 @@ from humaine.pairing.lottery import Worth
 from humaine.pairing.posterior import Belief, lead_and_tie
 
 _STILL_TO_LEARN = 0.5
+_NEGLIGIBLE = 40  # Squared standard deviations.
+_ROUNDING = 1e-18
 
 
 def gains(belief: Belief, active: np.ndarray, best_only: bool) -> Worth:
@@ -26,10 +31,11 @@ def gains(belief: Belief, active: np.ndarray, best_only: bool) -> Worth:
 
     With `best_only`, only the gaps between the leader and the other items have a stake.
     """
-    mean, covariance = belief.mean, belief.covariance
-    leader = int(np.where(active, mean[:-1], -np.inf).argmax()) if best_only else -1
-    stakes = _stakes(mean, covariance, active, leader)
-    return _gains(mean, covariance, covariance @ stakes @ covariance)
+    mean, eventual = belief.mean, belief.eventual
+    move = belief.covariance - eventual
+    concern = _leading(mean, move, active) if best_only else np.ones(len(active))
+    stakes = _stakes(mean, eventual, move, active, concern)
+    return _gains(mean, eventual, eventual @ stakes @ eventual)
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
@@ -39,25 +45,48 @@ def _across(matrix: np.ndarray, i: int, j: int) -> float:
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
+def _leading(mean: np.ndarray, move: np.ndarray, active: np.ndarray) -> np.ndarray:
+    """Each item's claim to lead once the pairs in progress are in: 1 for all who lead now."""
+    leader = -1
+    for i in range(len(active)):
+        if active[i] and (leader < 0 or mean[i] > mean[leader]):
+            leader = i
+    claim = np.zeros(len(active))
+    for i in range(len(active)):
+        if active[i]:
+            distance = (mean[leader] - mean[i]) ** 2 / max(_across(move, leader, i), _ROUNDING)
+            claim[i] = math.exp(-distance / 2) if distance < _NEGLIGIBLE else 0.0
+    return claim
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
 def _stakes(
-    mean: np.ndarray, covariance: np.ndarray, active: np.ndarray, leader: int
+    mean: np.ndarray,
+    covariance: np.ndarray,
+    move: np.ndarray,
+    active: np.ndarray,
+    concern: np.ndarray,
 ) -> np.ndarray:
     """The Laplacian of the graph whose edges are the gaps that matter, weighted by stake."""
     size = len(active)
-    distance = np.full((size, size), np.inf)
+    distance, height = np.full((size, size), np.inf), np.zeros((size, size))
     nearest = np.inf
     for i in range(size):
         for j in range(i + 1, size):
-            if active[i] and active[j] and (leader < 0 or i == leader or j == leader):
-                distance[i, j] = (mean[i] - mean[j]) ** 2 / _across(covariance, i, j)
+            weight = max(concern[i], concern[j])
+            if active[i] and active[j] and weight > 0:
+                variance = _across(covariance, i, j)
+                reach = _STILL_TO_LEARN * variance + max(_across(move, i, j), 0.0)
+                height[i, j] = weight / math.sqrt(variance * reach)
+                distance[i, j] = (mean[i] - mean[j]) ** 2 / reach
                 nearest = min(nearest, distance[i, j])
     laplacian = np.zeros((size + 1, size + 1))
     for i in range(size):
         for j in range(i + 1, size):
             # Relative to the nearest gap, so that a settled ranking does not underflow to zero.
-            excess = (distance[i, j] - nearest) / _STILL_TO_LEARN
-            if excess < 40:
-                stake = math.exp(-excess / 2) / _across(covariance, i, j)
+            excess = distance[i, j] - nearest
+            if excess < _NEGLIGIBLE:
+                stake = height[i, j] * math.exp(-excess / 2)
                 laplacian[i, i] += stake
                 laplacian[j, j] += stake
                 laplacian[i, j] = laplacian[j, i] = -stake

@@ -31,19 +31,23 @@ class Gaussian:
 
 @dataclass(frozen=True, slots=True)
 class Belief:
-    """Skills and log ν: their mean given the votes, and their covariance once all are in."""
+    """Skills and log ν: their mean and covariance given the votes.
+
+    `eventual` is the covariance once the pairs in progress have their votes too.
+    """
 
     mean: np.ndarray
     covariance: np.ndarray
+    eventual: np.ndarray
 
 
 class Posterior:
-    """Beliefs about everyone's skills or a group's. Modes are kept until the next vote."""
+    """Beliefs about everyone's skills or a group's. Fits are kept until the next vote."""
 
     def __init__(self, group_sd: float) -> None:
         self._group_sd = group_sd
-        self._modes: dict[tuple[str, str | None], np.ndarray] = {}
-        self._modes_at = (0, 0)
+        self._fits: dict[tuple[str, str | None], tuple[np.ndarray, np.ndarray]] = {}
+        self._fits_at = (0, 0)
 
     def belief(self, everyone: Tally, group: str | None, own: Tally) -> Belief:
         """The belief about `group`, whose votes are `own`, or else about everyone.
@@ -52,32 +56,38 @@ class Posterior:
         is the prior for the group's own votes. That takes two fits however many groups there are.
         """
         size = len(everyone.net_wins)
-        if self._modes_at != (size, everyone.total):
-            self._modes, self._modes_at = {}, (size, everyone.total)
+        if self._fits_at != (size, everyone.total):
+            self._fits, self._fits_at = {}, (size, everyone.total)
         if group is None:
-            return self._update(_prior(size), everyone, ("own", None))
-        others = everyone.without(own)
-        prior = _prior(size)
-        mean = self._mode(("others", group), prior, others)
-        if ("own", group) not in self._modes:
-            # Pairs in progress narrow a belief but must not move it.
-            self._mode(("own", group), self._widened(prior, mean, others.votes), own)
-        return self._update(self._widened(prior, mean, others.planned), own, ("own", group))
+            return self._of_all(everyone, ("others", None))
+        others, key = self._of_all(everyone.without(own), ("others", group)), ("own", group)
+        if key not in self._fits:
+            self._fits[key] = _fit(self._widened(others.mean, others.covariance), own)
+        mean, covariance = self._fits[key]
+        prior = self._widened(others.mean, others.eventual)
+        return Belief(mean, covariance, _covariance(mean, own.planned, prior))
 
-    def _mode(self, key: tuple[str, str | None], prior: Gaussian, tally: Tally) -> np.ndarray:
-        if key not in self._modes:
-            self._modes[key] = mode(prior, tally)
-        return self._modes[key]
+    def _of_all(self, tally: Tally, key: tuple[str, str | None]) -> Belief:
+        prior = _prior(len(tally.net_wins))
+        if key not in self._fits:
+            self._fits[key] = _fit(prior, tally)
+        mean, covariance = self._fits[key]
+        if tally.planned.sum() == tally.total:
+            return Belief(mean, covariance, covariance)
+        return Belief(mean, covariance, _covariance(mean, tally.planned, prior))
 
-    def _update(self, prior: Gaussian, tally: Tally, key: tuple[str, str | None]) -> Belief:
-        mean = self._mode(key, prior, tally)
-        return Belief(mean, _inverse(_expand(mean, tally.planned, prior.precision)[1]))
+    def _widened(self, mean: np.ndarray, covariance: np.ndarray) -> Gaussian:
+        extra = np.append(np.full(len(mean) - 1, self._group_sd**2), 0)
+        return Gaussian(mean, _inverse(covariance + np.diag(extra)))
 
-    def _widened(self, prior: Gaussian, mean: np.ndarray, votes: np.ndarray) -> Gaussian:
-        covariance = _inverse(_expand(mean, votes, prior.precision)[1])
-        skills = np.arange(len(votes))
-        covariance[skills, skills] += self._group_sd**2
-        return Gaussian(mean, _inverse(covariance))
+
+def _fit(prior: Gaussian, tally: Tally) -> tuple[np.ndarray, np.ndarray]:
+    mean = _mode(prior, tally)
+    return mean, _covariance(mean, tally.votes, prior)
+
+
+def _covariance(mean: np.ndarray, votes: np.ndarray, prior: Gaussian) -> np.ndarray:
+    return _inverse(_expand(mean, votes, prior.precision)[1])
 
 
 @lru_cache(maxsize=4)
@@ -88,7 +98,7 @@ def _prior(size: int) -> Gaussian:
     return Gaussian(mean, np.diag(sd**-2))
 
 
-def mode(prior: Gaussian, tally: Tally) -> np.ndarray:
+def _mode(prior: Gaussian, tally: Tally) -> np.ndarray:
     """The posterior mode, by Newton's method with step halving."""
     observed = np.append(tally.net_wins, tally.ties)
     model = (observed, tally.votes, prior.mean, prior.precision)

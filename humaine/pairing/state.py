@@ -74,17 +74,20 @@ class State:
         """The chance that each pair i < j, at [i, j], is this rater's next."""
         if np.count_nonzero(self.active) < 2:
             raise InputError("Fewer than two items are active. Resume or add an item.")
-        policy = self.settings.policy
-        if policy == "uniform":
-            worth = (np.zeros(self.everyone.votes.shape),) * 2
-        elif policy == "trueskill":
-            worth = self.tournament(group).gains()
-        else:
-            belief = self._posterior.belief(self.everyone, group, self.tally(group))
-            worth = gains(belief, self.active, best_only=policy == "best")
         shown = np.array(self.shown.get(rater, ()) if rater else (), np.int64)
         planned, exploration = self.everyone.planned, self.settings.exploration
-        return lottery.chances(worth, planned, self.active, shown, exploration)
+        return lottery.chances(self.worth(group), planned, self.active, shown, exploration)
+
+    def worth(self, group: str | None) -> lottery.Worth:
+        """What a vote on each pair, by a rater of this group, is worth to the policy."""
+        policy = self.settings.policy
+        if policy == "uniform":
+            nothing = np.zeros(self.everyone.votes.shape)
+            return nothing, nothing
+        if policy == "trueskill":
+            return self.tournament(group).gains()
+        belief = self._posterior.belief(self.everyone, group, self.tally(group))
+        return gains(belief, self.active, best_only=policy == "best")
 
     def tally(self, group: str | None) -> Tally:
         if group is None:

@@ -1,74 +1,75 @@
-"""The votes of a simulated study, on pairs that a real selector chooses."""
+"""The votes of a simulated study, on pairs that are chosen as a selector would choose them."""
 
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from humaine.pairing import PairSelector, Policy, Voted
+from humaine.pairing import PairSettings, Policy, Voted, lottery
+from humaine.pairing.state import State
 from humaine.planning.truth import Truth
 
-# The selector is consulted once for each round of raters, which adds this share to the votes.
+# Beliefs are brought up to date once for each round of raters, which adds this share to the votes.
 _ROUND = 0.04
-_OPENING = 5  # Votes an item before rounds begin: while the graph is being joined, each counts.
+
+Groups = Sequence[tuple[str, ...]]
 
 
 def collect(
     truth: Truth,
     rater_cell: np.ndarray,
-    rater_groups: Sequence[tuple[str, ...]],
+    rater_groups: Groups,
     per_rater: int,
     policy: Policy,
     rng: np.random.Generator,
 ) -> pd.DataFrame:
     """Canonical votes of these raters in turn. ``rater_id`` is a position in `rater_cell`."""
-    selector = PairSelector(truth.items, policy, int(rng.integers(2**63)))
+    state, items = State(truth.items, PairSettings(policy=policy)), len(truth.items)
     rounds, done = [], 0
     while done < len(rater_cell):
-        opening = done * per_rater < _OPENING * len(truth.items)
-        if opening:
-            raters = range(done, min(done + -(-len(truth.items) // per_rater), len(rater_cell)))
-            pairs = _assigned(selector, raters, rater_groups, per_rater)
+        # The first round joins all items. After it, uniform pairs need no selector.
+        blind = policy == "uniform" and done > 0
+        size = len(rater_cell) if blind else max(-(-items // per_rater), int(_ROUND * done))
+        raters = slice(done, done + size)
+        groups = rater_groups[raters]
+        if blind:
+            pairs = _any_pairs(items, len(groups), per_rater, rng)
         else:
-            size = len(rater_cell) if policy == "uniform" else max(1, int(_ROUND * done))
-            raters = range(done, min(done + size, len(rater_cell)))
-            pairs = _drawn(selector, [rater_groups[r][:1] for r in raters], per_rater, rng)
-        voter = np.repeat(np.arange(len(raters)), per_rater)
-        votes = truth.cast(rater_cell[raters], voter, rng, (pairs[:, 0], pairs[:, 1]))
-        votes["rater_id"] += done
-        if opening or policy != "uniform":
-            _report(selector, votes, rater_groups)
-        rounds.append(votes)
-        done = raters.stop
+            pairs = _chosen_pairs(state, groups, per_rater, rng)
+        a, b = rng.permuted(pairs, axis=1).T
+        votes = truth.cast(rater_cell[raters], np.arange(len(pairs)) // per_rater, rng, (a, b))
+        if not blind:
+            _report(state, votes, groups)
+        rounds.append(votes.assign(rater_id=votes["rater_id"] + done))
+        done += size
     return pd.concat(rounds, ignore_index=True)
 
 
-def _assigned(
-    selector: PairSelector, raters: range, groups: Sequence[tuple[str, ...]], per_rater: int
+def _chosen_pairs(
+    state: State, groups: Groups, per_rater: int, rng: np.random.Generator
 ) -> np.ndarray:
-    number = {item: number for number, item in enumerate(selector.items)}
-    pairs = [selector.assign(r, groups[r]) for r in raters for _ in range(per_rater)]
-    for pair in pairs:
-        selector.cancel(pair)
-    return np.array([(number[pair.a], number[pair.b]) for pair in pairs])
+    recruited = [names[0] if names else None for names in groups]
+    worth = {group: state.worth(group) for group in set(recruited)}
+    planned, exploration = state.everyone.planned.copy(), state.settings.exploration
+    pairs = np.empty((len(groups), per_rater, 2), np.int64)
+    for group, own in zip(recruited, pairs, strict=True):
+        for turn, luck in enumerate(rng.random(per_rater)):
+            shown = own[:turn].ravel()
+            chances = lottery.chances(worth[group], planned, state.active, shown, exploration)
+            own[turn] = pair = lottery.draw(chances, luck)
+            planned[pair] += 1
+    return pairs.reshape(-1, 2)
 
 
-def _drawn(
-    selector: PairSelector,
-    groups: Sequence[tuple[str, ...]],
-    per_rater: int,
-    rng: np.random.Generator,
-) -> np.ndarray:
-    """Each rater's pairs, by the selector's chances now, with none twice while others remain."""
-    upper = np.triu_indices(len(selector.items), 1)
-    chances = {g: selector.chances(groups=g).to_numpy()[upper] for g in dict.fromkeys(groups)}
-    count, distinct = len(upper[0]), min(per_rater, len(upper[0]))
-    chosen = [rng.choice(count, distinct, replace=False, p=chances[g]) for g in groups]
-    pairs = np.transpose(upper)[np.array(chosen)[:, np.arange(per_rater) % distinct].ravel()]
-    return rng.permuted(pairs, axis=1)
+def _any_pairs(items: int, raters: int, per_rater: int, rng: np.random.Generator) -> np.ndarray:
+    """Uniform pairs, with none twice for a rater while others remain."""
+    pairs = np.transpose(np.triu_indices(items, 1))
+    distinct = min(per_rater, len(pairs))
+    chosen = np.array([rng.choice(len(pairs), distinct, replace=False) for _ in range(raters)])
+    return pairs[chosen[:, np.arange(per_rater) % distinct].ravel()]
 
 
-def _report(selector: PairSelector, votes: pd.DataFrame, groups: Sequence[tuple[str, ...]]) -> None:
+def _report(state: State, votes: pd.DataFrame, groups: Groups) -> None:
     columns = (votes[name].tolist() for name in ("item_a", "item_b", "outcome", "rater_id"))
     for a, b, outcome, rater in zip(*columns, strict=True):
-        selector.apply(Voted(a, b, outcome, groups=groups[rater]))
+        state.apply(Voted(a, b, outcome, groups=groups[rater]))

@@ -23,7 +23,7 @@ _PANELS = {
     "rank_width": ("Width of 95% rank intervals", "places"),
 }
 _MOST_TICKS = 6
-_KEY = "Bands are 95% Monte Carlo intervals. Dashed lines are targets."
+_KEY = "Bands are 95% Monte Carlo intervals. Dashed lines are targets, ringed where met."
 
 
 def draw(plan: "Plan") -> Figure:
@@ -31,7 +31,8 @@ def draw(plan: "Plan") -> Figure:
     measures = [name for name in _PANELS if name in set(plan.table["measure"])]
     rows, columns = (2, 2) if len(measures) == 4 else (1, 3)
     with styled():
-        figure = Figure((4.5 * columns if rows == 2 else 11, 0.7 + 3 * rows), layout="constrained")
+        figure = Figure((4.5 * columns if rows == 2 else 11, 0.7 + 3 * rows))
+        figure.set_layout_engine("constrained", w_pad=0.1, h_pad=0.1)
         for measure, panel in zip(measures, figure.subplots(rows, columns).flat, strict=True):
             _curves(panel, plan.table[plan.table["measure"] == measure], plan.needed)
             _frame(panel, measure, plan.settings.raters)
@@ -56,7 +57,7 @@ def _curves(panel: Axes, table: pd.DataFrame, needed: pd.DataFrame) -> None:
             verdict = _target(panel, goal, raters, colour)
             names[-1] = f"{names[-1]}: {verdict}" if names[-1] else verdict
     if any(names):
-        panel.legend(lines, names, labelcolor=INK, handlelength=1.4)
+        panel.legend(lines, names, labelcolor=INK, frameon=True, edgecolor="none", framealpha=0.9)
 
 
 def _target(panel: Axes, goal: dict[Any, Any], sizes: pd.Series, colour: str) -> str:
@@ -66,7 +67,7 @@ def _target(panel: Axes, goal: dict[Any, Any], sizes: pd.Series, colour: str) ->
         return "target not met"
     if goal["raters"] == sizes.min():
         return "target met at every size"
-    panel.vlines(goal["raters"], 0, goal["target"], color=colour, linestyle=":", linewidth=1.2)
+    panel.plot(goal["raters"], goal["target"], "o", ms=9, mfc="none", mec=colour, mew=1.4)
     return f"target met at {goal['raters']:,.0f} raters"
 
 

@@ -110,5 +110,7 @@ def _passes(posterior: Posterior, dimensions: int, rng: np.random.Generator) -> 
     flips, p_values = max(FLIPS, 40 * axes * dimensions), np.ones(axes * dimensions)
     for axis in range(axes):
         testable = can_be_tested(posterior.model, axis)
-        p_values[axis] = flip_test(posterior, axis, rng, flips).p_value if testable else np.nan
+        guess = posterior.draws.mean_latent(posterior.model)
+        test = flip_test(posterior.model, axis, guess, rng, flips) if testable else None
+        p_values[axis] = test.p_value if test else np.nan
     return (holm(p_values)[:axes] <= LEVEL).tolist()

@@ -9,7 +9,8 @@ from humaine.errors import InputError, needs_extra
 from humaine.planning.design import Design
 from humaine.planning.replication import Row, replicate
 
-_WAIT_SECONDS = 20
+_CONNECT_SECONDS = 20
+_WORKER_SECONDS = 60
 
 
 def run_replications(
@@ -38,7 +39,7 @@ def _cluster(scheduler: str | None) -> Iterator[None]:
     with needs_extra("dask"):
         from distributed import Client
     try:
-        client = Client(scheduler, timeout=_WAIT_SECONDS)
+        client = Client(scheduler, timeout=_CONNECT_SECONDS)
     except (OSError, ValueError) as error:
         raise InputError(
             f"No Dask scheduler answers at {scheduler}: {error}. Start one with `dask scheduler`, "
@@ -46,7 +47,7 @@ def _cluster(scheduler: str | None) -> Iterator[None]:
         ) from None
     with client:
         try:
-            client.wait_for_workers(1, timeout=_WAIT_SECONDS)
+            client.wait_for_workers(1, timeout=_WORKER_SECONDS)
         except TimeoutError:
             raise InputError(
                 f"The Dask scheduler has no workers. Start some with `dask worker {scheduler}`."

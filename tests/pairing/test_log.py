@@ -1,0 +1,121 @@
+"""State follows from the log: replay, saving, erasing, and workers that share it."""
+
+import pickle
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from humaine import InputError, PairSelector
+from humaine.pairing import Cancelled, Voted, decode_event, encode_event
+from tests.pairing.voting import ITEMS, POLICIES, trained
+
+V1 = Path(__file__).with_name("selector_v1.jsonl")
+ACTS = ["assign", "assign", "a", "tie", "b", "other", "cancel", "add", "pause", "resume", "erase"]
+STEPS = st.lists(st.tuples(st.sampled_from(ACTS), st.integers(0, 11)), min_size=10, max_size=50)
+
+
+def act(selector, what, n):
+    waiting = selector.in_progress()
+    pair = waiting[n % len(waiting)] if waiting else None
+    if what == "add":
+        selector.add(f"new-{len(selector.items)}")
+    elif what in ("pause", "resume"):
+        getattr(selector, what)(ITEMS[n % 3])
+    elif what == "erase":
+        selector.erase(f"r{n % 4}")
+    elif what == "assign" or pair is None:
+        selector.assign(f"r{n % 4}", [None, "young", ["old", "north"]][n % 3])
+    elif what == "cancel":
+        selector.cancel(pair)
+    elif what == "other":
+        selector.record(pair.a, pair.b, "a", dimension="style", assignment=pair)
+    else:
+        selector.record(pair.a, pair.b, what, assignment=pair)
+
+
+def future(selector):
+    return [selector.assign("r1", group) for group in (None, "young", "old") for _ in range(2)]
+
+
+@pytest.mark.parametrize("policy", POLICIES)
+@given(steps=STEPS)
+def test_replay_is_exact(policy, steps):
+    selector, twin = (PairSelector(ITEMS, policy, seed=3) for _ in range(2))
+    for step in steps:
+        act(selector, *step)
+    for event in selector.events:
+        twin.apply(decode_event(encode_event(event)))
+    assert twin.events == selector.events
+    assert twin.in_progress() == selector.in_progress()
+    assert future(twin) == future(selector)
+
+
+@pytest.mark.parametrize("policy", POLICIES)
+def test_a_saved_or_pickled_selector_goes_on_as_the_original(policy, tmp_path):
+    selector = trained(policy, 50, seed=5, exploration=0.3)
+    selector.add('naïve, "quoted"\u2028\n')
+    selector.assign("r1", {"age": "55+"})
+    selector.save(tmp_path / "selector.jsonl")
+    copies = PairSelector.load(tmp_path / "selector.jsonl"), pickle.loads(pickle.dumps(selector))
+    assert future(copies[0]) == future(copies[1]) == future(selector)
+
+
+def test_the_seed_decides_the_pairs():
+    first, again, other = (trained("ranking", 30, seed).events for seed in (1, 1, 2))
+    assert first == again != other
+    assert future(PairSelector(ITEMS, seed=1)) != future(PairSelector(ITEMS, seed=2))
+
+
+def test_version_1_opens_and_is_written_again_the_same(tmp_path):
+    selector = PairSelector.load(V1)
+    assert selector.items == ("alder", "birch", "cedar", "élm")
+    assert selector.active == ("alder", "birch", "élm")
+    assert (selector.settings.policy, selector.settings.dimension) == ("best", "trust")
+    assert [(pair.id, pair.probability) for pair in selector.in_progress()] == [("link", 0.25)]
+    ratings = selector.ratings().set_index("item")
+    assert ratings["votes"].to_dict() == {"alder": 4, "birch": 1, "cedar": 3, "élm": 0}
+    assert ratings.index[-1] == "cedar"
+    assert selector.ratings({"age": "55+"})["votes"].sum() == 2
+    selector.save(tmp_path / "again.jsonl")
+    assert (tmp_path / "again.jsonl").read_text() == V1.read_text()
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda text: text[: text.rindex("{")], "whole copy"),
+        (lambda text: text[:-9], "not a line"),
+        (lambda text: text.replace('"version":1', '"version":2'), "Upgrade"),
+        (lambda text: text.replace('"tie"', '"draw"'), "not an event"),
+        (lambda text: text.partition("\n")[2], "lists no items"),
+        (lambda text: "", "not a line"),
+    ],
+)
+def test_a_spoiled_file_is_refused(spoil, message, tmp_path):
+    (tmp_path / "spoiled").write_text(spoil(V1.read_text()))
+    with pytest.raises(InputError, match=message):
+        PairSelector.load(tmp_path / "spoiled")
+
+
+def test_events_that_lost_a_race_do_no_harm():
+    one, other = PairSelector(ITEMS), PairSelector(ITEMS)
+    pair, rival = one.propose("r1", id="x"), other.propose("r2", id="x")
+    votes = [Voted(pair.a, pair.b, outcome, assignment="x") for outcome in "ab"]
+    for event in [pair, rival, *votes, Cancelled("x")]:
+        one.apply(event)
+    for event in [pair, votes[0]]:
+        other.apply(event)
+    assert one.ratings().equals(other.ratings())
+    assert future(one) == future(other)
+
+
+def test_an_erased_rater_leaves_no_trace(tmp_path):
+    selector, clean = trained("ranking", 20), trained("ranking", 20)
+    pair = selector.assign("leaver", "rare group")
+    selector.record(pair.a, pair.b, "a")
+    selector.record("a", "f", "b", rater="leaver", dimension="style")
+    selector.erase("leaver")
+    assert selector.events == clean.events
+    assert future(selector) == future(clean)

@@ -1,0 +1,40 @@
+"""Simulated raters for the selector's tests."""
+
+import numpy as np
+
+from humaine import PairSelector
+
+POLICIES = ("ranking", "best", "trueskill", "uniform")
+ADAPTIVE = POLICIES[:3]
+ITEMS = tuple("abcdef")
+
+
+def vote(selector, skills, count, rng, nu=0.3, **who):
+    """Ask for `count` pairs and answer each by Davidson's model. Returns the assignments."""
+    assignments = []
+    for _ in range(count):
+        pair = selector.assign(**who)
+        odds = np.exp(skills[pair.a] - skills[pair.b])
+        draw = rng.random() * (odds + nu + 1 / odds)
+        outcome = "a" if draw < odds else "tie" if draw < odds + nu else "b"
+        selector.record(pair.a, pair.b, outcome, assignment=pair)
+        assignments.append(pair)
+    return assignments
+
+
+def trained(policy, count=200, seed=0, **settings):
+    """A selector after votes on items whose skills fall from a to f."""
+    selector = PairSelector(ITEMS, policy, seed, **settings)
+    skills = dict(zip(ITEMS, np.linspace(1, -1, len(ITEMS)), strict=True))
+    vote(selector, skills, count, np.random.default_rng(seed))
+    return selector
+
+
+def tell(selector, a, b, wins, ties, losses, **who):
+    for outcome, count in [("a", wins), ("tie", ties), ("b", losses)]:
+        for _ in range(count):
+            selector.record(a, b, outcome, **who)
+
+
+def unordered(pairs):
+    return [frozenset((pair.a, pair.b)) for pair in pairs]

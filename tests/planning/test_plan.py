@@ -1,0 +1,102 @@
+"""Whole plans: against closed forms, on disk, and resumed."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import humaine
+from humaine import InputError
+from humaine.planning import workers
+from humaine.planning.design import make_design
+from humaine.planning.journal import Journal
+from humaine.planning.settings import PlanSettings
+
+TINY = {"items": 3, "raters": [20], "replications": 4, "jobs": 1}
+V1 = Path(__file__).with_name("replications_v1.jsonl")
+
+
+def values(plan, measure):
+    return plan.table[plan.table["measure"] == measure]
+
+
+def test_two_items_match_the_closed_forms():
+    """The gap has sd √2·skill_sd and its error 1/√votes: signs agree by the arctangent law."""
+    plan = humaine.plan(items=2, tie_rate=0, skill_sd=0.05, raters=[20], replications=80, jobs=1)
+    (best,), (width,) = values(plan, "best").itertuples(), values(plan, "width").itertuples()
+    assert best.low < 0.5 + np.arctan(np.sqrt(2 * 200) * 0.05) / np.pi < best.high
+    assert best.se == pytest.approx(np.sqrt(best.value * (1 - best.value) / 79))
+    # A score is a share of wins. The design effect's floor at 1 adds a few percent.
+    assert width.value == pytest.approx(2 * stats.norm.ppf(0.975) * 0.5 / np.sqrt(200), rel=0.08)
+    assert values(plan, "coverage")["high"].item() >= 0.95
+
+
+def test_power_tells_an_axis_that_matters_from_one_that_does_not():
+    cells = pd.DataFrame({"age": list("yyoo"), "side": list("nsns"), "count": [4, 3, 2, 1]})
+    plan = humaine.plan(
+        items=4, population=cells, tau={"age": 0.8, "side": 0}, raters=[100], replications=10,
+        jobs=1, target={"power": 0.5},
+    )  # fmt: skip
+    power = values(plan, "power").set_index("axis")
+    assert power.loc["age", "value"] >= 0.8
+    assert power.loc["side", "low"] <= 0.05
+    assert plan.needed["axis"].tolist() == ["age", "all"]
+
+
+@pytest.fixture
+def ran(monkeypatch):
+    """The numbers of the replications that are computed."""
+    numbers, replicate = [], workers.replicate
+    monkeypatch.setattr(workers, "replicate", lambda d, n: numbers.append(n) or replicate(d, n))
+    return numbers
+
+
+def test_an_interrupted_plan_resumes_to_the_same_result(tmp_path, monkeypatch, ran):
+    whole, add = humaine.plan(**TINY), Journal.add
+
+    def crash_while_writing_the_third(journal, rows):
+        add(journal, rows)
+        if rows[0]["replication"] == 2:
+            journal.path.write_bytes(journal.path.read_bytes()[:-20])
+            raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Journal, "add", crash_while_writing_the_third)
+        humaine.plan(**TINY, out=tmp_path)
+    ran.clear()
+    resumed = humaine.plan(**TINY, out=tmp_path, cost_per_rater=3, target={"width": 5})
+    assert ran == [2, 3]
+    pd.testing.assert_frame_equal(resumed.replications, whole.replications, check_exact=True)
+    assert resumed.needed["cost"].tolist() == [60, 60]
+    assert json.loads((tmp_path / "plan.json").read_text())["simulated"]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [{"seed": 1}, {"policy": "best"}, {"tie_rate": 0.2}, {"drop_out": 0.1}, {"taste_sd": 0.1}],
+)
+def test_other_assumptions_do_not_resume_these_replications(change):
+    first, second = (make_design(PlanSettings(**given), None, None) for given in ({}, change))
+    assert first.fingerprint != second.fingerprint
+
+
+def test_replications_of_version_1_still_resume(tmp_path, ran):
+    (tmp_path / "replications").mkdir()
+    kept = tmp_path / "replications" / "67435e15d927cfac.jsonl"
+    kept.write_text(V1.read_text())
+    plan = humaine.plan(**TINY | {"replications": 2}, out=tmp_path)
+    assert ran == []
+    assert plan.table["value"].tolist() == pytest.approx([0.5, 0.3, 1.5, 0.75])
+    kept.write_text(V1.read_text().replace('"version": 1', '"version": 2'))
+    with pytest.raises(InputError, match="Upgrade"):
+        humaine.plan(**TINY, out=tmp_path)
+
+
+def test_progress_is_shown_on_a_terminal(monkeypatch, capsys):
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    monkeypatch.setenv("TERM", "xterm")
+    humaine.plan(**TINY)
+    assert "Simulating studies" in capsys.readouterr().err

@@ -1,0 +1,94 @@
+"""A simulated study is the one that was described, and a pilot gives back its own spreads."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import humaine
+from humaine import HumaineWarning
+from humaine.planning.design import make_design
+from humaine.planning.replication import simulate_study
+from humaine.planning.settings import PlanSettings
+from tests.pairing.voting import POLICIES
+
+PEOPLE = pd.DataFrame({"age": ["young", "middle", "old"], "count": [7, 2, 1]})
+
+
+def simulated(population=None, **settings):
+    design = make_design(PlanSettings.parse(settings), None, population)
+    return simulate_study(design, np.random.default_rng(0))
+
+
+@pytest.mark.parametrize(
+    ("quotas", "shares", "within"),
+    [
+        ("none", [0.7, 0.2, 0.1], 0.035),
+        ("equal", [1 / 3] * 3, 0.01),
+        ({"AGE": {"Young": 0, "middle": 1, "old": 3}}, [0, 0.25, 0.75], 0.01),
+    ],
+)
+def test_quotas_are_met_at_every_size(quotas, shares, within):
+    _, votes = simulated(PEOPLE, items=4, tau={"age": 0.1}, quotas=quotas, raters=[2000])
+    for size in [2000] if quotas == "none" else [200, 2000]:
+        found = votes[votes["rater_id"] < size]["age"].value_counts(normalize=True)
+        np.testing.assert_allclose(found[PEOPLE["age"]], shares, atol=within)
+
+
+def test_ties_drop_out_and_votes_per_rater_are_as_asked():
+    _, votes = simulated(
+        items=200, tie_rate=0.4, skill_sd=0.5, taste_sd=0.5, drop_out=0.3, votes_per_rater=7,
+        raters=[3000],
+    )  # fmt: skip
+    assert (votes["outcome"] == "tie").mean() == pytest.approx(0.4, abs=0.02)
+    assert votes["rater_id"].nunique() == pytest.approx(2100, abs=75)
+    assert set(votes["rater_id"].value_counts()) == {7}
+
+
+@pytest.mark.parametrize("policy", POLICIES)
+def test_the_policy_chooses_the_pairs(policy):
+    truth, votes = simulated(items=10, skill_sd=0.8, policy=policy, raters=[300], votes_per_rater=4)
+    rank = truth.scores(np.ones(1)).rank(ascending=False)
+    pairs = np.sort([rank[votes[side]] for side in ("item_a", "item_b")], axis=0)
+    assert not pd.DataFrame([*pairs, votes["rater_id"]]).T.duplicated().any()
+    apart, with_best = (pairs[1] - pairs[0]).mean(), (pairs[0] == 1).mean()
+    if policy == "uniform":
+        assert (apart, with_best) == pytest.approx((11 / 3, 0.2), rel=0.15)
+    elif policy == "best":
+        assert with_best > 0.4
+    else:
+        assert apart < 3
+
+
+@pytest.fixture(scope="module")
+def pilot():
+    truth, votes = simulated(
+        PEOPLE, items=12, tie_rate=0.2, skill_sd=0.4, tau={"age": 0.25}, taste_sd=0.4,
+        quotas="equal", votes_per_rater=20, raters=[900],
+    )  # fmt: skip
+    return truth, votes, humaine.fit(votes, by="age", draws=1000)
+
+
+def test_a_pilot_gives_back_the_spreads_that_made_it(pilot):
+    truth, votes, fit = pilot
+    found, skill = make_design(PlanSettings(), fit, None).settings, truth.skill.mean(axis=0)
+    assert found.items == 12
+    assert found.tie_rate == pytest.approx((votes["outcome"] == "tie").mean(), abs=0.001)
+    assert found.skill_sd == pytest.approx(skill.std(ddof=1), rel=0.12)
+    assert found.taste_sd == pytest.approx(0.4, rel=0.12)
+    tau = np.sqrt(np.square(truth.skill - skill).sum() / (2 * 11))
+    assert found.tau["age"] == pytest.approx(tau, rel=0.25)
+
+
+def test_settings_win_over_a_saved_pilot(pilot, tmp_path):
+    pilot[2].save(tmp_path / "pilot.nc")
+    plan = humaine.plan(
+        pilot=tmp_path / "pilot.nc", items=3, population=PEOPLE, raters=[30], replications=2, jobs=1
+    )
+    assert (plan.settings.items, list(plan.settings.tau)) == (3, ["age"])
+    assert plan.settings.taste_sd > 0
+
+
+def test_a_pilot_without_raters_warns_that_tastes_are_unknown(pilot):
+    fit = humaine.fit(pilot[1].drop(columns="rater_id"), draws=1000)
+    with pytest.warns(HumaineWarning, match="give taste_sd"):
+        assert make_design(PlanSettings(), fit, None).settings.taste_sd == 0
