@@ -47,7 +47,7 @@ def weigh_axes(posteriors: Mapping[str, Posterior]) -> dict[str, dict[str, Evide
         if model.size > MOST_LATENT or not can_be_tested(model, index):
             return np.nan, None
         rng = stream(model.spec.seed, "flips", dimension, model.axes[index].name)
-        test = flip_test(posterior, index, rng, flips)
+        test = flip_test(model, index, posterior.draws.mean_latent(model), rng, flips)
         return test.p_value, null_draws(posterior, index, test, rng)
 
     results = in_threads(weigh, tasks, "Testing axes")

@@ -3,15 +3,15 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import solve
 from scipy.sparse.linalg import norm
 
-from humaine.inference import Model, Posterior
+from humaine.inference import Model, cholesky
 from humaine.inference.likelihood import gradient
 from humaine.inference.newton import Expansion, find_mode
 from humaine.inference.raters import anonymous_products, rater_scores, score_products
 
 FLIPS = 999
+_FLOOR_FLIPS = 40
 _FLIPPED_RATERS = 1000
 _PINNED = 1e-6  # A prior sd that holds a block at zero.
 _UNSHRUNK = 1.0
@@ -42,14 +42,14 @@ def can_be_tested(model: Model, index: int) -> bool:
 
 
 def flip_test(
-    posterior: Posterior, index: int, rng: np.random.Generator, flips: int = FLIPS, keep: int = 40
+    model: Model, index: int, guess: np.ndarray, rng: np.random.Generator, flips: int = FLIPS
 ) -> AxisTest:
-    """Test the model's axis at `index`."""
-    model, span = posterior.model, posterior.model.blocks[index].span
+    """Test the model's axis at `index`. The fit without it starts from the latent `guess`."""
+    span = model.blocks[index].span
     # Shrunk offsets would leave part of a correlated axis's real effect in the residuals.
     prior_sd = model.prior_sd(np.full(len(model.blocks), _UNSHRUNK))
     prior_sd[span] = _PINNED
-    start = posterior.draws.mean_latent(model)
+    start = guess.copy()
     start[span] = 0
     expansion, _ = find_mode(model, prior_sd, Expansion.at(model, start), tolerance=0.1)
     projection = _projection(expansion.information, prior_sd, span)
@@ -57,7 +57,8 @@ def flip_test(
     flipped = _flip(model, expansion.probabilities, projection, flips, rng) / model.design_effect
     # Flipping no rater, or all of them, ties with the real total; rounding must not break that.
     as_long = np.square(flipped).sum(axis=1) >= (1 - 1e-9) * total @ total
-    return AxisTest((1 + int(as_long.sum())) / (1 + flips), expansion, total, flipped[:keep].copy())
+    p_value = (1 + int(as_long.sum())) / (1 + flips)
+    return AxisTest(p_value, expansion, total, flipped[:_FLOOR_FLIPS].copy())
 
 
 def _projection(information: np.ndarray, prior_sd: np.ndarray, span: slice) -> np.ndarray:
@@ -65,7 +66,7 @@ def _projection(information: np.ndarray, prior_sd: np.ndarray, span: slice) -> n
     rest = np.delete(np.arange(len(prior_sd)), span)
     precision = information[np.ix_(rest, rest)] + np.diag(prior_sd[rest] ** -2.0)
     projection = np.eye(len(prior_sd))[span]
-    projection[:, rest] = -solve(precision, information[rest, span], assume_a="pos").T
+    projection[:, rest] = -cholesky.solve(cholesky.factorise(precision), information[rest, span]).T
     return projection
 
 

@@ -21,16 +21,12 @@ _MOST_STORED = 250_000_000
 @one_blas_thread()
 def fit_counts(counts: Counts, spec: Spec, rng: np.random.Generator, label: str) -> Posterior:
     """Fit one dimension, which `label` names in messages."""
-    model = Model(counts, spec)
-    _refuse_too_many_draws(model)
-    plain = model.without_axes()
-    mode, _ = find_mode(plain, plain.prior_sd(np.empty(0)), tolerance=1e-3)
-    if spec.design_effect:
-        model = replace(model, design_effect=design_effect(plain, mode))
+    _refuse_too_many_draws(Model(counts, spec))
+    model, start = adjusted_model(counts, spec)
     if spec.engine == "nuts":
         return _sample_nuts(model, rng)
     try:
-        posterior = _sample_laplace(model, rng, _start(model, mode.point), label)
+        posterior = _sample_laplace(model, rng, start, label)
         if spec.engine == "laplace" or not posterior.diagnostics.problems:
             return posterior
         reason = " and ".join(posterior.diagnostics.problems)
@@ -41,6 +37,16 @@ def fit_counts(counts: Counts, spec: Spec, rng: np.random.Generator, label: str)
     announce(f"Moving from laplace to nuts for {label!r}, because {reason}.")
     posterior = _sample_nuts(model, rng)
     return replace(posterior, diagnostics=replace(posterior.diagnostics, fallback=reason))
+
+
+def adjusted_model(counts: Counts, spec: Spec) -> tuple[Model, np.ndarray]:
+    """The model with its design effect, and a latent vector from which to look for its mode."""
+    model = Model(counts, spec)
+    plain = model.without_axes()
+    mode, _ = find_mode(plain, plain.prior_sd(np.empty(0)), tolerance=1e-3)
+    if spec.design_effect:
+        model = replace(model, design_effect=design_effect(plain, mode))
+    return model, _start(model, mode.point)
 
 
 def _refuse_too_many_draws(model: Model) -> None:

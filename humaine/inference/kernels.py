@@ -24,7 +24,9 @@ def weighted_gram(
         _add_half_square(half, nu_columns, nu_values, entries[2, row])
         for i in range(len(nu_columns)):
             for j in range(len(eta_columns)):
-                half[nu_columns[i], eta_columns[j]] += entries[1, row] * nu_values[i] * eta_values[j]
+                half[nu_columns[i], eta_columns[j]] += (
+                    entries[1, row] * nu_values[i] * eta_values[j]
+                )
     return half + half.T
 
 

@@ -10,13 +10,14 @@ from humaine.inference.draws import FEWEST_EFFECTIVE, Diagnostics, Draws, Poster
 from humaine.inference.importance import effective_size, resample, smooth
 from humaine.inference.likelihood import log_prior
 from humaine.inference.model import Model
-from humaine.inference.newton import Expansion
+from humaine.inference.newton import Expansion, Gaussian
 from humaine.inference.tau import Centre, find_centre
 from humaine.threads import in_threads
 
 MOST_LATENT = 6000
 LARGEST_PARETO_K = 0.7
 _FEWEST_EFFECTIVE_TAU = 30
+_STIFFEST_SINGLE = 5e4
 
 
 @dataclass(frozen=True)
@@ -100,18 +101,37 @@ def _propose(
     tau, log_proposal = _propose_tau(centre, nodes, effort.power, rng)
     full = np.empty((nodes, batch, model.design.shape[1]), dtype=np.float32)
     streams, freedom = rng.spawn(nodes), _degrees_of_freedom(model, effort)
+    information = _cheapest(centre.expansion.information, model.prior_sd(tau.max(axis=0)))
 
     def weigh(node: int) -> np.ndarray:
-        gaussian = centre.posterior
-        if model.blocks:
-            gaussian = centre.expansion.posterior(model.prior_mean, model.prior_sd(tau[node]))
+        gaussian = _given_tau(model, centre, information, tau[node])
         noise, log_noise = _noise(batch, model.size, freedom, streams[node])
         latent = gaussian.transform(noise)
         full[node] = values = model.expand(latent)
-        proposed = log_proposal[node] + log_noise + np.log(np.diag(gaussian.factor)).sum()
+        log_scale = np.log(np.diag(gaussian.factor), dtype=float).sum()
+        proposed = log_proposal[node] + log_noise + log_scale
         return likelihood(values) + log_prior(model, latent, tau[node]) - proposed
 
     return full, tau, np.array(in_threads(weigh, range(nodes), f"Fitting {label}"))
+
+
+def _cheapest(information: np.ndarray, widest_sd: np.ndarray) -> np.ndarray:
+    """In single precision, which factorises twice as fast, where that is well conditioned.
+
+    Rounding then changes only the proposal, and the weights use the density of that proposal.
+    """
+    stiffness = (np.diag(information) * widest_sd**2)[:-1].max()
+    return information.astype(np.float32) if stiffness < _STIFFEST_SINGLE else information
+
+
+def _given_tau(model: Model, centre: Centre, information: np.ndarray, tau: np.ndarray) -> Gaussian:
+    """The latent values given τ, solved for as a small step from the centre's mean."""
+    if not model.blocks:
+        return centre.posterior
+    sd, mean = model.prior_sd(tau), centre.posterior.mean
+    released = (model.prior_sd(centre.tau) ** -2.0 - sd**-2.0) * mean
+    step = Gaussian.of(information, sd, released)
+    return replace(step, mean=mean + step.mean)
 
 
 def _propose_tau(
@@ -141,8 +161,9 @@ def _noise(
     draws: int, size: int, freedom: tuple[float, float], rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """Student noise and its log density. The last column alone decides log ν."""
-    noise, log_density = rng.standard_normal((draws, size)), np.zeros(draws)
+    noise, log_density = rng.standard_normal((draws, size), dtype=np.float32), np.zeros(draws)
     for part, df in zip((noise[:, -1:], noise[:, :-1]), freedom, strict=True):
-        part *= np.sqrt(df / rng.chisquare(df, (draws, 1)))
-        log_density -= (df + part.shape[1]) / 2 * np.log1p(np.square(part).sum(axis=1) / df)
+        part *= np.sqrt(df / rng.chisquare(df, (draws, 1))).astype(np.float32)
+        length = np.square(part).sum(axis=1, dtype=float)
+        log_density -= (df + part.shape[1]) / 2 * np.log1p(length / df)
     return noise, log_density

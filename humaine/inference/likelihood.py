@@ -30,7 +30,7 @@ def log_likelihood(model: Model, latent: np.ndarray) -> float:
 
 def log_normal(value: np.ndarray, sd: np.ndarray) -> np.ndarray:
     """The log density of independent centred normals, summed over the last axis."""
-    return -0.5 * np.square(value / sd).sum(axis=-1) - np.log(sd * np.sqrt(2 * np.pi)).sum()
+    return np.square(value) @ (-0.5 / sd**2) - np.log(sd * np.sqrt(2 * np.pi)).sum()
 
 
 def log_prior(model: Model, latent: np.ndarray, tau: np.ndarray) -> np.ndarray:

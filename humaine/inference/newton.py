@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import cho_solve, lapack
 
+from humaine.inference import cholesky
 from humaine.inference.likelihood import (
     curvatures,
     gradient,
@@ -25,13 +25,20 @@ class Gaussian:
     mean: np.ndarray
     factor: np.ndarray
 
+    @classmethod
+    def of(cls, information: np.ndarray, prior_sd: np.ndarray, shift: np.ndarray) -> "Gaussian":
+        """With the precision `information` + 1 / `prior_sd`², which takes its mean to `shift`."""
+        precision = information.copy().T  # Symmetric, and now in LAPACK's order.
+        precision[np.diag_indices_from(precision)] += prior_sd**-2.0
+        factor = cholesky.factorise(precision)
+        return cls(cholesky.solve(factor, shift), factor)
+
     def covariance(self) -> np.ndarray:
-        lower = np.tril(lapack.dpotri(self.factor, lower=True)[0])
-        return lower + np.tril(lower, -1).T
+        return cholesky.inverse(self.factor)
 
     def transform(self, noise: np.ndarray) -> np.ndarray:
         """Draws, from standard noise of shape (draw, latent)."""
-        return self.mean + lapack.dtrtrs(self.factor, noise.T, lower=True, trans=1)[0].T
+        return self.mean + cholesky.solve_lower(self.factor, noise.T, transposed=True).T
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,13 +75,7 @@ class Expansion:
 
     def posterior(self, prior_mean: np.ndarray, prior_sd: np.ndarray) -> Gaussian:
         """The posterior under this expansion and independent normal priors."""
-        precision = self.information.copy().T  # Symmetric, and now in LAPACK's order.
-        precision[np.diag_indices_from(precision)] += prior_sd**-2.0
-        factor, failed = lapack.dpotrf(precision, lower=True, overwrite_a=True, clean=False)
-        if failed:
-            raise np.linalg.LinAlgError("the posterior precision is not positive definite")
-        shift = self.linear + prior_mean / prior_sd**2
-        return Gaussian(cho_solve((factor, True), shift, check_finite=False), factor)
+        return Gaussian.of(self.information, prior_sd, self.linear + prior_mean / prior_sd**2)
 
 
 def find_mode(

@@ -1,0 +1,95 @@
+"""How often does the test of an axis give p ≤ 0.05, where that axis makes no difference?
+
+    python -m benchmarks.false_alarms [--runs N] [--jobs N]
+
+The p-value does not depend on the posterior draws, so the runs leave the sampling out.
+"""
+
+import argparse
+from collections.abc import Callable
+from functools import partial
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import humaine
+from benchmarks.runs import DATA, percent, print_table, replicate
+from humaine.evidence.flips import flip_test
+from humaine.inference import count_votes
+from humaine.inference.engines import adjusted_model
+from humaine.planning.truth import Truth, draw_offsets, made_up_names, random_pairs, zero_sum
+from humaine.threads import one_blas_thread
+
+REAL = ("cems.csv", "prism_us.csv", "llmfao.csv")
+ITEMS, RATERS = 10, 300
+CELLS = pd.DataFrame(product("abc", "xyz"), columns=["group", "other"])
+Votes = Callable[[np.random.Generator], pd.DataFrame]
+
+
+def dealt_at_random(votes: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
+    rater = votes["rater_id"].cat
+    group = (rng.permutation(len(rater.categories)) % 3)[rater.codes]
+    return votes.assign(group=pd.Categorical.from_codes(group, list("abc")))
+
+
+def _truth(rng: np.random.Generator, other_tau: float = 0.0) -> Truth:
+    """Raters have tastes of their own, and `group` makes no difference."""
+    skill = 0.4 * zero_sum((ITEMS,), rng) + draw_offsets(CELLS, {"other": other_tau}, ITEMS, rng)
+    return Truth(made_up_names(ITEMS), CELLS, skill, np.full(len(CELLS), 0.5), taste_sd=0.4)
+
+
+def one_group_votes_more(rng: np.random.Generator) -> pd.DataFrame:
+    cell = rng.integers(len(CELLS), size=RATERS)
+    rater = np.arange(RATERS).repeat(np.where(cell < 3, 20, 5))
+    return _truth(rng).cast(cell, rater, rng).drop(columns="other")
+
+
+def own_pairs(rng: np.random.Generator) -> pd.DataFrame:
+    """Four fifths of each group's pairs are among four items of its own."""
+    cell, rater = rng.integers(len(CELLS), size=RATERS), np.arange(RATERS).repeat(8)
+    own = np.array(random_pairs(4, len(rater), rng)) + 3 * (cell[rater] // 3)
+    a, b = np.where(rng.random(len(rater)) < 0.8, own, random_pairs(ITEMS, len(rater), rng))
+    return _truth(rng).cast(cell, rater, rng, (a, b)).drop(columns="other")
+
+
+def correlated_axis(rng: np.random.Generator) -> pd.DataFrame:
+    """`other` has τ = 0.4, and agrees with `group` for four raters in five."""
+    cell = rng.choice(len(CELLS), RATERS, p=(0.1 + 0.7 * np.eye(3)).ravel() / 3)
+    return _truth(rng, other_tau=0.4).cast(cell, np.arange(RATERS).repeat(8), rng)
+
+
+SIMULATED: dict[str, Votes] = {
+    "one group casts four times the votes per rater": one_group_votes_more,
+    "each group is shown its own pairs": own_pairs,
+    "a correlated axis has a strong real effect": correlated_axis,
+}
+
+
+@one_blas_thread()
+def p_value(votes: pd.DataFrame, rng: np.random.Generator) -> float:
+    """Of the axis `group`, in votes whose columns are already categorical."""
+    spec = humaine.Spec(by=[name for name in CELLS if name in votes])
+    votes = votes.assign(rater_id=votes["rater_id"].astype("category"), count=1)
+    model, start = adjusted_model(count_votes(votes, spec), spec)
+    return flip_test(model, 0, start, rng).p_value
+
+
+def alarms(name: str, runs: int, jobs: int = 1, data: Path = DATA) -> pd.Series:
+    """Whether each run of a case, or of a file of real votes, gave p ≤ 0.05."""
+    make = SIMULATED.get(name) or partial(dealt_at_random, humaine.read_votes(data / name).frame)
+    return replicate(lambda rng: {"p": p_value(make(rng), rng)}, name, runs, jobs)["p"] <= 0.05
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--runs", type=int, default=1000)
+    parser.add_argument("--jobs", type=int, default=-1)
+    args = parser.parse_args()
+    found = {name: alarms(name, args.runs, args.jobs) for name in (*REAL, *SIMULATED)}
+    print_table([{"case": name, "p ≤ 0.05": percent(runs)} for name, runs in found.items()])
+
+
+if __name__ == "__main__":
+    main()

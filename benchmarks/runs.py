@@ -1,0 +1,42 @@
+"""What the benchmarks share: seeded replications, the public data, and Markdown tables."""
+
+import os
+import warnings
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed
+
+from humaine.errors import HumaineWarning
+from humaine.inference.seeds import stream
+
+DATA = Path(os.environ.get("HUMAINE_DATA", Path(__file__).parents[2] / "shared" / "data"))
+
+
+def replicate(work: Callable[[np.random.Generator], dict], name: str, runs: int, jobs: int = 1):
+    """A row for each run. Run i of a case has the same seed however many runs there are."""
+
+    def run(number: int) -> dict:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", HumaineWarning)
+            return work(stream(number, name))
+
+    return pd.DataFrame(Parallel(jobs)(delayed(run)(number) for number in range(runs)))
+
+
+def a_seed(rng: np.random.Generator) -> int:
+    return int(rng.integers(2**32))
+
+
+def percent(values: Iterable[float]) -> str:
+    """The mean over runs, with its standard error."""
+    values = pd.Series(list(values), dtype=float)
+    return f"{values.mean():.1%} ± {100 * values.sem():.1f}"
+
+
+def print_table(rows: list[dict]) -> None:
+    columns = list(rows[0])
+    lines = [columns, ["---"] * len(columns), *([row[name] for name in columns] for row in rows)]
+    print("".join(f"| {' | '.join(map(str, line))} |\n" for line in lines), flush=True)
