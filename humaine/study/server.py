@@ -63,6 +63,7 @@ def serve(study: Study, host: str, port: int, workers: int) -> None:
         server_header=False,
         timeout_keep_alive=130,  # Longer than proxies keep an idle connection.
         timeout_graceful_shutdown=10,
+        timeout_worker_healthcheck=60,  # A busy machine must not get a sound worker killed.
     )
 
 

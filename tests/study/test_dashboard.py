@@ -41,7 +41,7 @@ def test_the_report_follows_the_votes_by_itself(serve):
     assert [row["item"] for row in stored.leaderboard] == list(NAMES)
     assert all(text in site.dashboard() for text in ("From 72 comparisons", ">99%", "<1%"))
     report = site.call("GET", "/dashboard/report")
-    assert NAMES[0] in report.text and "55+" in report.text
+    assert NAMES[0] in report.text and "By age" in report.text
     assert report.headers["content-security-policy"].startswith("sandbox")
     assert not site.store.do(upkeep._claim, "another worker")
     assert site.store.do(lambda work: upkeep._news(work.db, work.study)) is None
