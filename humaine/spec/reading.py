@@ -52,8 +52,8 @@ class Exclude(Settings):
     repeats: bool = False
     one_sided: bool = False
     always_tie: bool = False
-    faster_than: float | None = Field(None, gt=0)
-    min_comparisons: int = Field(10, ge=2)
+    faster_than: float | None = Field(default=None, gt=0)
+    min_comparisons: int = Field(default=10, ge=2)
 
 
 class Reading(Settings):

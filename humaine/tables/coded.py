@@ -23,7 +23,7 @@ def tidy(text: str) -> str:
 
 def spell(value: object) -> str:
     """A value as text. A whole number that pandas holds as a float has no ``.0``."""
-    if isinstance(value, float | np.floating) and value.is_integer() and abs(value) < 2**53:
+    if isinstance(value, float | np.floating) and value.is_integer() and abs(float(value)) < 2**53:
         return str(int(value))
     return str(value)
 

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
+from typing import TypeAlias
 from xml.etree.ElementTree import ParseError
 from zipfile import BadZipFile
 
@@ -24,7 +25,7 @@ from humaine.tables.labels import column_key
 from humaine.tables.records import Unfold, read_records
 from humaine.tables.table import SAMPLE_ROWS, Table, Wanted, check_rows
 
-Source = str | PathLike[str] | pd.DataFrame
+Source: TypeAlias = str | PathLike[str] | pd.DataFrame
 
 _UNREAD = (".xls", ".xlsb", ".ods", ".numbers", ".sav", ".dta", ".rds", ".pkl", ".tar", ".tgz")
 _DAMAGE = (pa.ArrowException, BadZipFile, EOFError, lzma.LZMAError, zlib.error, ParseError)

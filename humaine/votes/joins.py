@@ -40,7 +40,7 @@ class Match:
         """For each key, whether any of its rows is among `rows`."""
         return in_use(self.keys[rows])
 
-    def spread(self, values: np.ndarray, missing: object) -> np.ndarray:
+    def spread(self, values: np.ndarray, missing: float) -> np.ndarray:
         """One value per key, as one per vote."""
         return np.append(values, missing)[self.rows]
 
@@ -101,7 +101,7 @@ def _meanings(labels: pd.Categorical, column: str, spec: Spec) -> np.ndarray:
     """Codes that are equal where labels would be one group: ages 40 and 41 do not conflict."""
     if column_key(column) == "age" and for_axis(spec.bands, column, None) is None:
         spec = spec.model_copy(update={"bands": {column: AGE_BANDS}})
-    if for_axis(spec.bands, column, ()) or for_axis(spec.recodes, column, {}):
+    if for_axis(spec.bands, column, ()) or find_column(spec.recodes, column):
         return group_labels(labels, column, spec).groups.codes
     return relabel(labels, [label_key(label) for label in labels.categories.tolist()]).codes
 
