@@ -6,6 +6,7 @@ The parameters are the skills, followed by log ν.
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -21,6 +22,7 @@ _MOST_STEPS = 100
 # deviations, leaves an error far below anything that selection could notice.
 _LAST_STEP = 0.01
 _LONGEST_STEP = 2.0
+_NO_VARIANCE = 1e-10
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,7 +48,8 @@ class Posterior:
 
     def __init__(self, group_sd: float) -> None:
         self._group_sd = group_sd
-        self._fits: dict[tuple[str, str | None], tuple[np.ndarray, np.ndarray]] = {}
+        self._fits: dict[str | None, tuple[np.ndarray, np.ndarray]] = {}
+        self._other_modes: dict[str, np.ndarray] = {}
         self._fits_at = (0, 0)
 
     def belief(self, everyone: Tally, group: str | None, own: Tally) -> Belief:
@@ -57,33 +60,39 @@ class Posterior:
         """
         size = len(everyone.net_wins)
         if self._fits_at != (size, everyone.total):
-            self._fits, self._fits_at = {}, (size, everyone.total)
+            self._fits, self._other_modes, self._fits_at = {}, {}, (size, everyone.total)
+        prior = _prior(size)
         if group is None:
-            return self._of_all(everyone, ("others", None))
-        others, key = self._of_all(everyone.without(own), ("others", group)), ("own", group)
-        if key not in self._fits:
-            self._fits[key] = _fit(self._widened(others.mean, others.covariance), own)
-        mean, covariance = self._fits[key]
-        prior = self._widened(others.mean, others.eventual)
-        return Belief(mean, covariance, _covariance(mean, own.planned, prior))
+            return self._belief(None, lambda _: prior, everyone, everyone)
+        others = everyone.without(own)
+        if group not in self._other_modes:
+            self._other_modes[group] = _mode(prior, others)
+        mean = self._other_modes[group]
 
-    def _of_all(self, tally: Tally, key: tuple[str, str | None]) -> Belief:
-        prior = _prior(len(tally.net_wins))
-        if key not in self._fits:
-            self._fits[key] = _fit(prior, tally)
-        mean, covariance = self._fits[key]
-        if tally.planned.sum() == tally.total:
+        def borrowed(eventually: bool) -> Gaussian:
+            votes = others.planned if eventually else others.votes
+            return Gaussian(mean, self._widened(_expand(mean, votes, prior.precision)[1]))
+
+        return self._belief(group, borrowed, own, everyone)
+
+    def _belief(
+        self, group: str | None, prior: Callable[[bool], Gaussian], own: Tally, everyone: Tally
+    ) -> Belief:
+        """`prior(eventually)` is the prior now, or once others' pairs in progress are in."""
+        if group not in self._fits:
+            mean = _mode(now := prior(False), own)
+            self._fits[group] = mean, _covariance(mean, own.votes, now)
+        mean, covariance = self._fits[group]
+        if everyone.planned.sum() == everyone.total:
             return Belief(mean, covariance, covariance)
-        return Belief(mean, covariance, _covariance(mean, tally.planned, prior))
+        return Belief(mean, covariance, _covariance(mean, own.planned, prior(True)))
 
-    def _widened(self, mean: np.ndarray, covariance: np.ndarray) -> Gaussian:
-        extra = np.append(np.full(len(mean) - 1, self._group_sd**2), 0)
-        return Gaussian(mean, _inverse(covariance + np.diag(extra)))
-
-
-def _fit(prior: Gaussian, tally: Tally) -> tuple[np.ndarray, np.ndarray]:
-    mean = _mode(prior, tally)
-    return mean, _covariance(mean, tally.votes, prior)
+    def _widened(self, precision: np.ndarray) -> np.ndarray:
+        """(P⁻¹ + v·I)⁻¹ for a group's variance v, with one inverse in place of two."""
+        variance, identity = self._group_sd**2, np.eye(len(precision))
+        if variance < _NO_VARIANCE:
+            return precision
+        return (identity - _inverse(identity + variance * precision)) / variance
 
 
 def _covariance(mean: np.ndarray, votes: np.ndarray, prior: Gaussian) -> np.ndarray:

@@ -178,3 +178,12 @@ def test_each_policy_learns_a_clear_order(policy):
     order = trained(policy, 600).ratings()["item"].tolist()
     assert order[0] == "a"
     assert set(order[:3]) == set("abc")
+
+
+@pytest.mark.parametrize("group_sd", [0, 1e-4, 0.1, 2])
+def test_a_group_without_votes_has_the_others_skills_and_its_own_variance_more(group_sd):
+    selector = trained("uniform", 100, group_sd=group_sd)
+    selector.assign(groups="new")
+    everyone, new = selector.ratings(), selector.ratings("new")
+    np.testing.assert_allclose(new["mean"], everyone["mean"])
+    np.testing.assert_allclose(new["sd"] ** 2, everyone["sd"] ** 2 + group_sd**2 * 5 / 6, rtol=1e-5)
