@@ -1,7 +1,8 @@
 """The thin front that users hold: fit, `Fit`, save and load."""
 
+from humaine.api.compare import compare
 from humaine.api.fitting import fit
 from humaine.api.result import Fit
 from humaine.api.storage import load
 
-__all__ = ["Fit", "fit", "load"]
+__all__ = ["Fit", "compare", "fit", "load"]

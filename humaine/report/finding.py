@@ -114,7 +114,7 @@ def _differs(fit: Fit, axis: str, passing: pd.DataFrame, shifts: pd.DataFrame) -
     own = shifts["axis"] == ("all" if axis == fit.spec.within else axis)
     supported = shifts[own & shifts["supported"] & (shifts["dimension"] == row.dimension)]
     if supported.empty:
-        return f"{text} No single item's shift is sure enough to claim."
+        return f"{text} No single item's shift is sure enough to claim{' there' * several}."
     top = supported.iloc[int(np.argmax(supported["shift"].abs()))]
     group = scope_name(Scope(top["within"], top["axis"], top["group"]))
     return (

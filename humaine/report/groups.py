@@ -1,5 +1,6 @@
 """The groups that may be shown, their names, and the sets of them that are compared."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import pandas as pd
@@ -8,6 +9,7 @@ from humaine.api import Fit
 from humaine.inference import ALL
 from humaine.ranking import Scope, Standings
 
+MOST_DRAWN = 150  # Items in a figure: the best ones. The leaderboard has all.
 _FIELDS = list(Scope._fields)
 
 
@@ -69,6 +71,18 @@ def rows_of(table: pd.DataFrame, scope: Scope) -> pd.DataFrame:
     return table[(table[_FIELDS] == list(scope)).all(axis=1)]
 
 
+def scopes_of(table: pd.DataFrame) -> list[Scope]:
+    """The scope of each row."""
+    return list(map(Scope, *(table[field].tolist() for field in _FIELDS)))
+
+
+def by_item(table: pd.DataFrame, column: str, scopes: Sequence[Scope]) -> pd.DataFrame:
+    """One column of a dimension's table, with a row for each item and a column for each scope."""
+    position = {scope: i for i, scope in enumerate(scopes)}
+    numbered = table[["item", column]].assign(at=[position.get(s, -1) for s in scopes_of(table)])
+    return numbered[numbered["at"] >= 0].pivot(index="item", columns="at", values=column)
+
+
 @dataclass(frozen=True)
 class Family:
     """The groups of one axis that share a parent."""
@@ -96,3 +110,10 @@ def model_families(scopes: list[Scope], within: str | None) -> list[Family]:
     """The families of the model's own groups, without those pooled over `within`."""
     every = families(scopes, within)
     return [f for f in every if within in (None, f.axis) or f.parent != Scope()]
+
+
+def model_groups(table: pd.DataFrame, within: str | None) -> pd.DataFrame:
+    """The rows of the whole and of the model's own groups, each with a ``name``."""
+    scopes = scopes_of(table)
+    own = {Scope(), *(scope for f in model_families(scopes, within) for scope in f.members)}
+    return table.assign(name=list(map(scope_name, scopes)))[[scope in own for scope in scopes]]

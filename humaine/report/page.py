@@ -12,16 +12,16 @@ from humaine.api import Fit
 from humaine.api.describe import counted, describe_dimension
 from humaine.api.view import PopulationLike
 from humaine.evidence import LEVEL, cautions
-from humaine.ranking import Scope
+from humaine.ranking import tables
 from humaine.report import finding, methods
 from humaine.report.groups import (
-    model_families,
-    scope_name,
+    MOST_DRAWN,
+    model_groups,
     unnamed,
     withheld,
     without_small_groups,
 )
-from humaine.report.page_data import MOST_DRAWN, dimension_data
+from humaine.report.page_data import dimension_data
 from humaine.report.text import one_line
 
 _SCRIPTS = ("elements.js", "tables.js", "matrices.js", "slopes.js", "report.js")
@@ -61,7 +61,7 @@ def render_report(fit: Fit, population: PopulationLike = None) -> str:
 def _dimension(fit: Fit, name: str) -> dict[str, Any]:
     spec, standings = fit.spec, fit.view().standings[name]
     shares = without_small_groups(fit.representation(dimension=name), fit, keep_empty=True)
-    parameters = fit.parameters()
+    ties = without_small_groups(fit.tie_rates(dimension=name), fit)
     return {
         "name": name,
         "lead": finding.lead(fit, name),
@@ -70,10 +70,10 @@ def _dimension(fit: Fit, name: str) -> dict[str, Any]:
         "board": _records(fit.leaderboard(dimension=name)),
         "axes": _records(fit.heterogeneity(dimension=name)) if spec.heterogeneity else [],
         "held_out": _records(fit.held_out(dimension=name)) if spec.held_out else [],
-        "ties": _groups(without_small_groups(fit.tie_rates(dimension=name), fit), fit),
-        "shares": _groups(shares, fit),
-        "adjustment": _records(fit.adjustment(dimension=name)),
-        "parameters": _records(parameters[parameters["dimension"] == name]),
+        "ties": _records(model_groups(ties, spec.within)),
+        "shares": _records(model_groups(shares, spec.within)),
+        "adjustment": _records(fit.adjustment(dimension=name)) if fit.population else [],
+        "parameters": _records(tables.parameters(standings.posterior)),
         "checks": [
             {"name": c.name, "verdict": c.verdict, "sentence": unnamed(c.sentence, fit)}
             for c in fit.checks()
@@ -86,15 +86,13 @@ def _records(table: pd.DataFrame) -> list[dict[Any, Any]]:
     return table.to_dict("records")
 
 
-def _groups(table: pd.DataFrame, fit: Fit) -> list[dict[Any, Any]]:
-    """The rows of the whole and of the model's own groups, each with a ``name``."""
-    rows = {Scope(row["within"], row["axis"], row["group"]): row for row in _records(table)}
-    members = [m for family in model_families(list(rows), fit.spec.within) for m in family.members]
-    return [rows[scope] | {"name": scope_name(scope)} for scope in (Scope(), *members)]
-
-
 def _number(value: float, form: str = ".2f") -> str:
     return "–" if pd.isna(value) else format(value, form).replace("-", "−")
+
+
+def _breakable(text: str) -> Markup:
+    """A name such as ``trust_ethics_and_safety`` may wrap at its underscores."""
+    return Markup("_<wbr>").join(one_line(text).split("_"))
 
 
 def _printable(value: object) -> object:
@@ -115,7 +113,7 @@ def _environment() -> Environment:
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     environment.filters |= {"number": _number, "chance": finding.chance, "counted": counted}
-    environment.filters["in_words"] = finding.in_words
+    environment.filters |= {"in_words": finding.in_words, "breakable": _breakable}
     environment.tests["missing"] = pd.isna
     environment.globals |= {"LEVEL": LEVEL, "css": _own("report.css"), "script": _own(*_SCRIPTS)}
     return environment

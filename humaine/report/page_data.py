@@ -7,9 +7,16 @@ import pandas as pd
 
 from humaine.api import Fit
 from humaine.ranking import Scope, tables
-from humaine.report.groups import families, model_families, scope_name, short_name, shown_scopes
+from humaine.report.groups import (
+    MOST_DRAWN,
+    families,
+    model_families,
+    scope_name,
+    short_name,
+    shown_scopes,
+)
+from humaine.report.shifts import graded_shifts, verdict
 
-MOST_DRAWN = 150  # Items in a figure: the best ones. The leaderboard has all.
 _COLUMNS = ["rank", "score", "score_low", "score_high", "rank_low", "rank_high", "p_best", "votes"]
 
 
@@ -19,7 +26,8 @@ def dimension_data(fit: Fit, dimension: str) -> dict[str, Any]:
     scopes = shown_scopes(standings, fit.spec.min_group_size)
     items = fit.leaderboard(dimension=dimension)["item"]
     boards = _by_scope(fit.leaderboard(by="*", dimension=dimension), items, _COLUMNS)
-    shifts = _by_scope(fit.rank_shift(dimension=dimension), items, ["shift", "supported"])
+    shifts = _by_scope(graded_shifts(fit, dimension), items, ["shift", "grade"])
+    verdicts = {axis: verdict(fit, dimension, axis) for axis in fit.spec.cell_columns}
     own = model_families(scopes, fit.spec.within)
 
     def describe(scope: Scope) -> dict[str, Any]:
@@ -29,7 +37,7 @@ def dimension_data(fit: Fit, dimension: str) -> dict[str, Any]:
             "name": scope_name(scope),
             "short": short_name(scope),
             "raters": int(standings.raters[position]),
-            "chances": [_percent_run(row) for row in chances[:MOST_DRAWN, :MOST_DRAWN]],
+            "chances": _percent_runs(chances[:MOST_DRAWN, :MOST_DRAWN]),
             **boards[scope],
             **shifts.get(scope, {}),
         }
@@ -42,6 +50,7 @@ def dimension_data(fit: Fit, dimension: str) -> dict[str, Any]:
         "families": [
             {
                 "name": family.name,
+                "verdict": verdicts[family.axis],
                 "own": family in own,
                 "parent": scopes.index(family.parent),
                 "members": [scopes.index(member) for member in family.members],
@@ -58,7 +67,7 @@ def _by_scope(
     """The columns of each scope, whose rows are consecutive, as lists in the order of `items`."""
     size = len(items)
     order = np.argsort(pd.Index(items).get_indexer(table["item"]).reshape(-1, size), axis=1)
-    values = table[columns].astype(float).fillna(0).to_numpy().reshape(-1, size, len(columns))
+    values = table[columns].to_numpy(dtype=float).reshape(-1, size, len(columns))
     labels = table[list(Scope._fields)].iloc[::size].itertuples(index=False)
     return {
         Scope(*label): {name: _short(rows[at, i]) for i, name in enumerate(columns)}
@@ -70,7 +79,9 @@ def _short(values: np.ndarray) -> list[float]:
     return (values.astype(int) if (values % 1 == 0).all() else values.round(5)).tolist()
 
 
-def _percent_run(chances: np.ndarray) -> list[int]:
-    """How many ranks have no chance to speak of, and then the percentages from there on."""
+def _percent_runs(chances: np.ndarray) -> list[list[int]]:
+    """For each row: how many ranks have no chance to speak of, and then the percentages."""
     percent = np.round(100 * chances).astype(int)
-    return [int(np.argmax(percent > 0)), *np.trim_zeros(percent).tolist()]
+    starts, spare = (percent > 0).argmax(axis=1), (percent > 0)[:, ::-1].argmax(axis=1)
+    rows = zip(percent.tolist(), starts.tolist(), spare.tolist(), strict=True)
+    return [[start, *row[start : len(row) - end]] for row, start, end in rows]

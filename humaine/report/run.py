@@ -14,6 +14,7 @@ import pandas as pd
 from humaine.api import Fit
 from humaine.api.view import EVERY, PopulationLike
 from humaine.evidence import cautions
+from humaine.report.figures.files import write_figures
 from humaine.report.folder import RECORD, files_in, staged
 from humaine.report.page import render_report
 from humaine.tables import write_csv
@@ -22,11 +23,18 @@ FORMAT = 1
 _LIBRARIES = ("humaine", "numpy", "scipy", "numba", "pandas", "xarray", "pymc", "nutpie", "arviz")
 
 
-def write_run(fit: Fit, folder: str | PathLike[str], population: PopulationLike = None) -> None:
+def write_run(
+    fit: Fit,
+    folder: str | PathLike[str],
+    population: PopulationLike = None,
+    *,
+    all_figures: bool = False,
+) -> None:
     """Write the tables, the saved fit, the figures, the report and ``run.json`` to `folder`.
 
     An earlier run there is replaced only once the new one is whole. `population` replaces the
-    fit's own, in the saved fit too.
+    fit's own, in the saved fit too. Figures are of the first dimension, with an axis's groups
+    pooled over `within` where they can be; `all_figures` adds the rest.
     """
     fit = fit.for_population(population)
     with staged(folder) as new:
@@ -35,6 +43,7 @@ def write_run(fit: Fit, folder: str | PathLike[str], population: PopulationLike 
             write_csv(marked, new / f"{name}.csv", float_format="%.8g")
         fit.save(new / "posterior.nc")
         Path(new, "report.html").write_text(render_report(fit), encoding="utf-8", newline="\n")
+        write_figures(fit, new / "figures", all_figures)
         record = _finite(_record(fit) | {"files": files_in(new)})
         Path(new, RECORD).write_text(json.dumps(record, indent=2) + "\n", encoding="utf-8")
 

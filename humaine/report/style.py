@@ -27,6 +27,7 @@ def _settings() -> dict[Any, Any]:
         "font.family": [*(name for name in _FONTS if name in installed), "sans-serif"],
         "font.size": FONT_SIZE,
         "text.color": INK,
+        "text.hinting": "no_hinting",  # Quicker, and text is as wide in a PNG as in an SVG.
         "text.parse_math": False,
         "text.usetex": False,
         "axes.edgecolor": FAINT,

@@ -1,6 +1,7 @@
 // Users' text enters the page only as text nodes and attribute values.
 const SVG_TAGS = new Set(["svg", "g", "path", "text", "line", "title"]);
 const UNPRINTABLE = /[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]+/g;
+const TENTATIVE = 1, SUPPORTED = 2; // The grades of a shift.
 
 function make(tag, attributes = {}, ...children) {
   const node = SVG_TAGS.has(tag)

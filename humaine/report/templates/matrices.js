@@ -3,7 +3,7 @@ const BLUE = "8 72 135", ORANGE = "184 70 0";
 
 function shaded(tag, colour, depth, title, text, kind = "") {
   const style = `background-color:rgb(${colour}/${depth.toFixed(2)})`;
-  return make(tag, { class: `${kind} ${depth > 0.7 ? "dark" : ""}`, style, title }, text);
+  return make(tag, { class: `${kind} ${depth > 0.68 ? "dark" : ""}`, style, title }, text);
 }
 
 // `cells(row)` gives a row's elements. Columns are ranks.
@@ -47,7 +47,7 @@ function winChances({ items, wins }, width) {
   return matrix(items.slice(0, wins.length), items.length, width, (i) => wins[i].map((won, j) => {
     if (i === j) return make("span");
     const title = `${items[i]} against ${items[j]}: wins ${won / 10}%, loses ${wins[j][i] / 10}%`;
-    return shaded("span", BLUE, 0.04 + (0.9 * (won - least)) / spread, title, Math.round(won / 10));
+    return shaded("span", BLUE, 0.04 + (0.56 * (won - least)) / spread, title, Math.round(won / 10));
   }));
 }
 
@@ -57,7 +57,7 @@ function shiftMap({ items, scopes, families }, most) {
   // A floor under the scale keeps shifts of a fraction of a place pale.
   const deepest = Math.max(3, ...columns.map(([scope]) => Math.max(...scope.shift.map(Math.abs))));
   const cell = (i) => ([scope, kind]) => {
-    const shift = scope.shift[i], sure = scope.supported[i];
+    const shift = scope.shift[i], sure = scope.grade[i] === SUPPORTED;
     const title = `${items[i]}, ${scope.name}: ${signed(+shift.toFixed(1))} places, ${sure ? "" : "not "}supported`;
     const depth = Math.abs(shift) / deepest, text = sure ? signed(whole(shift)) : [];
     return shaded("td", shift < 0 ? ORANGE : BLUE, depth, title, text, `${kind} ${shift < 0 ? "lower" : ""}`);

@@ -29,9 +29,13 @@ function drawFamily() {
   const [heads, lines] = shiftLines(dimension(), family, most);
   say("family", dimensionName(), family.name);
   fill("slopes", slopeChart(heads, lines, dimension().items.length, width()));
-  byId("slopes-note").textContent = lines.some((line) => line.strong >= 0)
-    ? "▲ and ▼ mark supported shifts, in places from the first column on average over draws. The largest are in colour. Pale lines may be noise."
-    : "No shift here is supported: every crossing may be noise.";
+  const has = (grade) => lines.some((line) => line.grades.includes(grade));
+  byId("slopes-note").textContent = [
+    family.verdict,
+    has(SUPPORTED) ? "▲ and ▼ mark supported shifts, in places from the first column." : "No single shift here is supported.",
+    has(TENTATIVE) ? "△ and ▽ are tentative: the interval excludes zero, but not once all comparisons are allowed for." : "",
+    "Pale lines may be noise.",
+  ].join(" ");
 }
 
 function drawFigures() {
@@ -51,9 +55,10 @@ function drawGroup() {
 
 // The family to open with is the one with the most to show.
 function offerFamilies({ families, scopes }) {
-  const supported = families.map(({ own, members }) =>
-    (own ? members.flatMap((at) => scopes[at].supported).filter(Boolean).length : -1));
-  offer("family", families.map((family, i) => option(family.name, i)), supported.indexOf(Math.max(...supported)));
+  const grades = ({ members }) => members.flatMap((at) => scopes[at].grade);
+  const interest = families.map((family) =>
+    (family.own ? grades(family).reduce((sum, grade) => sum + grade ** 10, 0) : -1));
+  offer("family", families.map((family, i) => option(family.name, i)), interest.indexOf(Math.max(...interest)));
   byId("shifts").hidden = !families.length;
   fill("map", shiftMap(dimension(), most));
 }
@@ -66,7 +71,7 @@ function drawDimension() {
   offer("group", [option(scopes[0].name, 0), ...families.map(({ name, members }) =>
     make("optgroup", { label: name }, members.map((at) => option(scopes[at].name, at))))]);
   if (byId("family")) offerFamilies(dimension());
-  say("dimension", dimensionName());
+  say("dimension", dimensionName(), "All groups");
   say("everyone", dimensionName(), scopes[0].name);
   fill("wins", winChances(dimension(), width()));
   drawGroup();

@@ -1,6 +1,6 @@
 // Slope charts: a line for each item through its rank in each column.
 const PALETTE = ["#0b5fa5", "#b84f00", "#00835f", "#b5478c", "#8a6000", "#5b3fa8"];
-const LETTER = 7.2, ROW = 19, LINE = 14;
+const LETTER = 7.2, BOLD_LETTER = 8.4, ROW = 19, LINE = 14;
 
 function wrap(text, most) {
   const lines = [];
@@ -12,29 +12,30 @@ function wrap(text, most) {
   return kept.map((line) => shorten(line, most));
 }
 
-// Each line is {name, ranks, shifts, strong}: `shifts` holds the supported ones, by column, and
-// `strong` is the position in the palette, or -1.
+// Each line is {name, ranks, shifts, grades, strong}, with a rank, a shift and a grade for each
+// column. `strong` is its position in the palette, or -1.
 function slopeChart(heads, lines, total, available) {
   const narrow = available < 560, most = narrow ? 13 : 28, depth = lines.length;
   const margin = LETTER * (4 + Math.max(...lines.map((line) => shorten(line.name, most).length))) + 10;
-  const right = narrow ? 36 : margin, gaps = heads.length - 1;
-  const step = Math.min(Math.max((available - margin - right) / gaps, narrow ? 60 : 76), 220);
-  const titles = heads.map((head) => wrap(head, Math.floor(step / LETTER) + 1));
+  const right = narrow ? 44 : margin, gaps = heads.length - 1;
+  const longest = Math.max(...heads.flatMap((head) => head.split(/[\s_]+/)).map((word) => word.length));
+  const step = Math.min(Math.max((available - margin - right) / gaps, Math.min(BOLD_LETTER * (longest + 1), 120), 50), 220);
+  const titles = heads.map((head) => wrap(head, Math.floor(step / BOLD_LETTER)));
   const top = LINE * Math.max(...titles.map((title) => title.length)) + 14;
   const row = depth < 10 ? 34 : depth > 40 ? 15 : ROW;
   const x = (column) => margin + step * column;
   const y = (rank) => top + row * (Math.min(rank, depth + 1) - 0.5);
   const width = x(gaps) + right, height = y(depth + 1) + 6;
 
-  const draw = ({ name, ranks, shifts, strong }) => {
+  const draw = ({ name, ranks, shifts, grades, strong }) => {
     const path = ranks.map((rank, i) => (rank ? `${ranks[i - 1] ? "L" : "M"}${x(i)} ${y(rank)}h0` : ""));
     const last = ranks.at(-1), short = shorten(name, most);
-    const marks = shifts.map((shift, i) => (shift ? [
-      make("path", { class: "point", d: `M${x(i) - 5} ${y(ranks[i]) + 4 * Math.sign(shift)}h10l-5 ${-9 * Math.sign(shift)}z` }),
-      strong < 0 ? [] : make("text", { class: "shift", x: x(i) - 8, y: y(ranks[i]), "text-anchor": "end" }, signed(whole(shift))),
+    const marks = shifts.map((shift, i) => (grades[i] && ranks[i] <= depth ? [
+      make("path", { class: grades[i] === SUPPORTED ? "point" : "hollow", d: `M${x(i) - 5} ${y(ranks[i]) + 4 * Math.sign(shift)}h10l-5 ${-9 * Math.sign(shift)}z` }),
+      strong < 0 || grades[i] !== SUPPORTED ? [] : make("text", { class: "shift", x: x(i) - 8, y: y(ranks[i]), "text-anchor": "end" }, signed(whole(shift))),
     ] : []));
     return make("g", {
-      class: `slope ${strong < 0 ? "" : "strong"} ${shifts.some(Boolean) ? "marked" : ""}`,
+      class: `slope ${strong < 0 ? "" : "strong"} ${["", "tentative", "supported"][Math.max(0, ...grades)]}`,
       style: strong < 0 ? "" : `color:${PALETTE[strong]}`,
     },
     make("title", {}, `${name}: ranks ${ranks.map((rank) => rank ?? "–").join(", ")}`),
@@ -42,7 +43,7 @@ function slopeChart(heads, lines, total, available) {
     make("text", { x: x(0) - 8, y: y(ranks[0]), "text-anchor": "end" }, `${short}\u2002${ranks[0]}`),
     last <= depth ? make("text", { x: x(gaps) + 10, y: y(last) }, narrow ? last : `${last}\u2002${short}`) : []);
   };
-  const weight = (line) => (line.strong < 0 ? 0 : 2) + line.shifts.some(Boolean);
+  const weight = (line) => (line.strong < 0 ? 0 : 3) + Math.max(0, ...line.grades);
   return [
     make("svg", { width, height, viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": `Ranks in ${heads.join(", ")}` },
       titles.map((title, i) => [
@@ -59,10 +60,11 @@ function shiftLines({ items, scopes }, family, most) {
   const lines = ranked(columns[0]).slice(0, most).map((i) => ({
     name: items[i],
     ranks: columns.map((scope) => scope.rank[i]),
-    shifts: columns.map((scope, column) => (column && scope.supported[i] ? scope.shift[i] : 0)),
+    shifts: columns.map((scope, column) => (column ? scope.shift[i] : 0)),
+    grades: columns.map((scope, column) => (column ? scope.grade[i] : 0)),
     strong: -1,
   }));
-  const size = (line) => Math.max(...line.shifts.map(Math.abs));
+  const size = (line) => Math.max(...line.shifts.map((shift, i) => (line.grades[i] === SUPPORTED ? Math.abs(shift) : 0)));
   const largest = lines.filter(size).sort((a, b) => size(b) - size(a)).slice(0, PALETTE.length);
   largest.forEach((line, i) => { line.strong = i; });
   return [columns.map((scope) => scope.short), lines];
@@ -75,7 +77,7 @@ function dimensionLines(dimensions, group, most) {
   const lines = ranked(columns[0].scope).slice(0, most).map((i, place) => {
     const name = columns[0].items[i];
     const ranks = columns.map(({ items, scope }) => scope.rank[items.indexOf(name)]);
-    return { name, ranks, shifts: [], strong: place < 5 ? place : -1 };
+    return { name, ranks, shifts: [], grades: [], strong: place < 5 ? place : -1 };
   });
   return [columns.map((column) => column.name), lines, columns[0].items.length];
 }

@@ -38,7 +38,7 @@ function leaderboard(items, s) {
   const head = (text, kind = "") => make("th", { class: kind, scope: "col" }, text);
   const shift = (i) => {
     const text = signed(whole(s.shift[i]));
-    return cell(s.shift[i], s.supported[i] ? make("b", {}, text, "*") : text);
+    return cell(s.shift[i], s.grade[i] === SUPPORTED ? make("b", {}, text, "*") : text);
   };
   const row = (i) => make("tr", {},
     cell(s.rank[i], s.rank[i]),

@@ -1,0 +1,81 @@
+"""``humaine compare``."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from humaine.cli.report import Format, print_table
+from humaine.cli.terminal import say, show
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_BRIEF = ["item", "status", "old_rank", "new_rank", "places", "old_score", "new_score", "change"]
+
+
+def command(
+    old: Annotated[Path, Argument(help="The earlier results: a folder, or its posterior.nc.")],
+    new: Annotated[Path, Argument(help="The later results.")],
+    population: Annotated[str | None, Option(help="For both. By default, that of NEW.")] = None,
+    dimension: Annotated[str | None, Option(help="One dimension. By default, all.")] = None,
+    format: Annotated[Format | None, Option(help="Print the table in this format.")] = None,
+) -> None:
+    """Show new items and what moved, with scores against the opponents that both fits share."""
+    from humaine.api import compare
+
+    table = compare(old, new, population=population, dimension=dimension)
+    if format:
+        print_table(table, format, _BRIEF, _caption)
+        return
+    for _, rows in table.groupby("dimension", sort=False):
+        say(_caption(rows), style="bold")
+        for line in _changes(rows):
+            say(line)
+        say()
+        show(_readable(rows), right=("rank", "was", "places", "score", "before", "change"))
+    say("Places are those gained among the shared items.")
+    say("The fits may share votes, so this describes the change and does not test it.")
+
+
+def _caption(rows: "pd.DataFrame") -> str:
+    first = rows.iloc[0]
+    return (
+        f"{'Simulated data. ' * ('simulated' in rows)}{first['dimension']}, population "
+        f"{first['population']}: scores against the {first['opponents']:,} shared items."
+    )
+
+
+def _changes(rows: "pd.DataFrame") -> list[str]:
+    from humaine.report.finding import in_words
+
+    new, dropped = (rows[rows["status"] == status] for status in ("new", "dropped"))
+    moved = rows[rows["places"].fillna(0) != 0].sort_values("places", key=lambda p: -p.abs())
+    found = {
+        "New": [f"{row.item} (rank {row.new_rank})" for row in new.itertuples()],
+        "Dropped": dropped["item"].tolist(),
+        "Moved": [f"{row.item} ({row.places:+d})" for row in moved.itertuples()],
+    }
+    return [f"{kind}: {in_words(names) or 'none'}." for kind, names in found.items()]
+
+
+def _readable(rows: "pd.DataFrame") -> "pd.DataFrame":
+    import pandas as pd
+
+    def text(column: str, form: str) -> list[str]:
+        return ["" if pd.isna(value) else format(value, form) for value in rows[column]]
+
+    ends = zip(text("new_score_low", ".2f"), text("new_score_high", ".2f"), strict=True)
+    moves = zip(rows["status"], text("places", "+d"), strict=True)
+    return pd.DataFrame(
+        {
+            "rank": text("new_rank", "d"),
+            "was": text("old_rank", "d"),
+            "item": rows["item"].tolist(),
+            "places": [{"": status, "+0": "="}.get(move, move) for status, move in moves],
+            "score": text("new_score", ".2f"),
+            "95% interval": [f"{low} to {high}" if low else "" for low, high in ends],
+            "before": text("old_score", ".2f"),
+            "change": text("change", "+z.2f"),
+        }
+    )

@@ -1,0 +1,98 @@
+"""``humaine report``."""
+
+import io
+from collections.abc import Callable
+from dataclasses import replace
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from humaine.cli.terminal import say
+from humaine.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_BRIEF = ["rank", "item", "score", "score_low", "score_high", "p_best", "votes"]
+
+
+class Format(StrEnum):
+    markdown = "markdown"
+    latex = "latex"
+    csv = "csv"
+
+
+def command(
+    results: Annotated[Path, Argument(help="A folder from `humaine fit`, or a saved fit.")],
+    population: Annotated[str | None, Option(help="sample, us, uk, us+uk or a file.")] = None,
+    out: Annotated[Path | None, Option(help="Write to this folder, and leave RESULTS.")] = None,
+    allow_unsampled: Annotated[
+        bool, Option("--allow-unsampled", help="Allow over 5% in groups that have no raters.")
+    ] = False,
+    min_group_size: Annotated[
+        int | None, Option(help="Withhold groups with fewer raters from the page and figures.")
+    ] = None,
+    all_figures: Annotated[
+        bool, Option("--all-figures", help="Draw every dimension, and every set of groups.")
+    ] = False,
+    format: Annotated[
+        Format | None, Option(help="Print the leaderboard in this format, and write nothing.")
+    ] = None,
+) -> None:
+    """Make the report, figures and tables again, for another population if asked. No refit."""
+    from humaine.api import load
+
+    if format and out:
+        raise InputError("--format prints a table, and --out writes a folder. Give one of them.")
+    fit = load(results)
+    changes = {"allow_unsampled": allow_unsampled or None, "min_group_size": min_group_size}
+    fit = replace(fit, spec=fit.spec.updated(**changes)).for_population(population)
+    if format:
+        board = fit.leaderboard()
+        marked = board.assign(simulated=True) if fit.provenance.simulated else board
+        print_table(marked, format, _BRIEF, _caption)
+        return
+    if out is None and not results.is_dir():
+        raise InputError(f"{results} is a file. Name its folder, or another with --out.")
+
+    from humaine.report.finding import lead
+    from humaine.report.run import write_run
+
+    out = out or results
+    write_run(fit, out, all_figures=all_figures)
+    if fit.provenance.simulated:
+        say("These votes are simulated.", style="bold")
+    for note in fit.view().notes:
+        say(note)
+    for name in fit.dimensions:
+        say(f"{name}, population {fit.view().name}: {lead(fit, name).headline}.")
+    say(f"Wrote {out}. Open {out / 'report.html'}.")
+
+
+def print_table(
+    table: "pd.DataFrame",
+    format: Format,
+    brief: list[str],
+    caption: Callable[["pd.DataFrame"], str],
+) -> None:
+    """CSV has every column. Markdown and LaTeX have the `brief` ones, a table to a dimension."""
+    from humaine.report.export import to_latex, to_markdown
+    from humaine.tables import write_csv
+
+    if format == Format.csv:
+        write_csv(table, text := io.StringIO(), float_format="%.8g")
+        say(text.getvalue().rstrip("\n"))
+        return
+    export = to_markdown if format == Format.markdown else to_latex
+    parts = (rows for _, rows in table.groupby("dimension", sort=False))
+    say("\n".join(export(rows[brief], caption=caption(rows)) for rows in parts).rstrip("\n"))
+
+
+def _caption(rows: "pd.DataFrame") -> str:
+    first = rows.iloc[0]
+    return (
+        f"{'Simulated data. ' * ('simulated' in rows)}Leaderboard on {first['dimension']}, "
+        f"population {first['population']}, with 95% intervals."
+    )

@@ -1,0 +1,81 @@
+"""The figures that a run writes."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+from matplotlib.figure import Figure
+
+from humaine.api import Fit
+from humaine.ranking import Scope
+from humaine.report.figures.groups import plot_heterogeneity, plot_representation, plot_tie_rates
+from humaine.report.figures.matrices import (
+    plot_rank_probabilities,
+    plot_shift_map,
+    plot_win_probabilities,
+)
+from humaine.report.figures.scores import plot_scores
+from humaine.report.figures.slopes import plot_dimensions, plot_rank_shift
+from humaine.report.figures.subject import Subject
+from humaine.report.groups import Family, families, model_families
+from humaine.report.saving import file_names, save_figure
+
+_Plots = Iterator[tuple[str, Callable[..., object]]]
+_MOST_APART = 4
+
+
+def write_figures(fit: Fit, folder: Path, everything: bool = False) -> None:
+    """Write the figures of the first dimension, or of each, and those that span dimensions."""
+    plots = dict(_across_dimensions(fit))
+    folders = file_names(fit.dimensions)
+    for position, name in enumerate(fit.dimensions if everything else fit.dimensions[:1]):
+        inside = f"{folders[name]}/" if position else ""
+        for stem, plot in _of_one_dimension(Subject(fit, name), everything):
+            plots[inside + stem] = partial(plot, dimension=name)
+    for stem, plot in plots.items():
+        figure = Figure()
+        plot(fit, ax=figure)
+        save_figure(figure, folder / stem)
+
+
+def _across_dimensions(fit: Fit) -> _Plots:
+    yield "tie_rates", plot_tie_rates
+    if len(fit.dimensions) > 1:
+        yield "dimensions", plot_dimensions
+    if fit.spec.heterogeneity and (fit.spec.by or fit.spec.within_offset):
+        yield "heterogeneity", plot_heterogeneity
+
+
+def _of_one_dimension(subject: Subject, everything: bool) -> _Plots:
+    yield "leaderboard", plot_scores
+    yield "rank_probabilities", plot_rank_probabilities
+    yield "win_probabilities", plot_win_probabilities
+    own = model_families(subject.scopes, subject.fit.spec.within)
+    if own:
+        yield "shift_map", plot_shift_map
+    if own and subject.fit.population is not None:
+        yield "representation", plot_representation
+    drawn = _families(subject, everything)
+    names = file_names(family.name for family in drawn)
+    for family in drawn:
+        inside = None if family.parent == Scope() else family.parent.within
+        plot = partial(plot_rank_shift, by=family.axis, within=inside)
+        yield f"rank_shift_{names[family.name]}", plot
+
+
+def _families(subject: Subject, everything: bool) -> list[Family]:
+    """One family for each axis, pooled over `within`, unless its values share no group.
+
+    Pooled, a party that one country alone has would carry that country's difference.
+    """
+    spec = subject.fit.spec
+    every, drawn = families(subject.scopes, spec.within), []
+    if everything:
+        return every
+    for axis in spec.cell_columns if spec.within_offset else spec.by:
+        pooled = [f for f in every if f.axis == axis and f.parent == Scope()]
+        apart = [f for f in every if f.axis == axis and f.parent != Scope()]
+        groups = [{scope.group for scope in family.members} for family in apart]
+        distinct = 1 < len(apart) <= _MOST_APART and not set.intersection(*groups)
+        drawn += apart if distinct else pooled
+    return drawn

@@ -1,0 +1,202 @@
+"""Heat maps: rank probabilities, win probabilities and rank shifts."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap
+
+from humaine.api import Fit
+from humaine.api.view import PopulationLike, pick
+from humaine.errors import InputError
+from humaine.ranking import Scope
+from humaine.report.figures.sheet import (
+    GAP,
+    SMALL,
+    Box,
+    Key,
+    Sheet,
+    Target,
+    Words,
+    row_height,
+    widest,
+)
+from humaine.report.figures.subject import Subject, best_note, check_top
+from humaine.report.groups import MOST_DRAWN, Family, by_item, model_families, short_name
+from humaine.report.style import INK, MUTED, label, styled
+
+_BLUES = LinearSegmentedColormap.from_list("blues", ["white", "#7fb1dc", "#063a6b"])
+_SIGNED = LinearSegmentedColormap.from_list(
+    "signed", ["#a84400", "#f0a870", "white", "#7fb1dc", "#0a4f8f"], N=255
+)
+_MOST_NUMBERED = 15  # Past this many items, a number in every cell only hides the pattern.
+_CELL = 20.0
+
+
+def plot_rank_probabilities(
+    fit: Fit,
+    *,
+    group: Mapping[str, str] | None = None,
+    population: PopulationLike = None,
+    dimension: str | None = None,
+    top: int = MOST_DRAWN,
+    ax: Target = None,
+) -> Axes:
+    """Draw `Fit.rank_probabilities`. The keywords are those of `plot_scores`."""
+    subject = Subject.of(fit, population, dimension)
+    scope = subject.scope(group)
+    whole = subject.fit.rank_probabilities(group=group, dimension=subject.dimension)
+    table = whole.iloc[: check_top(top), :top]
+    words = subject.words(
+        "How sure is each rank?",
+        "The chance, in percent, that an item truly holds each rank.",
+        best_note(len(table), len(whole)),
+        scope=scope,
+        key=_swatches({f"{p:.0%}": _BLUES(np.sqrt(p)) for p in (0.01, 0.1, 0.25, 0.5, 1)}),
+    )
+    return _square(ax, words, table.where(table >= 0.005), np.sqrt(table.to_numpy()), "Rank")
+
+
+def plot_win_probabilities(
+    fit: Fit,
+    *,
+    group: Mapping[str, str] | None = None,
+    population: PopulationLike = None,
+    dimension: str | None = None,
+    top: int = MOST_DRAWN,
+    ax: Target = None,
+) -> Axes:
+    """Draw `Fit.win_probabilities`. The keywords are those of `plot_scores`."""
+    subject = Subject.of(fit, population, dimension)
+    scope = subject.scope(group)
+    whole = subject.fit.win_probabilities(group=group, dimension=subject.dimension)
+    table = whole.iloc[: check_top(top), :top]
+    chances = table.to_numpy()
+    ends = np.floor(20 * np.nanmin(chances)) / 20, np.floor(20 * np.nanmax(chances) + 1) / 20
+    steps = np.linspace(ends[0], min(ends[1], 1), 6)
+    depths = np.linspace(0.06, 1, 6)
+    words = subject.words(
+        "Who beats whom?",
+        "The chance, in percent, that a vote goes to the row's item. "
+        "What a pair lacks of 100 is ties.",
+        best_note(len(table), len(whole)),
+        scope=scope,
+        key=_swatches({f"{p:.0%}": _BLUES(d) for p, d in zip(steps, depths, strict=True)}),
+    )
+    depth = np.nan_to_num(np.interp(chances, steps, depths))
+    return _square(ax, words, table, depth, "Opponent, by rank")
+
+
+def plot_shift_map(
+    fit: Fit,
+    by: str | None = None,
+    *,
+    population: PopulationLike = None,
+    dimension: str | None = None,
+    top: int = MOST_DRAWN,
+    ax: Target = None,
+) -> Axes:
+    """Draw `Fit.rank_shift` as a heat map of items × groups, with numbers on supported shifts.
+
+    `by` names one axis; by default, all are drawn. The keywords are those of `plot_scores`.
+    """
+    subject = Subject.of(fit, population, dimension)
+    found = model_families(subject.scopes, fit.spec.within)
+    if by is not None:
+        found = [f for f in found if f.axis == pick(by, fit.spec.cell_columns, "axis")]
+    if not found:
+        raise InputError("There are no groups to draw: the fit has none, or all are withheld.")
+    scopes = [scope for family in found for scope in family.members]
+    items = subject.board(Scope())["item"].head(check_top(top))
+    table = subject.fit.rank_shift(dimension=subject.dimension)
+    shift = by_item(table, "shift", scopes).loc[items].to_numpy()
+    sure = (
+        by_item(table.fillna({"supported": False}), "supported", scopes).loc[items].to_numpy(bool)
+    )
+    # A floor under the scale keeps shifts of a fraction of a place pale.
+    deepest = 2 * max(np.ceil(np.abs(shift).max() / 2), 1)
+    steps = {f"{deepest * s:+.0f}".replace("-", "−"): s for s in (-1, -0.5, 0.5, 1)}
+    words = subject.words(
+        "Rank shift of every item in every group",
+        "Places higher (▲) or lower (▼) than in the group's parent. Only supported shifts carry "
+        f"a number{'' if sure.any() else ', and none is supported'}.",
+        best_note(len(items), len(subject.standings.items)),
+        subject.withheld_note(),
+        key=_swatches({text: _SIGNED((1 + step) / 2) for text, step in steps.items()}),
+    )
+    with styled():
+        sheet = _group_columns(ax, words, items.tolist(), found)
+        _paint(sheet, _SIGNED((1 + shift / deepest) / 2, bytes=True))
+        dark = np.abs(shift) > 0.65 * deepest
+        for marker, moved in (("^", shift >= 0.5), ("v", shift <= -0.5)):
+            for colour, shade in (("white", dark), (MUTED, ~dark)):
+                y, x = np.nonzero(moved & shade & ~sure)
+                sheet.points(x, y, marker=marker, ms=3.5, mew=0, color=colour)
+        for y, x in np.argwhere(sure):
+            text, colour = f"{shift[y, x]:+.0f}".replace("-", "−"), "white" if dark[y, x] else INK
+            size = min(SMALL, sheet.size)
+            sheet.text(x, y, text, ha="center", weight="bold", size=size, color=colour)
+    return sheet.ax
+
+
+def _swatches(colours: Mapping[str, tuple[float, ...]]) -> Key:
+    return [(text, {"marker": "s", "ms": 10, "mew": 0, "color": c}) for text, c in colours.items()]
+
+
+def _paint(sheet: Sheet, pixels: np.ndarray) -> None:
+    """One image, where a shape for each cell would make a slow and heavy file."""
+    sheet.ax.imshow(pixels, aspect="auto", interpolation="none", origin="upper")
+    sheet.ax.set_xlim(-0.5, pixels.shape[1] - 0.5)
+
+
+def _square(ax: Target, words: Words, table: pd.DataFrame, depth: np.ndarray, name: str) -> Axes:
+    """Items against ranks."""
+    size = len(table)
+    names = [f"{label(item)}  {rank}" for rank, item in enumerate(table.index, 1)]
+    numbered = size <= _MOST_NUMBERED
+    width = size * 24 if numbered else min(size * 14, 560)
+    box = Box(width, row_height(size) * size, widest(names) + GAP, 0, 26)
+    with styled():
+        sheet = Sheet(ax, box, words, size)
+        _paint(sheet, _BLUES(depth, bytes=True))
+        sheet.label_rows(names)
+        step = 1 if numbered else 5 if size <= 60 else 10
+        marked = sorted({1, *range(step, size + 1, step)})
+        for rank in marked:
+            sheet.text(rank - 1, 1, str(rank), dy=GAP, on="column", ha="center", color=MUTED)
+        sheet.text(0.5, 1, name, dy=20, on="axes", ha="center", color=MUTED)
+        if numbered:
+            for y, x in np.argwhere(table.notna()):
+                colour = "white" if depth[y, x] > 0.65 else INK
+                sheet.text(x, y, f"{100 * table.iat[y, x]:.0f}", ha="center", color=colour)
+        else:
+            guides = np.array(marked[1:]) - 1
+            look = {"color": INK, "lw": 0.4, "alpha": 0.15}
+            sheet.ax.vlines(guides, -0.5, size - 0.5, **look)
+            sheet.ax.hlines(guides, -0.5, size - 0.5, **look)
+    return sheet.ax
+
+
+def _group_columns(ax: Target, words: Words, items: list[str], found: Sequence[Family]) -> Sheet:
+    """Rows of items, and a column for each group under the name of its family."""
+    names = [f"{label(item)}  {rank}" for rank, item in enumerate(items, 1)]
+    heads = [label(short_name(scope), 22) for family in found for scope in family.members]
+    left, tall = widest(names) + GAP, widest(heads, SMALL) + GAP
+    cell = max(min(_CELL, 2000 / len(heads)), 260 / len(heads))
+    box = Box(cell * len(heads), row_height(len(items)) * len(items), left, 0, tall + 24)
+    sheet = Sheet(ax, box, words, len(items))
+    sheet.label_rows(names)
+    for x, head in enumerate(heads):
+        sheet.text(x, 1, head, dy=4, on="column", ha="center", va="bottom", rotation=90, size=SMALL)
+    ends = np.cumsum([len(family.members) for family in found])
+    for family, end in zip(found, ends, strict=True):
+        room = max(int(cell * len(family.members) / 5.4), 4)
+        inside = [] if family.parent == Scope() else [family.parent.within]
+        title = "\n".join(label(part, room) for part in (family.axis, *inside))
+        middle = end - (len(family.members) + 1) / 2
+        look = {"ha": "center", "va": "top", "weight": "bold", "size": SMALL}
+        sheet.text(middle, 1, title, dy=box.top - 2, on="column", **look)
+    above = -0.5 - box.top / row_height(len(items))
+    sheet.ax.vlines(ends[:-1] - 0.5, above, len(items) - 0.5, color=MUTED, lw=0.5, clip_on=False)
+    return sheet

@@ -1,0 +1,70 @@
+"""The leaderboard as a figure."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from humaine.api import Fit
+from humaine.api.view import PopulationLike
+from humaine.report.figures.sheet import GAP, Box, Sheet, Target, row_height, widest
+from humaine.report.figures.subject import Subject, best_note, check_top
+from humaine.report.groups import MOST_DRAWN
+from humaine.report.style import BLUE, label, styled
+
+
+def plot_scores(
+    fit: Fit,
+    *,
+    group: Mapping[str, str] | None = None,
+    population: PopulationLike = None,
+    dimension: str | None = None,
+    top: int = MOST_DRAWN,
+    ax: Target = None,
+) -> Axes:
+    """Draw `Fit.leaderboard`: scores with 95% intervals, and each item's chance of being best.
+
+    Parameters
+    ----------
+    group
+        Such as ``{"country": "US", "age": "55+"}``. By default, the whole population.
+    population
+        By default, the fit's own.
+    dimension
+        By default, the first.
+    top
+        The most items to draw, from the best down.
+    ax
+        The axes to draw on; or an empty `Figure`, which is sized to fit. By default, a new
+        pyplot figure.
+    """
+    subject = Subject.of(fit, population, dimension)
+    scope = subject.scope(group)
+    whole = subject.board(scope)
+    board = whole.head(check_top(top))
+    names = [
+        f"{label(item)}  {rank}" for item, rank in zip(board["item"], board["rank"], strict=True)
+    ]
+    words = subject.words(
+        "Leaderboard",
+        "Posterior means and 95% intervals. P(best) is left blank under 1%.",
+        best_note(len(board), len(whole)),
+        scope=scope,
+    )
+    rows = np.arange(len(board))
+    box = Box(290, row_height(len(rows)) * len(rows), widest(names) + GAP, 42, 10, 28)
+    low, high = board["score_low"].min(), board["score_high"].max()
+    with styled():
+        sheet = Sheet(ax, box, words, len(rows))
+        margin = max(0.03 * (high - low), 1e-3)
+        name = f"Score: expected points in a round robin, out of {len(whole) - 1:,}"
+        sheet.scale(low - margin, high + margin, name)
+        sheet.ax.hlines(rows, board["score_low"], board["score_high"], color=BLUE, lw=1.5)
+        sheet.points(board["score"], rows, marker="o", ms=4.5, color=BLUE)
+        sheet.label_rows(names)
+        sheet.column("P(best)", [_percent(chance) for chance in board["p_best"]], box.right)
+    return sheet.ax
+
+
+def _percent(chance: float) -> str:
+    return "" if chance < 0.01 else ">99%" if chance > 0.99 else f"{chance:.0%}"

@@ -1,0 +1,214 @@
+"""Slope charts: a line for each item through its rank in each group, or on each dimension."""
+
+import re
+import textwrap
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+
+from humaine.api import Fit
+from humaine.api.view import PopulationLike, pick
+from humaine.errors import InputError
+from humaine.ranking import Scope
+from humaine.report.figures.sheet import GAP, SMALL, Box, Sheet, Target, Words, row_height, widest
+from humaine.report.figures.subject import Subject, best_note, check_top
+from humaine.report.groups import MOST_DRAWN, Family, by_item, families, short_name
+from humaine.report.shifts import SUPPORTED, TENTATIVE, graded_shifts, verdict
+from humaine.report.style import BLUE, FAINT, GRID, INK, MARKERS, MUTED, PALETTE, label, styled
+
+_MOST_GROUPS = 12
+_FOLLOWED = 5
+_DASHED = (0, (3, 1.5))
+_KEY = (
+    ("supported, in places", {"ls": "-", "lw": 2, "color": BLUE, "marker": "^", "ms": 7}),
+    ("tentative", {"ls": _DASHED, "lw": 1.1, "color": INK, "marker": "^", "ms": 6, "mfc": "white"}),
+    ("may be noise", {"ls": "-", "lw": 1, "color": FAINT}),
+)
+
+
+def plot_rank_shift(
+    fit: Fit,
+    by: str,
+    *,
+    within: str | None = None,
+    population: PopulationLike = None,
+    dimension: str | None = None,
+    top: int = MOST_DRAWN,
+    ax: Target = None,
+) -> Axes:
+    """Draw each item's rank across the groups of one axis. Supported shifts stand out.
+
+    Lines join the ranks of `Fit.leaderboard`; marks and their numbers are from `Fit.rank_shift`.
+    A shift is tentative when its axis passes and its own 95% interval excludes zero, but it is
+    not supported. The keywords not listed here are those of `plot_scores`.
+
+    Parameters
+    ----------
+    by
+        An axis, or the fit's `within` column.
+    within
+        One value of that column, such as ``"US"``. By default, groups are pooled over them.
+    """
+    subject = Subject.of(fit, population, dimension)
+    family = _family(subject, by, within)
+    scopes = _largest(subject, family.members)
+    board = subject.fit.leaderboard(by="*", dimension=subject.dimension)
+    ranks = by_item(board, "rank", [family.parent, *scopes])
+    ranks = ranks.sort_values(ranks.columns[0]).head(check_top(top))
+    table = graded_shifts(subject.fit, subject.dimension)
+    shift, grade = (
+        by_item(table, name, scopes).loc[ranks.index].to_numpy() for name in ("shift", "grade")
+    )
+    size = np.abs(shift * (grade == SUPPORTED)).max(axis=1)
+    largest = [int(i) for i in np.argsort(-size, kind="stable") if size[i]][: len(PALETTE)]
+    colours = dict.fromkeys(np.flatnonzero(size).tolist(), INK)
+    colours |= dict(zip(largest, PALETTE, strict=False))
+    tentative = np.flatnonzero(grade.max(axis=1) == TENTATIVE).tolist()
+    words = subject.words(
+        f"Rank shift by {label(family.name, 48)}",
+        verdict(subject.fit, subject.dimension, family.axis),
+        "" if colours else "No single shift here is supported.",
+        "A tentative shift's interval excludes zero, but not once all comparisons are allowed for."
+        * bool((grade == TENTATIVE).any()),
+        f"The {len(scopes)} groups with the most raters." * (len(scopes) < len(family.members)),
+        best_note(len(ranks), len(subject.standings.items)),
+        subject.withheld_note(),
+        key=_KEY,
+    )
+    heads = [short_name(scope) for scope in (family.parent, *scopes)]
+    with styled():
+        sheet = _slopes(ax, words, heads, ranks, colours, tentative)
+        _mark_shifts(sheet, ranks.to_numpy()[:, 1:] - 1, shift, grade, colours, largest)
+    return sheet.ax
+
+
+def plot_dimensions(
+    fit: Fit,
+    *,
+    group: Mapping[str, str] | None = None,
+    population: PopulationLike = None,
+    top: int = MOST_DRAWN,
+    ax: Target = None,
+) -> Axes:
+    """Draw each item's rank in `Fit.leaderboard` across the dimensions.
+
+    The keywords are those of `plot_scores`.
+    """
+    if len(fit.dimensions) < 2:
+        raise InputError("The fit has one dimension, so there are none to compare it with.")
+    fit = fit.for_population(population)
+    subjects = [Subject(fit, name) for name in fit.dimensions]
+    boards = [subject.board(subject.scope(group)).set_index("item") for subject in subjects]
+    items = boards[0].index[: check_top(top)]
+    ranks = pd.concat([board["rank"].reindex(items) for board in boards], axis=1)
+    colours = dict(zip(range(min(_FOLLOWED, len(items))), PALETTE, strict=False))
+    words = subjects[0].words(
+        "Ranks across dimensions",
+        f"The best {len(colours)} on the first dimension are marked. Differences are not tested.",
+        best_note(len(items), len(boards[0])),
+        scope=subjects[0].scope(group),
+        every_dimension=True,
+    )
+    with styled():
+        sheet = _slopes(ax, words, fit.dimensions, ranks, colours, [])
+        for i, colour in colours.items():
+            y = ranks.iloc[i].where(ranks.iloc[i] <= len(items)) - 1
+            sheet.points(range(len(y)), y, marker=MARKERS[i], ms=5, color=colour)
+    return sheet.ax
+
+
+def _family(subject: Subject, by: str, within: str | None) -> Family:
+    spec = subject.fit.spec
+    axis = pick(by, spec.cell_columns, "axis")
+    if within is not None and spec.within in (None, axis):
+        raise InputError(f"The groups of {axis!r} are not formed within anything. Drop `within`.")
+    parent = subject.scope(None if within is None else {str(spec.within): within})
+    for family in families(subject.scopes, spec.within):
+        if (family.axis, family.parent) == (axis, parent):
+            return family
+    raise InputError(
+        f"No group of {axis!r} has {spec.min_group_size} raters, so figures withhold them all. "
+        "To draw them, lower min_group_size in the spec."
+    )
+
+
+def _largest(subject: Subject, scopes: Sequence[Scope]) -> list[Scope]:
+    raters = dict(zip(subject.standings.strata.scopes, subject.standings.raters, strict=True))
+    kept = sorted(scopes, key=lambda scope: -raters[scope])[:_MOST_GROUPS]
+    return [scope for scope in scopes if scope in kept]
+
+
+def _slopes(
+    ax: Target,
+    words: Words,
+    heads: Sequence[str],
+    ranks: pd.DataFrame,
+    colours: Mapping[int, str],
+    dashed: Sequence[int],
+) -> Sheet:
+    """Rows of `ranks` are in the order of its first column. The rest are pale."""
+    rows, last = len(ranks), len(heads) - 1
+    names = [label(item, 30) for item in ranks.index]
+    titles = [_heading(head) for head in heads]
+    step = max(widest(titles, bold=True) + 10, 250 / last)
+    side = max(widest([f"{name}  {rows}" for name in names], bold=True) + GAP + 2, step / 3)
+    tallest = max(title.count("\n") for title in titles) + 1
+    sheet = Sheet(
+        ax, Box(step * last, row_height(rows) * rows, side, side, 11 * tallest + 4), words, rows
+    )
+    sheet.ax.set_xlim(0, last)
+    sheet.ax.vlines(range(last + 1), -0.5, rows - 0.5, color=GRID, lw=1, clip_on=False, zorder=1)
+    for x, title in enumerate(titles):
+        sheet.text(x, 1, title, dy=3, on="column", ha="center", va="bottom", weight="bold")
+
+    y = ranks.to_numpy(dtype=float) - 1
+    lines = np.stack(np.broadcast_arrays(np.arange(last + 1), y), axis=-1)
+    pale = [i for i in range(rows) if i not in colours and i not in dashed]
+    widths = [1.1 if colour == INK else 2.0 for colour in colours.values()]
+    for chosen, style in (
+        (pale, {"color": FAINT, "lw": 0.9}),
+        (dashed, {"color": INK, "lw": 1.1, "ls": _DASHED}),
+        (list(colours), {"color": list(colours.values()), "lw": widths}),
+    ):
+        if chosen:
+            sheet.ax.add_collection(LineCollection(list(lines[chosen]), **style), autolim=False)
+    for i, name in enumerate(names):
+        colour = colours.get(i, INK if i in dashed else MUTED)
+        look = {"color": colour, "weight": "bold" if i in colours else "normal"}
+        sheet.text(0, i, f"{name}  {i + 1}", dx=-GAP, ha="right", **look)
+        if y[i, -1] < rows:
+            sheet.text(last, y[i, -1], f"{y[i, -1] + 1:.0f}  {name}", dx=GAP + 2, **look)
+    return sheet
+
+
+def _heading(text: str) -> str:
+    words = [label(word, 16) for word in re.split(r"[\s_]+", text)]
+    return "\n".join(textwrap.wrap(" ".join(words), 16, max_lines=4, placeholder="…")) or " "
+
+
+def _mark_shifts(
+    sheet: Sheet,
+    y: np.ndarray,
+    shift: np.ndarray,
+    grade: np.ndarray,
+    colours: Mapping[int, str],
+    numbered: Sequence[int],
+) -> None:
+    grade = np.where(y < sheet.rows, grade, 0)
+    for marker, way in (("^", shift > 0), ("v", shift < 0)):
+        item, column = np.nonzero(way & (grade == TENTATIVE))
+        sheet.points(column + 1, y[item, column], marker=marker, ms=6, color=INK, mfc="white")
+        item, column = np.nonzero(way & (grade == SUPPORTED))
+        if len(item):
+            fill = [colours[i] for i in item]
+            style = {"ec": "white", "lw": 0.5, "clip_on": False, "zorder": 4}
+            sheet.ax.scatter(column + 1, y[item, column], 70, fill, marker=marker, **style)
+    backing = {"boxstyle": "round,pad=0.1", "fc": "white", "lw": 0, "alpha": 0.85}
+    for i in numbered:
+        for at in np.flatnonzero(grade[i] == SUPPORTED):
+            text = f"{shift[i, at]:+.0f}".replace("-", "−")
+            look = {"color": colours[i], "weight": "bold", "bbox": backing, "zorder": 5}
+            sheet.text(at + 1, y[i, at], text, -6, ha="right", size=min(SMALL, sheet.size), **look)

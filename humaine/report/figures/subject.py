@@ -1,0 +1,92 @@
+"""What a figure is of: one dimension of a fit, for one population."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import pandas as pd
+
+from humaine.api import Fit
+from humaine.api.describe import counted
+from humaine.api.view import PopulationLike, find_scope, pick
+from humaine.errors import InputError
+from humaine.ranking import Scope, Standings
+from humaine.report.figures.sheet import Key, Words
+from humaine.report.groups import rows_of, scope_name, shown_scopes, withheld
+from humaine.report.style import label
+
+
+@dataclass(frozen=True)
+class Subject:
+    """A fit whose default population is the one to draw, and one of its dimensions."""
+
+    fit: Fit
+    dimension: str
+
+    @classmethod
+    def of(cls, fit: Fit, population: PopulationLike, dimension: str | None) -> "Subject":
+        """With no `dimension`, the first."""
+        name = fit.dimensions[0] if dimension is None else dimension
+        return cls(fit.for_population(population), pick(name, fit.dimensions, "dimension"))
+
+    @cached_property
+    def standings(self) -> Standings:
+        return self.fit.view().standings[self.dimension]
+
+    @cached_property
+    def scopes(self) -> list[Scope]:
+        """Those that may be shown."""
+        return shown_scopes(self.standings, self.fit.spec.min_group_size)
+
+    def scope(self, group: Mapping[str, str] | None) -> Scope:
+        """The scope that `group` names, unless it is withheld."""
+        scope = self.standings.strata.scopes[find_scope(self.standings, group)]
+        if scope not in self.scopes:
+            raise InputError(
+                f"{scope_name(scope)} has under {self.fit.spec.min_group_size} raters, so figures "
+                "withhold it. To draw it, lower min_group_size in the spec."
+            )
+        return scope
+
+    def board(self, scope: Scope) -> pd.DataFrame:
+        """One scope's leaderboard."""
+        return rows_of(self.fit.leaderboard(by="*", dimension=self.dimension), scope)
+
+    def withheld_note(self) -> str:
+        """A sentence, if any group is withheld."""
+        fewest = self.fit.spec.min_group_size
+        if not withheld(self.standings, fewest):
+            return ""
+        return f"Groups of under {counted(fewest, 'rater')} are withheld."
+
+    def words(
+        self,
+        title: str,
+        *notes: str,
+        scope: Scope | None = None,
+        key: Key = (),
+        every_dimension: bool = False,
+    ) -> Words:
+        """The words of a figure, with a line that says what it is of."""
+        fit = self.fit
+        context = [
+            "" if every_dimension or fit.dimensions == ("overall",) else self.dimension,
+            "" if scope in (None, Scope()) else scope_name(scope or Scope()),
+            "the raters as they came"
+            if fit.population is None
+            else f"population {fit.view().name}",
+        ]
+        line = " · ".join(label(part, 60) for part in context if part)
+        return Words(title, line, fit.provenance.simulated, " ".join(filter(None, notes)), key)
+
+
+def check_top(top: int) -> int:
+    """`top`, if it is a number of items that a figure can have."""
+    if not isinstance(top, int) or top < 2:
+        raise InputError(f"top must be a whole number from 2, not {top!r}.")
+    return top
+
+
+def best_note(shown: int, total: int) -> str:
+    """A sentence, if a figure leaves items out."""
+    return f"The best {shown:,} of {total:,} items." if shown < total else ""
