@@ -62,6 +62,7 @@ class Fit:
     provenance: Provenance
     population: Population | None = None
     _views: dict[object, View] = field(default_factory=dict, init=False)
+    _held_out: dict[tuple[str, int], pd.DataFrame] = field(default_factory=dict, init=False)
 
     @property
     def dimensions(self) -> tuple[str, ...]:
@@ -193,14 +194,11 @@ class Fit:
         ``gain`` is how much the loss rises ``without`` the axis, and ``gain_se`` its error,
         clustered by rater. An axis predicts something when its gain is clearly above zero.
         """
-        return stack(
-            {
-                name: held_out.held_out(
-                    self.posteriors[name].model, folds, stream(self.spec.seed, "folds", name)
-                )
-                for name in self._names(dimension)
-            }
-        )
+        for name in self._names(dimension):
+            if (name, folds) not in self._held_out:
+                model, rng = self.posteriors[name].model, stream(self.spec.seed, "folds", name)
+                self._held_out[name, folds] = held_out.held_out(model, folds, rng)
+        return stack({name: self._held_out[name, folds] for name in self._names(dimension)})
 
     def checks(self) -> tuple[Check, ...]:
         """Checks of the engine, the model and the design, for each dimension."""

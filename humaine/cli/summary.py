@@ -27,6 +27,8 @@ def print_fit(fit: Fit) -> None:
         if fit.spec.heterogeneity:
             for row in fit.heterogeneity(dimension=dimension).to_dict("records"):
                 say(f"{row['axis']}: {finding(row)}.")
+        if fit.spec.held_out:
+            _print_held_out(fit, dimension)
     _print_failed_checks(fit)
 
 
@@ -48,6 +50,14 @@ def _print_leaderboard(fit: Fit, dimension: str, most: int) -> None:
     show(table, right=("score", "95% interval", "ranks", "p_best"))
     if len(board) > most:
         say(f"The other {len(board) - most:,} items are in leaderboard.csv.")
+
+
+def _print_held_out(fit: Fit, dimension: str) -> None:
+    for row in fit.held_out(dimension=dimension).iloc[1:].itertuples():
+        say(
+            f"Without {row.without}, held-out log loss {'rises' if row.gain > 0 else 'falls'} by "
+            f"{abs(row.gain):.4f} (standard error {row.gain_se:.4f})."
+        )
 
 
 def _print_failed_checks(fit: Fit) -> None:

@@ -126,10 +126,13 @@ def distinct(size: int, *columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             key = pd.factorize(key, sort=True)[0]
         key *= levels
         key += codes
-    number, keys = pd.factorize(key, sort=True) if columns else (key, [0])
-    position = np.empty(len(keys), dtype=np.int64)
+    if (bound := int(key.max()) + 1) <= 4 * size:  # A table of all keys beats hashing them.
+        number = _renumbering(bound, key)[1][key]
+    else:
+        number = pd.factorize(key, sort=True)[0].astype(np.int32)
+    position = np.empty(number.max() + 1, dtype=np.int64)
     position[number] = np.arange(size)
-    return number.astype(np.int32), position
+    return number, position
 
 
 def _codes(column: pd.Series) -> np.ndarray:

@@ -1,5 +1,6 @@
 """The `nuts` engine: the model in PyMC, sampled with nutpie. No other module imports PyMC."""
 
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -13,7 +14,7 @@ from humaine.inference.batch import merged_rows
 from humaine.inference.draws import Posterior
 from humaine.inference.labelled import coordinates, from_dataset
 from humaine.inference.model import Model
-from humaine.progress import watched
+from humaine.progress import announce, watched
 from humaine.threads import cores, one_blas_thread
 
 # isort: split
@@ -121,8 +122,13 @@ def _ballot_table(model: Model) -> pd.DataFrame:
 @one_blas_thread()
 def sample_nuts(model: Model, rng: np.random.Generator) -> Posterior:
     """Sample four chains, with a quarter of the spec's draws in each."""
+    announce("Compiling the PyMC model for nuts.")
+    with warnings.catch_warnings():
+        # About PyTensor's C backend; nutpie compiles with numba, which has SciPy's BLAS.
+        warnings.filterwarnings("ignore", "PyTensor could not link to a BLAS")
+        compiled = nutpie.compile_pymc_model(pymc_model(model), freeze_model=True)
     trace = nutpie.sample(
-        nutpie.compile_pymc_model(pymc_model(model), freeze_model=True),
+        compiled,
         draws=-(-model.spec.draws // _CHAINS),
         tune=_TUNE,
         chains=_CHAINS,

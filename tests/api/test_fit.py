@@ -1,0 +1,124 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import humaine
+from humaine.spec import paper_spec
+from tests.studies import study, written
+
+
+@pytest.fixture(scope="module")
+def fit():
+    return humaine.fit(humaine.simulate(4, 1500, 2).votes, population="us+uk", draws=1000)
+
+
+def test_a_humaine_file_gets_the_papers_model(fit):
+    assert (fit.spec.by, fit.spec.within) == (("age", "ethnicity", "politics"), "country")
+    assert [model.n_groups for model in (p.model for p in fit.posteriors.values())] == [22, 22]
+    assert fit.dimensions[0] == "overall_winner"
+    assert "simulated" in repr(fit)
+
+
+def test_the_spec_to_copy_is_the_one_that_the_package_uses():
+    assert humaine.Spec.from_toml(Path(__file__).parents[2] / "models/humaine.toml") == paper_spec()
+
+
+def test_by_chooses_the_rows(fit):
+    def scopes(by):
+        board = fit.leaderboard(by=by, dimension="Overall_Winner")
+        return set(board[["within", "axis", "group"]].itertuples(index=False, name=None))
+
+    assert scopes(None) == {("all", "all", "all")}
+    assert scopes("country") == {("US", "all", "all"), ("UK", "all", "all")}
+    assert scopes(" Age") == {
+        (within, "age", age) for within in ("all", "US", "UK") for age in ("18-34", "35-54", "55+")
+    }
+
+
+def test_changing_a_table_does_not_change_the_fit(fit):
+    board = fit.leaderboard(by="*")
+    board.loc[:, "score"] = -1.0
+    assert fit.leaderboard()["score"].min() > 0
+
+
+@pytest.mark.parametrize(
+    ("ask", "words"),
+    [
+        (lambda fit: fit.leaderboard(by="height"), "no axis 'height'. It has 'country', 'age'"),
+        (lambda fit: fit.leaderboard(dimension="speed"), "no dimension 'speed'"),
+        (lambda fit: fit.win_probabilities(), "Name a dimension"),
+        (lambda fit: fit.top_k(0), "whole number from 1"),
+        (lambda fit: fit.rank_probabilities(group={"age": "9"}, dimension="overall_winner"), "'9'"),
+    ],
+)
+def test_a_wrong_question_names_the_choices(fit, ask, words):
+    with pytest.raises(humaine.InputError, match=words):
+        ask(fit)
+
+
+@pytest.mark.parametrize(
+    ("settings", "words"),
+    [
+        ({"positon": True}, "did you mean 'position'"),
+        ({"engine": "gibbs"}, "engine"),
+        ({"seed": -1}, "seed"),
+        ({"priors": {"tau_rate": 0}}, "priors.tau_rate"),
+        ({"by": "age", "within": "Age"}, "named twice"),
+        ({"within_offset": True}, "--within"),
+        ({"group_ties": True}, "--by"),
+    ],
+)
+def test_bad_settings_are_refused(settings, words):
+    with pytest.raises(humaine.InputError, match=words):
+        humaine.fit(study(), **settings)
+
+
+def test_priors_come_from_the_spec_and_arguments_win_over_it(tmp_path):
+    (tmp_path / "spec.toml").write_text("seed = 5\ndraws = 2000\n[priors]\nskill_sd = 0.01\n")
+    fit = humaine.fit(written("a>b, a>b, a>b"), spec=tmp_path / "spec.toml", seed=6)
+    assert (fit.spec.seed, fit.spec.draws) == (6, 2000)
+    assert fit.leaderboard()["skill_sd"].to_numpy() == pytest.approx(0.01 / 2**0.5, rel=0.1)
+
+
+def test_counts_and_rows_in_any_order_give_the_same_fit():
+    rows = written("a>b, a>b, a=b, a<b, b>c, b<c, b<c").sample(frac=1, random_state=0)
+    counts = pd.DataFrame(
+        {
+            "item_a": ["a", "b"],
+            "item_b": ["b", "c"],
+            "wins_a": [2, 1],
+            "ties": [1, 0],
+            "wins_b": [1, 2],
+        }
+    )
+    pd.testing.assert_frame_equal(
+        humaine.fit(rows).leaderboard(), humaine.fit(counts).leaderboard()
+    )
+
+
+def test_without_axes_the_tables_of_groups_are_empty():
+    fit = humaine.fit(written("a>b, b=c"))
+    assert fit.heterogeneity().empty
+    assert fit.rank_shift().empty
+    assert fit.parameters()["parameter"].tolist() == ["nu"]
+
+
+@pytest.mark.parametrize("name", humaine.__all__)
+def test_every_public_name_is_there_with_a_docstring(name):
+    assert getattr(humaine, name).__doc__
+
+
+def loaded_by(code):
+    script = f"{code}; import sys; print(*sys.modules)"
+    done = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True, check=True
+    )
+    return set(done.stdout.split())
+
+
+def test_heavy_libraries_load_only_when_used():
+    assert not loaded_by("import humaine.cli") & {"numpy", "pandas", "pydantic"}
+    assert not loaded_by("import humaine; humaine.fit") & {"pymc", "arviz", "matplotlib"}

@@ -1,0 +1,80 @@
+"""Short runs of the validation benchmarks. Bounds allow three standard errors of so few runs."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import binom
+
+from benchmarks import calibration, coverage, effects, false_alarms, paper_study
+from benchmarks.runs import replicate
+from humaine.planning.simulator import PAPER_TAU
+
+
+def assert_could_be(values, low, high=1.0):
+    slack = 3 * values.sem()
+    assert low - slack <= values.mean() <= high + slack
+
+
+def assert_p_best_is_calibrated(runs):
+    said = runs["p_best"].map(np.max)
+    was = runs.apply(lambda run: run["best"][run["p_best"].argmax()], axis=1)
+    assert abs((was - said).sum()) <= 3 * np.sqrt((said * (1 - said)).sum())
+
+
+def test_laplace_is_calibrated_on_a_small_design():
+    runs = calibration.calibrate("small", 40)
+    assert min(calibration.uniformity(runs).values()) > 0.001
+    assert_could_be(runs["covered"], 0.93, 0.97)
+    assert_p_best_is_calibrated(runs)
+
+
+def test_the_paper_size_study_is_covered_and_age_is_found():
+    runs = replicate(lambda rng: paper_study.study(PAPER_TAU, rng), "paper", 2)
+    assert runs["covered"].mean() >= binom.ppf(0.001, 56, 0.95) / 56
+    assert all(axes["p_adjusted"][0] <= 0.05 for axes in runs["axes"])
+
+
+def test_the_floor_is_the_shift_that_refits_show_when_groups_do_not_differ():
+    def study(rng):
+        return paper_study.study({}, rng, items=8, comparisons=2000)
+
+    axes = pd.concat(replicate(study, "no differences", 6)["axes"].tolist())
+    assert_could_be(axes["rank_shift"] - axes["noise_floor"], 0, 0)
+
+
+def test_intervals_cover_with_strong_tastes_only_thanks_to_the_design_effect():
+    assert_could_be(coverage.measure("tastes of sd 0.8, skewed sample", 20)["whole"], 0.92)
+    assert coverage.measure("tastes of sd 0.8, design effect off", 20)["whole"].mean() < 0.92
+
+
+def test_an_interaction_costs_coverage_and_is_flagged():
+    runs = coverage.measure("interaction of sd 0.25, skewed sample", 6)
+    assert runs["ages"].mean() < 0.9
+    assert runs["flagged"].all()
+
+
+@pytest.mark.parametrize("case", false_alarms.SIMULATED)
+def test_simulated_axes_that_make_no_difference_rarely_pass(case):
+    assert false_alarms.alarms(case, 60).sum() <= binom.ppf(0.999, 60, 0.05)
+
+
+@pytest.mark.parametrize("name", false_alarms.REAL)
+def test_random_groups_of_real_raters_rarely_pass(real_data, name):
+    assert false_alarms.alarms(name, 60, data=real_data).sum() <= binom.ppf(0.999, 60, 0.05)
+
+
+def test_italian_and_french_matter_in_cems(real_data):
+    assert (effects.languages(real_data)["p_adjusted"][["italian", "french"]] <= 0.01).all()
+
+
+def test_football_has_a_home_advantage(real_data):
+    outcomes = pd.read_csv(real_data / "football.csv")["outcome"].value_counts()
+    found = effects.home_advantage(real_data)
+    # Between equal teams, the odds of a home win against an away win are exp(2 · position).
+    assert 0.2 < found["low"] < np.log(outcomes["a"] / outcomes["b"]) / 2 < found["high"]
+
+
+def test_position_covariate_and_tie_effects_are_recovered():
+    for name, runs in effects.recovery(8).items():
+        error = (runs["high"] - runs["low"]).mean() / 3.92 / np.sqrt(len(runs))
+        assert runs["mean"].mean() == pytest.approx(runs["true"].mean(), abs=3 * error), name

@@ -1,0 +1,90 @@
+"""Everything that touches ArviZ. CI runs this under both 0.23 and 1.x."""
+
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+import pytest
+import xarray as xr
+
+import humaine
+from humaine.inference.arviz_versions import az
+from humaine.inference.importance import smooth
+from tests.studies import study
+
+
+@pytest.fixture(scope="module")
+def fit():
+    votes = [study(seed).assign(dimension=name) for seed, name in enumerate(["overall", "style"])]
+    return humaine.fit(pd.concat(votes), "age", draws=2000)
+
+
+def test_arviz_summarises_the_leaderboards_own_draws(fit):
+    drawn = fit.to_arviz(dimension="style")
+    summary = az.summary(drawn, var_names=["score"], kind="stats", round_to="none")
+    for row in fit.leaderboard(dimension="style").itertuples():
+        assert summary.loc[f"score[{row.item}]", "mean"] == pytest.approx(row.score, rel=1e-4)
+
+
+def test_dimensions_are_named(fit):
+    drawn = fit.to_arviz().posterior
+    assert drawn["offset"].dims == ("chain", "draw", "dimension", "group", "item")
+    assert drawn["group"].values.tolist() == ["age: middle", "age: old", "age: young"]
+    assert drawn["dimension"].values.tolist() == ["overall", "style"]
+
+
+def test_arviz_plots_them(fit):
+    import matplotlib.pyplot as plt
+
+    az.plot_forest(fit.to_arviz(dimension="style"), var_names=["skill"], backend="matplotlib")
+    labels = [text.get_text() for text in plt.gcf().findobj(plt.Text)]
+    plt.close("all")
+    assert any("amber-auk" in label for label in labels)
+
+
+def arviz_smoothing(log_weights):
+    if az.__version__.startswith("0."):
+        return az.psislw(log_weights)
+    from arviz_stats.base import array_stats
+
+    return array_stats.psislw(-log_weights)  # It takes a log-likelihood to leave out.
+
+
+@pytest.mark.parametrize("spread", [0.3, 1.5, 4])
+def test_pareto_smoothing_is_arvizs(spread):
+    log_weights = np.random.default_rng(0).normal(0, spread, 4000)
+    weights, k = smooth(log_weights.copy())
+    expected, expected_k = arviz_smoothing(log_weights)
+    assert k == pytest.approx(expected_k, abs=1e-6)
+    assert weights == pytest.approx(np.exp(expected), rel=1e-5)
+
+
+def a_trace(fit, drift=0.0, divergences=0):
+    """The fit's own draws, as four chains that drift apart."""
+    drawn = fit.to_arviz(dimension="style").posterior
+    chains = [
+        xr.Dataset(dict(drawn.data_vars)).isel(chain=0, draw=slice(i, None, 4)) for i in range(4)
+    ]
+    chains = [
+        c.drop_vars("draw").assign(nu=c["nu"].variable + drift * i) for i, c in enumerate(chains)
+    ]
+    stats = {"diverging": np.arange(2000) < divergences}
+    return SimpleNamespace(posterior=xr.concat(chains, "chain"), sample_stats=stats)
+
+
+def test_a_users_trace_goes_through_the_same_leaderboard(fit):
+    board = fit.with_trace(a_trace(fit), "style").leaderboard()
+    pd.testing.assert_frame_equal(board, fit.leaderboard(dimension="style"), rtol=1e-5)
+
+
+def test_chains_that_disagree_or_diverge_are_reported(fit):
+    with pytest.warns(humaine.HumaineWarning, match=r"R-hat is .*; 3 transitions diverged"):
+        bad = fit.with_trace(a_trace(fit, drift=1, divergences=3), "style")
+    assert bad.checks()[0].verdict == "fail"
+
+
+def test_a_trace_of_another_model_is_refused(fit):
+    trace = a_trace(fit)
+    trace.posterior = trace.posterior.isel(item=slice(2))
+    with pytest.raises(humaine.InputError, match="lack 'theta'"):
+        fit.with_trace(trace, "style")

@@ -1,0 +1,67 @@
+"""Published maximum-likelihood fits. They are on the scale of log-worths: twice our skills."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import softmax
+
+import humaine
+from humaine.inference.likelihood import log_likelihood
+from humaine.inference.newton import find_mode
+
+
+def maximum_likelihood(fit):
+    """Log-worths, log ν and the log-likelihood at the mode under flat priors."""
+    model = fit.posteriors["overall"].model
+    mode = find_mode(model, np.full(model.size, 1e4))[0].point
+    skills, _, _, log_nu = model.split(model.expand(mode))
+    return pd.Series(2 * skills[0], model.counts.items), log_nu, log_likelihood(model, mode)
+
+
+def test_pudding_as_in_the_plackettluce_vignette(real_data):
+    fit = humaine.fit(real_data / "pudding.csv", draws=20_000)
+    published = [0.2202, 0.1530, 0.1753, 0.1339, 0.3771]
+    worths, log_nu, height = maximum_likelihood(fit)
+    assert (worths - worths.iloc[0]).tolist()[1:] == pytest.approx(published, abs=1e-4)
+    assert log_nu == pytest.approx(-0.2919, abs=1e-4)
+    assert -2 * height == pytest.approx(1619.4, abs=0.05)
+
+    draws = fit.posteriors["overall"].draws
+    gaps = 2 * (draws.theta[:, 1:] - draws.theta[:, :1])
+    assert gaps.mean(axis=0) == pytest.approx(published, abs=0.01)
+    assert gaps.std(axis=0) == pytest.approx(0.19, abs=0.01)
+    assert np.log(draws.nu).mean() == pytest.approx(-0.2919, abs=0.01)
+    assert np.log(draws.nu).std() == pytest.approx(0.0825, abs=0.003)
+
+
+def test_arena_as_in_leaderbot(real_data):
+    fit = humaine.fit(real_data / "arena_20240814_counts.csv", both_bad="drop")
+    assert -maximum_likelihood(fit)[2] / 1_374_996 == pytest.approx(1.0100, abs=5e-5)
+    assert fit.leaderboard()["item"].head(5).tolist() == [
+        "chatgpt-4o-latest",
+        "gemini-1.5-pro-exp-0801",
+        "gpt-4o-2024-05-13",
+        "gpt-4o-mini-2024-07-18",
+        "claude-3-5-sonnet-20240620",
+    ]
+
+
+def test_cems_as_in_psychotree(real_data):
+    keep = {"italian": "poor", "french": "poor"}
+    fit = humaine.fit(real_data / "cems.csv", keep=keep, design_effect=False)
+    published = {
+        "London": 0.4104, "Paris": 0.0962, "Milano": 0.0770,
+        "StGallen": 0.1577, "Barcelona": 0.1642, "Stockholm": 0.0945,
+    }  # fmt: skip
+    worths = maximum_likelihood(fit)[0][list(published)]
+    assert softmax(worths) == pytest.approx(list(published.values()), abs=1e-4)
+    board = fit.leaderboard().set_index("item").loc[list(published)]
+    assert softmax(2 * board["skill"]) == pytest.approx(list(published.values()), abs=0.003)
+
+
+def test_command_leads_prism(real_data):
+    fit = humaine.fit(real_data / "prism_us.csv", "age,ethnicity", population="us")
+    assert fit.leaderboard()["item"][0] == "command"
+    assert fit.diagnostics["overall"].engine == "laplace"
+    assert (fit.heterogeneity()["p_adjusted"] > 0.05).all()
+    assert 120 < fit.representation(by=None)["effective_raters"].item() < 180
