@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -68,6 +68,11 @@ def _swap(folder: Path, new: Path, old: Path) -> None:
             undo.callback(_put_back, target, source)
             source.replace(target)
         undo.pop_all()
+    for emptied in sorted(
+        {up for name in replaced for up in Path(name).parents[:-1]}, reverse=True
+    ):
+        with suppress(OSError):  # It is not empty.
+            (folder / emptied).rmdir()
 
 
 def _put_back(target: Path, source: Path) -> None:

@@ -63,7 +63,9 @@ def scope_name(scope: Scope) -> str:
 
 def short_name(scope: Scope) -> str:
     """The name of a group among those of its `Family`."""
-    return scope_name(scope) if scope.axis == ALL else scope.group
+    if scope.axis == ALL:
+        return "All" if scope.within == ALL else scope.within
+    return scope.group
 
 
 def rows_of(table: pd.DataFrame, scope: Scope) -> pd.DataFrame:

@@ -45,6 +45,7 @@ def dimension_data(fit: Fit, dimension: str) -> dict[str, Any]:
     wins = fit.win_probabilities(dimension=dimension).to_numpy()[:MOST_DRAWN, :MOST_DRAWN]
     return {
         "name": dimension,
+        "unit": "rater" if standings.posterior.model.counts.ballots.n_named else "vote",
         "items": items.tolist(),
         "scopes": [describe(scope) for scope in scopes],
         "families": [

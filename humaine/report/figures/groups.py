@@ -15,8 +15,8 @@ from humaine.report.figures.subject import Subject
 from humaine.report.groups import model_groups, without_small_groups
 from humaine.report.style import BLUE, FAINT, INK, MARKERS, MUTED, PALETTE, label, styled
 
-_DOT = {"marker": "o", "ms": 5.5, "color": BLUE}
-_RING = {"marker": "o", "ms": 5.5, "color": INK, "mfc": "white"}
+_DOT = {"marker": "o", "ms": 5, "color": BLUE}
+_RING = {"marker": "o", "ms": 7, "color": INK, "mfc": "white"}
 _FLOOR = "#d5dae1"
 _FLOOR_KEY = {
     "ls": "-",
@@ -122,7 +122,7 @@ def plot_tie_rates(
         for i, ((_, rows), look) in enumerate(zip(parts, looks, strict=True)):
             y = names.get_indexer(rows[column]) + by_group * 0.4 * ((i + 0.5) / len(parts) - 0.5)
             sheet.ax.hlines(y, rows["tie_rate_low"], rows["tie_rate_high"], look["color"], lw=1.2)
-            sheet.points(rows["observed"], y, **look, mfc="white", mew=0.8)
+            sheet.points(rows["observed"], y, **look | {"ms": 7}, mfc="white", mew=0.7)
             sheet.points(rows["tie_rate"], y, **look, mew=0)
     return sheet.ax
 

@@ -60,7 +60,9 @@ def plot_scores(
         name = f"Score: expected points in a round robin, out of {len(whole) - 1:,}"
         sheet.scale(low - margin, high + margin, name)
         sheet.ax.hlines(rows, board["score_low"], board["score_high"], color=BLUE, lw=1.5)
-        sheet.points(board["score"], rows, marker="o", ms=4.5, color=BLUE)
+        sheet.points(
+            board["score"], rows, marker="o", ms=4.5 if len(rows) <= 40 else 2.8, color=BLUE
+        )
         sheet.label_rows(names)
         sheet.column("P(best)", [_percent(chance) for chance in board["p_best"]], box.right)
     return sheet.ax

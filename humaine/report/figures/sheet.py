@@ -142,7 +142,7 @@ class Sheet:
         self.ax.xaxis.set_visible(True)
         self.ax.xaxis.set_major_formatter(form)
         self.ax.locator_params("x", nbins=8, steps=[1, 2, 5, 10])
-        self.ax.tick_params("x", length=0, labelsize=SMALL)
+        self.ax.tick_params("x", length=0, labelsize=SMALL, labeltop=self.rows > 40)
         self.ax.grid(axis="x")
         self.text(0.5, 0, name, dy=-23, on="axes", ha="center", color=MUTED, size=FONT_SIZE)
         bands = [

@@ -9,7 +9,7 @@ function shaded(tag, colour, depth, title, text, kind = "") {
 // `cells(row)` gives a row's elements. Columns are ranks.
 function matrix(names, total, width, cells) {
   const size = names.length, room = Math.min((0.7 * width) / size, 64);
-  const step = [1, 5, 10, 20, 50].find((n) => n * room >= 20) ?? 100;
+  const step = [1, 5, 10, 20, 50].find((n) => n * room >= (size < 100 ? 20 : 28)) ?? 100;
   const heads = range(size).filter((i) => i === 0 || (i + 1) % step === 0);
   const kind = `matrix ${room < 18 ? "bare" : ""} ${size > 40 ? "dense" : ""}`;
   return [
@@ -44,14 +44,16 @@ function rankChances(items, scope, width) {
 function winChances({ items, wins }, width) {
   const pairs = wins.flatMap((row, i) => row.filter((_, j) => i !== j));
   const least = Math.min(...pairs), spread = Math.max(...pairs) - least || 1;
-  return matrix(items.slice(0, wins.length), items.length, width, (i) => wins[i].map((won, j) => {
+  const shades = `Shades run from ${Math.round(least / 10)}% to ${Math.round((least + spread) / 10)}%.`;
+  const drawn = matrix(items.slice(0, wins.length), items.length, width, (i) => wins[i].map((won, j) => {
     if (i === j) return make("span");
     const title = `${items[i]} against ${items[j]}: wins ${won / 10}%, loses ${wins[j][i] / 10}%`;
     return shaded("span", BLUE, 0.04 + (0.56 * (won - least)) / spread, title, Math.round(won / 10));
   }));
+  return [...drawn, make("p", { class: "note" }, shades)];
 }
 
-function shiftMap({ items, scopes, families }, most) {
+function shiftMap({ items, scopes, families }, most, width) {
   const own = families.filter((family) => family.own), shown = items.slice(0, most);
   const columns = own.flatMap((family) => family.members.map((at, i) => [scopes[at], i ? "" : "starts"]));
   // A floor under the scale keeps shifts of a fraction of a place pale.
@@ -69,7 +71,8 @@ function shiftMap({ items, scopes, families }, most) {
         make("tr", {}, make("td"), columns.map(([scope, kind]) =>
           make("th", { class: `group ${kind}`, title: scope.name }, make("span", {}, shorten(scope.short, 24)))))),
       make("tbody", {}, shown.map((name, i) =>
-        make("tr", {}, make("th", { class: "name", title: name }, shorten(name, 30)), columns.map(cell(i)))))),
+        make("tr", {}, make("th", { class: "name", title: name }, shorten(name, width < 500 ? 13 : 30)), columns.map(cell(i)))))),
+    make("p", { class: "note" }, `The deepest shade is ${deepest.toFixed(1)} places.`),
     ...onlyTheBest(shown.length, items.length),
   ];
 }

@@ -38,6 +38,11 @@ function drawFamily() {
   ].join(" ");
 }
 
+function drawMatrices() {
+  fill("wins", winChances(dimension(), width()));
+  fill("map", shiftMap(dimension(), most, width()));
+}
+
 function drawFigures() {
   fill("chances", rankChances(dimension().items, scope(), width()));
   if (dimensions.length > 1) {
@@ -47,7 +52,7 @@ function drawFigures() {
 }
 
 function drawGroup() {
-  say("choice", dimensionName(), scope().name, counted(scope().raters, "rater"));
+  say("choice", dimensionName(), scope().name, counted(scope().raters, dimension().unit));
   say("group", scope().name);
   fill("board", leaderboard(dimension().items, scope()));
   drawFigures();
@@ -60,7 +65,6 @@ function offerFamilies({ families, scopes }) {
     (family.own ? grades(family).reduce((sum, grade) => sum + grade ** 10, 0) : -1));
   offer("family", families.map((family, i) => option(family.name, i)), interest.indexOf(Math.max(...interest)));
   byId("shifts").hidden = !families.length;
-  fill("map", shiftMap(dimension(), most));
 }
 
 function drawDimension() {
@@ -73,7 +77,7 @@ function drawDimension() {
   if (byId("family")) offerFamilies(dimension());
   say("dimension", dimensionName(), "All groups");
   say("everyone", dimensionName(), scopes[0].name);
-  fill("wins", winChances(dimension(), width()));
+  drawMatrices();
   drawGroup();
 }
 
@@ -94,6 +98,6 @@ let drawnFor = width();
 addEventListener("resize", () => {
   if (width() === drawnFor) return;
   drawnFor = width();
-  fill("wins", winChances(dimension(), width()));
+  drawMatrices();
   drawFigures();
 });

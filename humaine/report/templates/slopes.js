@@ -17,7 +17,7 @@ function wrap(text, most) {
 function slopeChart(heads, lines, total, available) {
   const narrow = available < 560, most = narrow ? 13 : 28, depth = lines.length;
   const margin = LETTER * (4 + Math.max(...lines.map((line) => shorten(line.name, most).length))) + 10;
-  const right = narrow ? 44 : margin, gaps = heads.length - 1;
+  const right = narrow ? 36 : margin, gaps = heads.length - 1;
   const longest = Math.max(...heads.flatMap((head) => head.split(/[\s_]+/)).map((word) => word.length));
   const step = Math.min(Math.max((available - margin - right) / gaps, Math.min(BOLD_LETTER * (longest + 1), 120), 50), 220);
   const titles = heads.map((head) => wrap(head, Math.floor(step / BOLD_LETTER)));
@@ -25,7 +25,7 @@ function slopeChart(heads, lines, total, available) {
   const row = depth < 10 ? 34 : depth > 40 ? 15 : ROW;
   const x = (column) => margin + step * column;
   const y = (rank) => top + row * (Math.min(rank, depth + 1) - 0.5);
-  const width = x(gaps) + right, height = y(depth + 1) + 6;
+  const width = x(gaps) + Math.max(right, step / 2), height = y(depth + 1) + 6;
 
   const draw = ({ name, ranks, shifts, grades, strong }) => {
     const path = ranks.map((rank, i) => (rank ? `${ranks[i - 1] ? "L" : "M"}${x(i)} ${y(rank)}h0` : ""));

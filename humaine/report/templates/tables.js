@@ -48,7 +48,7 @@ function leaderboard(items, s) {
       make("i", { class: "dot", style: `left:${at(s.score[i])}%` }))),
     cell(s.score[i], s.score[i].toFixed(2)),
     cell(s.score_low[i], `${s.score_low[i].toFixed(2)} to ${s.score_high[i].toFixed(2)}`, "extra"),
-    cell(s.rank_low[i] + s.rank_high[i], [...new Set([s.rank_low[i], s.rank_high[i]])].join("–"), "extra"),
+    cell(s.rank_low[i] + s.rank_high[i], [...new Set([s.rank_low[i], s.rank_high[i]])].join("–")),
     cell(s.p_best[i], percent(s.p_best[i])),
     s.shift ? shift(i) : [],
     cell(s.votes[i], s.votes[i].toLocaleString("en"), "extra"));
@@ -57,7 +57,7 @@ function leaderboard(items, s) {
   const table = make("table", {},
     make("thead", {}, make("tr", {},
       head("Rank"), head("Item", "name"), head(scale, "plot"), head("Score"), head("Interval", "extra"),
-      head("Ranks", "extra"), head("P(best)"), s.shift ? head("Shift") : [], head("Votes", "extra"))),
+      head("Ranks"), head("P(best)"), s.shift ? head("Shift") : [], head("Votes", "extra"))),
     make("tbody", {}, ranked(s).map(row)));
   makeSortable(table);
   sortRows(table, 0, "ascending");

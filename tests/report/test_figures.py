@@ -1,0 +1,160 @@
+from dataclasses import replace
+from functools import partial
+from itertools import combinations
+from xml.etree import ElementTree
+
+import matplotlib
+import numpy as np
+import pytest
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.collections import LineCollection, PathCollection
+from matplotlib.figure import Figure
+
+import humaine
+from humaine import report
+from humaine.report.saving import file_names, save_figure
+from humaine.report.style import label
+from tests.report.names import AWKWARD, SMALL_GROUP
+from tests.studies import study
+
+PLOTS = {name: getattr(report, name) for name in dir(report) if name.startswith("plot_")}
+PLOTS["plot_rank_shift"] = partial(report.plot_rank_shift, by="region")
+
+
+def texts(ax):
+    return [text.get_text() for text in ax.texts]
+
+
+def segments(ax):
+    return [found.get_segments() for found in ax.collections if isinstance(found, LineCollection)]
+
+
+def assert_legible(ax):
+    """No text leaves the figure, and none lies on another."""
+    renderer = FigureCanvasAgg(ax.figure).get_renderer()
+    found = {t: t.get_window_extent(renderer).padded(-1) for t in ax.texts if t.get_text().strip()}
+    for text, box in found.items():
+        assert all(ax.figure.bbox.contains(*corner) for corner in box.corners()), text
+    ends = np.array([box.extents for box in found.values()])
+    apart = (ends[:, None, 2:] < ends[:, :2]).any(axis=-1)
+    names = list(found)
+    pairs = combinations(range(len(names)), 2)
+    assert not [(names[i], names[j]) for i, j in pairs if not (apart[i, j] or apart[j, i])]
+
+
+@pytest.mark.parametrize("name", PLOTS)
+def test_every_figure_is_legible_says_simulated_and_withholds_small_groups(fit, name):
+    ax = PLOTS[name](fit, ax=Figure())
+    assert_legible(ax)
+    assert "Simulated data" in texts(ax)
+    assert SMALL_GROUP not in " ".join(texts(ax))
+
+
+def test_129_items_are_legible():
+    votes = study(items=129, axes={"age": ("young", "old")}, raters=500, each=12)
+    fit = humaine.fit(votes, by="age", draws=500, heterogeneity=False)
+    for ax in (
+        report.plot_scores(fit, ax=Figure()),
+        report.plot_rank_shift(fit, "age", ax=Figure()),
+    ):
+        assert_legible(ax)
+        assert ax.get_ylim() == (128.5, -0.5)
+    assert "The best 20 of 129 items" in " ".join(
+        texts(report.plot_scores(fit, top=20, ax=Figure()))
+    )
+
+
+def test_scores_are_the_leaderboard_on_the_given_axes(fit):
+    left, right = Figure().subplots(1, 2)
+    settings, size = dict(matplotlib.rcParams), tuple(right.figure.get_size_inches())
+    ax = report.plot_scores(fit, group={"age": "old"}, dimension=fit.dimensions[1], ax=right)
+    board = fit.leaderboard(by="age", dimension=fit.dimensions[1]).query("group == 'old'")
+    assert ax is right and not left.has_data()
+    assert np.array(segments(ax)[0])[..., 0] == pytest.approx(
+        board[["score_low", "score_high"]].values
+    )
+    assert list(ax.lines[0].get_xdata()) == board["score"].tolist()
+    assert f"{label(board['item'].iloc[0])}  1" in texts(ax)
+    assert (dict(matplotlib.rcParams), tuple(ax.figure.get_size_inches())) == (settings, size)
+
+
+def test_slopes_join_the_ranks_and_mark_just_the_supported_shifts(fit):
+    ax = report.plot_rank_shift(fit, "age", ax=Figure())
+    board = fit.leaderboard(by="*", dimension="overall").query("axis != 'region'")
+    groups = list(board["group"].unique())
+    lines = {tuple(line[:, 1] + 1) for found in segments(ax)[1:] for line in found}
+    assert lines == set(board.groupby("item")["rank"].agg(tuple))
+    supported = fit.rank_shift(by="age", dimension="overall").query("supported")
+    marked = supported.merge(board, on=["item", "group"])
+    marks = [found.get_offsets() for found in ax.collections if isinstance(found, PathCollection)]
+    assert {tuple(mark) for mark in np.vstack(marks).tolist()} == {
+        (groups.index(row.group), row.rank - 1) for row in marked.itertuples()
+    }
+    idle = report.plot_rank_shift(fit, "region", ax=Figure())
+    assert len(segments(idle)) == 2  # The columns' rules, and pale lines.
+
+
+def test_matrices_show_their_tables(fit):
+    for name in ("win_probabilities", "rank_probabilities"):
+        table = getattr(fit, name)(dimension="overall")
+        ax = getattr(report, f"plot_{name}")(fit, ax=Figure())
+        numbers = {
+            text.get_position(): text.get_text()
+            for text in ax.texts[-(table >= 0.005).sum().sum() :]
+        }
+        for (x, y), text in numbers.items():
+            assert text == f"{100 * table.iat[y, x]:.0f}"
+        lightness = ax.images[0].get_array()[..., :3].sum(axis=-1).ravel()
+        order = np.argsort(table.fillna(0).to_numpy().ravel(), kind="stable")
+        assert (np.diff(lightness[order].astype(int)) <= 0).all()
+
+
+def test_the_map_numbers_just_the_supported_shifts(fit):
+    supported = fit.rank_shift(dimension="overall").query("supported")
+    ax = report.plot_shift_map(fit, ax=Figure())
+    numbers = [
+        t.get_text() for t in ax.texts if t.get_weight() == "bold" and t.get_text()[0] in "+−"
+    ]
+    assert sorted(int(n.replace("−", "-")) for n in numbers) == sorted(supported["shift"].round())
+
+
+def test_group_figures_draw_their_tables(fit):
+    def drawn(plot, line):
+        return list(plot(fit, dimension="overall", ax=Figure()).lines[line].get_xdata())
+
+    shares = fit.representation(dimension="overall").query(f"group not in ('all', '{SMALL_GROUP}')")
+    assert drawn(report.plot_representation, -2) == shares["sample_share"].tolist()
+    assert drawn(report.plot_representation, -1) == shares["population_share"].tolist()
+    ties = fit.tie_rates(dimension="overall").query(f"group != '{SMALL_GROUP}'")
+    assert drawn(report.plot_tie_rates, -1) == ties["tie_rate"].tolist()
+    axes = fit.heterogeneity(dimension="overall").set_index("axis")
+    assert drawn(report.plot_heterogeneity, -3) == axes["noise_floor"].tolist()
+    assert drawn(report.plot_heterogeneity, -2) == [axes["rank_shift"]["age"]]
+
+
+def test_names_stay_text_in_the_svg(fit, tmp_path):
+    save_figure(report.plot_scores(fit, ax=Figure()).figure, tmp_path / "scores")
+    lines = [node.text for node in ElementTree.parse(tmp_path / "scores.svg").findall(".//{*}text")]
+    assert {label(name) for name in AWKWARD} <= {line.rpartition("  ")[0] for line in lines}
+
+
+def test_what_cannot_be_drawn_is_refused_with_the_cause(fit, plain):
+    closed = replace(fit, spec=fit.spec.updated(min_group_size=5000))
+    for draw, cause in [
+        (partial(report.plot_scores, fit, group={"region": SMALL_GROUP}), "min_group_size"),
+        (partial(report.plot_scores, fit, top=0), "top must be"),
+        (partial(report.plot_rank_shift, fit, "height"), "no axis 'height'"),
+        (partial(report.plot_rank_shift, fit, "age", within="US"), "not formed within"),
+        (partial(report.plot_rank_shift, closed, "age"), "withhold them all"),
+        (partial(report.plot_dimensions, plain), "one dimension"),
+        (partial(report.plot_heterogeneity, plain), "no axes"),
+        (partial(report.plot_shift_map, plain), "no groups"),
+        (partial(report.plot_representation, plain), "no groups"),
+    ]:
+        with pytest.raises(humaine.InputError, match=cause):
+            draw(ax=Figure())
+
+
+def test_file_names_are_safe_and_distinct():
+    names = file_names(["../Age", "age", "年齢", "性別"])
+    assert list(names.values()) == ["age", "age_2", "unnamed", "unnamed_2"]

@@ -1,0 +1,134 @@
+import json
+import re
+from dataclasses import replace
+from html import unescape
+
+import numpy as np
+import pytest
+
+import humaine
+from humaine.report import render_report
+from humaine.report.finding import chance, in_words, lead, level_items
+from humaine.report.methods import methods
+from tests.report.names import SMALL_GROUP
+from tests.studies import study, written
+
+
+def part(page, name):
+    found = re.search(rf'<(header|section) id="{name}">(.*?)</\1>', page, re.S)
+    return " ".join(unescape(re.sub("<[^>]+>", "", found[2])).split())
+
+
+def data(page):
+    return json.loads(re.search('id="data">(.*?)</script>', page, re.S)[1])
+
+
+def under(fit, **changes):
+    return replace(fit, spec=fit.spec.updated(**changes))
+
+
+@pytest.fixture(scope="module")
+def page(fit):
+    return render_report(fit)
+
+
+def test_it_opens_with_the_leader_the_groups_and_the_failed_checks(fit, page):
+    finding, best = part(page, "finding"), fit.leaderboard().iloc[0]
+    assert f"The chance that {best['item']} is the best is {chance(best['p_best'])}" in finding
+    assert "Rankings differ by age on 2 of 2 dimensions" in finding
+    assert "By region, no difference stands above noise" in finding
+    assert "Failed: small groups, on overall and 1 more" in finding
+    assert page.index('id="finding"') < page.index("<table")
+
+
+@pytest.mark.parametrize(
+    ("votes", "headline", "level"),
+    [
+        ("a>b, b>c, a>c," * 40, "a leads, clear of every other item", []),
+        ("a>b, b>a, a>c, b>c," * 40 + "a>b," * 8, "a probably leads", ["b"]),
+        ("a>b, b>a, a>c, c>a, b>c, c>b," * 40 + "a>b, a>c, b>c", "No clear leader: a", ["b", "c"]),
+    ],
+)
+def test_the_headline_is_as_sure_as_the_votes(votes, headline, level):
+    found = lead(humaine.fit(written(votes)), "overall")
+    assert found.headline.startswith(headline)
+    assert sorted(found.level["a"]) == level
+
+
+def test_items_are_level_when_the_interval_of_their_difference_holds_zero(fit):
+    for name, standings in fit.view().standings.items():
+        draws = dict(zip(standings.items, standings.score[0], strict=True))
+        for item, level in level_items(fit, name).items():
+            ends = {o: np.quantile(draws[item] - draws[o], [0.025, 0.975]) for o in draws}
+            assert set(level) == {other for other, (low, high) in ends.items() if low < 0 < high}
+
+
+def test_the_script_gets_the_numbers_of_the_tables(fit, page):
+    second = data(page)["dimensions"][1]
+    old = next(scope for scope in second["scopes"] if scope["name"] == "age old")
+    board = fit.leaderboard(by="age", dimension=second["name"]).query("group == 'old'")
+    shifts = fit.rank_shift(by="age", dimension=second["name"]).query("group == 'old'")
+    table = board.merge(shifts, on="item").set_index("item").loc[second["items"]]
+    for column in ("rank", "score", "score_low", "score_high", "p_best", "votes", "shift"):
+        assert old[column] == pytest.approx(table[column].tolist(), abs=1e-5)
+    assert [grade == 2 for grade in old["grade"]] == table["supported"].tolist()
+    chances = fit.rank_probabilities(group={"age": "old"}, dimension=second["name"]).to_numpy()
+    for (skipped, *run), row in zip(old["chances"], chances, strict=True):
+        assert np.pad(run, (skipped, 5 - skipped - len(run))) == pytest.approx(100 * row, abs=0.51)
+
+
+def test_no_rater_id_and_no_small_group_appears(fit, page):
+    assert "secret" not in page
+    assert SMALL_GROUP not in page
+    assert "1 group of under 10 raters is withheld" in part(page, "groups")
+    assert f"region {SMALL_GROUP}" in render_report(under(fit, min_group_size=3))
+
+
+def test_every_group_can_be_withheld(fit):
+    page = render_report(under(fit, min_group_size=10_000))
+    assert [scope["name"] for scope in data(page)["dimensions"][0]["scopes"]] == ["Everyone"]
+    assert "young" not in page
+
+
+def test_it_shows_the_population_and_the_ledger(fit, page):
+    worth = fit.representation(by=None)["effective_raters"][0]
+    assert f"the 600 raters are worth {worth:.0f}" in part(page, "population")
+    assert "Cell-weighted" in part(page, "population")
+    assert fit.provenance.ledger[0].reason in part(page, "ledger")
+
+
+def test_another_population_gives_other_scores(fit, page):
+    other = render_report(fit, "sample")
+    assert "for the raters as they came" in part(other, "finding")
+    scores = [data(p)["dimensions"][0]["scopes"][0]["score"] for p in (other, page)]
+    assert scores[0] == pytest.approx(fit.leaderboard(population="sample")["score"][:5], abs=1e-5)
+    assert scores[0] != scores[1]
+
+
+def test_only_simulated_votes_are_called_so(page, plain):
+    assert "Simulated data" in part(page, "finding")
+    assert "simulated" in part(page, "methods")
+    assert "imulated" not in part(render_report(plain), "finding")
+
+
+def test_the_methods_follow_the_spec(fit, plain):
+    assert "offsets by age and region" in methods(fit)[0]
+    assert "each vote counts as its own rater" in methods(plain)[0]
+    assert not re.search("offset|sign-flip|shown first", " ".join(methods(plain)))
+    spec = {"position": True, "held_out": True, "heterogeneity": False, "priors": {"tau_rate": 7}}
+    rich = humaine.fit(study(items=3, raters=80), by="age", spec=spec, seed=5, draws=500)
+    page = render_report(rich)
+    for words in ("shown first", "Exponential(rate 7)", "seed 5"):
+        assert words in part(page, "methods")
+    assert "sign-flip" not in part(page, "methods")
+    assert "were not tested" in part(page, "finding")
+    assert f"{rich.held_out()['log_loss'][1]:.4f}" in part(page, "groups")
+
+
+def test_a_within_column_without_an_offset_is_called_untested(nested):
+    assert "Differences by country were not tested" in part(render_report(nested), "finding")
+
+
+def test_lists_in_words():
+    assert [in_words("abc"[:n]) for n in range(4)] == ["", "a", "a and b", "a, b and c"]
+    assert in_words("abcde", most=2) == "a, b and 3 more"
