@@ -274,7 +274,10 @@ class Fit:
             return self
         view = self.view(population)
         spec = self.spec.updated(population=view.name)
-        return replace(self, spec=spec, population=view.population)
+        other = replace(self, spec=spec, population=view.population)
+        other._views.update(self._views)
+        vars(other).update({k: v for k, v in vars(self).items() if k in ("_evidence", "_checks")})
+        return other
 
     def view(self, population: PopulationLike = None) -> View:
         """The draws of scores and ranks for a population, with the matching rules that applied."""
