@@ -100,9 +100,9 @@ def enrol(work: Work, name: str, source: str, groups: Mapping[str, str], **more:
     """Add a rater, if their groups have room."""
     if source != "preview":
         _check_room(work, groups)
-    row = {"name": name, "source": source, "groups": dict(groups), "status": "active"}
-    row |= {"llm_calls": 0, "created_at": work.now, "seen_at": work.now, **more}
-    return work.db.execute(_ENROL, row).one()
+    who = {"name": name, "source": source, "groups": dict(groups), "status": "active"}
+    start = {"llm_calls": 0, "created_at": work.now, "seen_at": work.now}
+    return work.db.execute(_ENROL, {**who, **start, **more}).one()
 
 
 def holds_a_place(study: Study, now: float) -> ColumnElement[bool]:

@@ -63,8 +63,9 @@ def _enter(request: Request, rater: raters.Rater) -> Response:
 def _turn_away(request: Request, arrival: Arrival, why: str) -> Response:
     prolific = request.app.state.study.prolific
     code = prolific.full_code if why == "full" else prolific.declined_code
-    values = {"code": code if arrival.pid else None, "from_prolific": bool(arrival.pid)}
-    return page(request, "end.html", ending=why, rater_id=None, **values)
+    sent = bool(arrival.pid)
+    code = code if sent else None
+    return page(request, "end.html", ending=why, rater_id=None, code=code, from_prolific=sent)
 
 
 def _consent(request: Request, arrival: Arrival, status: int = 200, **values: Any) -> Response:
