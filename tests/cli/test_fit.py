@@ -12,7 +12,8 @@ from tests.studies import study
 COLUMNS = {
     "leaderboard": "dimension population within axis group rank item score score_low score_high "
     "skill skill_sd expected_rank rank_low rank_high p_best votes raters",
-    "rank_shift": "dimension population within axis group item shift shift_low shift_high supported",
+    "rank_shift": "dimension population within axis group item shift shift_low shift_high "
+    "supported",
     "heterogeneity": "dimension population axis tau tau_low tau_high rank_shift rank_shift_low "
     "rank_shift_high noise_floor noise_floor_high p_value p_adjusted",
     "parameters": "dimension parameter mean sd low high",

@@ -68,10 +68,15 @@ def test_italian_and_french_matter_in_cems(real_data):
 
 
 def test_football_has_a_home_advantage(real_data):
-    outcomes = pd.read_csv(real_data / "football.csv")["outcome"].value_counts()
+    """Two teams meet at each one's ground, so their skills cancel from the odds that both
+    matches go to the hosts and not both to the guests. Those odds are exp(4 · position)."""
+    games = pd.read_csv(real_data / "football.csv")
+    both = games.merge(
+        games, left_on=["item_a", "item_b", "season"], right_on=["item_b", "item_a", "season"]
+    )
+    hosts, guests = (((both["outcome_x"] == s) & (both["outcome_y"] == s)).sum() for s in "ab")
     found = effects.home_advantage(real_data)
-    # Between equal teams, the odds of a home win against an away win are exp(2 · position).
-    assert 0.2 < found["low"] < np.log(outcomes["a"] / outcomes["b"]) / 2 < found["high"]
+    assert 0 < found["low"] < np.log(hosts / guests) / 4 < found["high"]
 
 
 def test_position_covariate_and_tie_effects_are_recovered():

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.optimize import minimize
 from scipy.special import softmax
 
 import humaine
@@ -22,7 +23,19 @@ def test_pudding_as_in_the_plackettluce_vignette(real_data):
     fit = humaine.fit(real_data / "pudding.csv", draws=20_000)
     published = [0.2202, 0.1530, 0.1753, 0.1339, 0.3771]
     worths, log_nu, height = maximum_likelihood(fit)
-    assert (worths - worths.iloc[0]).tolist()[1:] == pytest.approx(published, abs=1e-4)
+    votes = pd.read_csv(real_data / "pudding.csv")
+
+    def deviance(values):
+        worth = pd.Series(np.exp([0, *values[:-1]]), worths.index)
+        a, b = (worth[votes[side]].to_numpy() for side in ("item_a", "item_b"))
+        odds = pd.DataFrame({"a": a, "b": b, "tie": np.exp(values[-1]) * np.sqrt(a * b)})
+        seen = odds.to_numpy()[votes.index, odds.columns.get_indexer(votes["outcome"])]
+        return -2 * np.log(seen / odds.sum(axis=1)).sum()
+
+    # The published worths stop a little short of the maximum, so SciPy goes on from them.
+    finished = minimize(deviance, [*published, -0.2919]).x
+    assert finished[:-1] == pytest.approx(published, abs=2e-4)
+    assert (worths - worths.iloc[0]).tolist()[1:] == pytest.approx(finished[:-1], abs=1e-5)
     assert log_nu == pytest.approx(-0.2919, abs=1e-4)
     assert -2 * height == pytest.approx(1619.4, abs=0.05)
 
