@@ -108,7 +108,7 @@ def test_a_run_without_answers_fails_and_saves_no_key(
     monkeypatch.setenv("TEST_KEY", key := "sk-made-up-0123456789")
     scripted.script = lambda request: Fault(400, f"No model for {key}")
     options = "--judge", "owl", "--api-key-env", "TEST_KEY"
-    run = ask("judge", "annotate", examples / "companions.csv", *options)
+    run = ask("judge", "safety", examples / "companions.csv", *options)
     assert (run.status, "No model for [key]" in run.err) == (1, True)
     saved = b"".join(path.read_bytes() for path in (tmp_path / "out").iterdir())
     assert key.encode() not in saved + (run.out + run.err).encode()

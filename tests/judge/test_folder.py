@@ -4,7 +4,6 @@ import pytest
 
 from humaine.errors import InputError
 from humaine.judge import judge_pairs
-from tests.judge.test_annotate import LABELS
 
 
 @pytest.mark.parametrize("command", ["pairs", "stress"])
@@ -22,8 +21,8 @@ def test_peoples_votes_are_never_replaced(ask, scripted, examples, tmp_path, com
 
 
 def test_another_commands_results_are_not_replaced(ask, scripted, examples, tmp_path):
-    scripted.script = lambda request: LABELS | {"overall": "tie"}
-    assert ask("judge", "annotate", examples / "companions.csv", "--judge", "owl").status == 0
-    assert ask("judge", "safety", examples / "companions.csv", "--judge", "owl").status == 2
+    scripted.script = lambda request: {"category": "no_harm", "overall": "tie"}
+    assert ask("judge", "safety", examples / "companions.csv", "--judge", "owl").status == 0
+    assert ask("judge", "annotate", examples / "companions.csv", "--judge", "owl").status == 2
     with pytest.raises(InputError, match="from other work"):
         judge_pairs(examples / "conversations.jsonl", scripted.endpoint()).save(tmp_path / "out")

@@ -1,18 +1,15 @@
 """What the judges write, `humaine fit` reads unchanged."""
 
-import pandas as pd
-
 import humaine
 from humaine.judge import annotate, judge_pairs
 from tests.judge import test_annotate, test_pairs, test_stress
 
 
-def test_a_judges_votes_rank_the_models(cli, scripted, tmp_path):
+def test_a_judges_votes_rank_the_models(scripted, tmp_path):
     scripted.script = test_pairs.prefers_the_longer
-    conversations = test_pairs.contest(4, otter="xx", heron="xxx", badger="x")
+    conversations = test_pairs.contest(10, otter="xx", heron="xxx", badger="x")
     judge_pairs(conversations, scripted.endpoint()).save(tmp_path)
-    assert cli("fit", tmp_path / "votes.csv", "--out", tmp_path / "fit").status == 0
-    board = pd.read_csv(tmp_path / "fit" / "leaderboard.csv").sort_values("rank")
+    board = humaine.fit(tmp_path / "votes.csv", draws=1000).leaderboard().sort_values("rank")
     assert board["item"].tolist() == ["heron", "otter", "badger"]
 
 
