@@ -2,7 +2,7 @@
 
 import json
 import secrets
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,10 +21,17 @@ from humaine.tables.labels import UNKNOWN
 
 _NAMES = assignments.c.keys()
 _COLUMNS = [cast(column, Text) if column.name == "votes" else column for column in assignments.c]
-_RATER = Prepared(
-    select(raters.c.id, raters.c.source, cast(raters.c.groups, Text)).where(
-        raters.c.name == bindparam("name")
+_theirs = assignments.alias()
+_LAST_NUMBER = select(func.max(_theirs.c.number)).where(_theirs.c.rater == raters.c.id)
+_RATER_AND_LATEST = Prepared(
+    select(raters.c.id, raters.c.source, cast(raters.c.groups, Text), *_COLUMNS)
+    .outerjoin_from(
+        raters,
+        assignments,
+        (assignments.c.rater == raters.c.id)
+        & (assignments.c.number == _LAST_NUMBER.correlate(raters).scalar_subquery()),
     )
+    .where(raters.c.name == bindparam("name"))
 )
 _LATEST = Prepared(
     select(*_COLUMNS)
@@ -67,8 +74,8 @@ class Assignment:
     voted_at: float | None
 
 
-def _found(rows: list[tuple[Any, ...]]) -> Assignment | None:
-    if not rows:
+def _found(rows: Sequence[Sequence[Any]]) -> Assignment | None:
+    if not rows or rows[0][0] is None:
         return None
     values = dict(zip(_NAMES, rows[0], strict=True))
     return Assignment(**values | {"votes": values["votes"] and from_json(values["votes"])})
@@ -76,22 +83,27 @@ def _found(rows: list[tuple[Any, ...]]) -> Assignment | None:
 
 def for_api_rater(work: Work, name: str, groups: Mapping[str, str]) -> Assignment:
     """The open assignment of a rater of the API, who is enrolled the first time."""
-    known = _RATER.rows(work.db, name=name)
+    known = _RATER_AND_LATEST.rows(work.db, name=name)
     if not known:
         rater = enrol(work, name, "api", respelled(work.study, groups))
-        return current(work, rater.id, rater.groups)
-    id, source, stored = known[0]
+        return _after(work, None, rater.id, rater.groups)
+    id, source, stored, *latest = known[0]
     if source != "api":
         raise Refusal(409, "That id belongs to a participant of the study's own pages.")
     theirs = from_json(stored)
     if groups and groups != theirs and respelled(work.study, groups) != theirs:
         raise Refusal(409, "This rater came with other groups before. Send those, or none.")
-    return current(work, id, theirs)
+    return _after(work, _found([latest]), id, theirs)
 
 
 def current(work: Work, rater: int, groups: Mapping[str, str]) -> Assignment:
     """The rater's open assignment, or else a new one."""
-    latest = _found(_LATEST.rows(work.db, rater=rater))
+    return _after(work, _found(_LATEST.rows(work.db, rater=rater)), rater, groups)
+
+
+def _after(
+    work: Work, latest: Assignment | None, rater: int, groups: Mapping[str, str]
+) -> Assignment:
     if latest is not None and _still_open(work, latest):
         return latest
     if len(work.pairs.active) < 2:

@@ -33,7 +33,10 @@ class Prepared:
         sql, constants = self._compiled[db.dialect.name]
         values = [{**constants, **row} for row in rows]
         try:
-            cursor = db.connection.cursor()
+            # psycopg works out a statement's conversions once for each cursor, so it is kept.
+            if self not in db.info:
+                db.info[self] = db.connection.cursor()
+            cursor = db.info[self]
             if len(values) == 1:
                 cursor.execute(sql, values[0])
             else:
