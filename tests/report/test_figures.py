@@ -44,7 +44,8 @@ def assert_legible(ax):
 
 @pytest.mark.parametrize("name", PLOTS)
 def test_every_figure_is_legible_says_simulated_and_withholds_small_groups(fit, name):
-    ax = PLOTS[name](fit, ax=Figure())
+    ax = PLOTS[name](fit, title="From $1 to $2", ax=Figure())
+    assert ax.get_title("left") == "From $1 to $2"
     assert_legible(ax)
     assert "Simulated data" in texts(ax)
     assert SMALL_GROUP not in " ".join(texts(ax))

@@ -33,13 +33,14 @@ def plot_heterogeneity(
     *,
     population: PopulationLike = None,
     dimension: str | None = None,
+    title: str | None = None,
     ax: Target = None,
 ) -> Axes:
     """Draw `Fit.heterogeneity`: each axis's rank shift against its noise floor.
 
     By default, every dimension is drawn. The keywords are those of `plot_scores`.
     """
-    subject = Subject.of(fit, population, dimension)
+    subject = Subject.of(fit, population, dimension, title)
     table = subject.fit.heterogeneity(dimension=dimension)
     if table.empty:
         raise InputError("The fit has no axes. Name some with `by`.")
@@ -85,13 +86,14 @@ def plot_tie_rates(
     *,
     population: PopulationLike = None,
     dimension: str | None = None,
+    title: str | None = None,
     ax: Target = None,
 ) -> Axes:
     """Draw `Fit.tie_rates`: the model's rate and the observed one, by dimension and group.
 
     By default, every dimension is drawn. The keywords are those of `plot_scores`.
     """
-    subject = Subject.of(fit, population, dimension)
+    subject = Subject.of(fit, population, dimension, title)
     rates = without_small_groups(subject.fit.tie_rates(dimension=dimension), subject.fit)
     table = model_groups(rates, fit.spec.within)
     parts = list(table.groupby("dimension", sort=False))
@@ -132,13 +134,14 @@ def plot_representation(
     *,
     population: PopulationLike = None,
     dimension: str | None = None,
+    title: str | None = None,
     ax: Target = None,
 ) -> Axes:
     """Draw `Fit.representation`: each group's share of the sample and of the population.
 
     The keywords are those of `plot_scores`.
     """
-    subject = Subject.of(fit, population, dimension)
+    subject = Subject.of(fit, population, dimension, title)
     shares = subject.fit.representation(dimension=subject.dimension)
     table = model_groups(
         without_small_groups(shares, subject.fit, keep_empty=True), fit.spec.within

@@ -41,10 +41,11 @@ def plot_rank_probabilities(
     population: PopulationLike = None,
     dimension: str | None = None,
     top: int = MOST_DRAWN,
+    title: str | None = None,
     ax: Target = None,
 ) -> Axes:
     """Draw `Fit.rank_probabilities`. The keywords are those of `plot_scores`."""
-    subject = Subject.of(fit, population, dimension)
+    subject = Subject.of(fit, population, dimension, title)
     scope = subject.scope(group)
     whole = subject.fit.rank_probabilities(group=group, dimension=subject.dimension)
     table = whole.iloc[: check_top(top), :top]
@@ -65,10 +66,11 @@ def plot_win_probabilities(
     population: PopulationLike = None,
     dimension: str | None = None,
     top: int = MOST_DRAWN,
+    title: str | None = None,
     ax: Target = None,
 ) -> Axes:
     """Draw `Fit.win_probabilities`. The keywords are those of `plot_scores`."""
-    subject = Subject.of(fit, population, dimension)
+    subject = Subject.of(fit, population, dimension, title)
     scope = subject.scope(group)
     whole = subject.fit.win_probabilities(group=group, dimension=subject.dimension)
     table = whole.iloc[: check_top(top), :top]
@@ -95,13 +97,14 @@ def plot_shift_map(
     population: PopulationLike = None,
     dimension: str | None = None,
     top: int = MOST_DRAWN,
+    title: str | None = None,
     ax: Target = None,
 ) -> Axes:
     """Draw `Fit.rank_shift` as a heat map of items × groups, with numbers on supported shifts.
 
     `by` names one axis; by default, all are drawn. The keywords are those of `plot_scores`.
     """
-    subject = Subject.of(fit, population, dimension)
+    subject = Subject.of(fit, population, dimension, title)
     found = model_families(subject.scopes, fit.spec.within)
     if by is not None:
         found = [f for f in found if f.axis == pick(by, fit.spec.cell_columns, "axis")]

@@ -20,6 +20,7 @@ def plot_scores(
     population: PopulationLike = None,
     dimension: str | None = None,
     top: int = MOST_DRAWN,
+    title: str | None = None,
     ax: Target = None,
 ) -> Axes:
     """Draw `Fit.leaderboard`: scores with 95% intervals, and each item's chance of being best.
@@ -34,11 +35,13 @@ def plot_scores(
         By default, the first.
     top
         The most items to draw, from the best down.
+    title
+        In place of the figure's own.
     ax
         The axes to draw on; or an empty `Figure`, which is sized to fit. By default, a new
         pyplot figure.
     """
-    subject = Subject.of(fit, population, dimension)
+    subject = Subject.of(fit, population, dimension, title)
     scope = subject.scope(group)
     whole = subject.board(scope)
     board = whole.head(check_top(top))

@@ -16,7 +16,7 @@ from humaine.ranking import Scope
 from humaine.report.figures.sheet import GAP, SMALL, Box, Sheet, Target, Words, row_height, widest
 from humaine.report.figures.subject import Subject, best_note, check_top
 from humaine.report.groups import MOST_DRAWN, Family, by_item, families, short_name
-from humaine.report.shifts import SUPPORTED, TENTATIVE, graded_shifts, verdict
+from humaine.report.shifts import NOISE, SUPPORTED, TENTATIVE, graded_shifts, verdict
 from humaine.report.style import BLUE, FAINT, GRID, INK, MARKERS, MUTED, PALETTE, label, styled
 
 _MOST_GROUPS = 12
@@ -37,13 +37,14 @@ def plot_rank_shift(
     population: PopulationLike = None,
     dimension: str | None = None,
     top: int = MOST_DRAWN,
+    title: str | None = None,
     ax: Target = None,
 ) -> Axes:
     """Draw each item's rank across the groups of one axis. Supported shifts stand out.
 
     Lines join the ranks of `Fit.leaderboard`; marks and their numbers are from `Fit.rank_shift`.
-    A shift is tentative when its axis passes and its own 95% interval excludes zero, but it is
-    not supported. The keywords not listed here are those of `plot_scores`.
+    Where no shift is supported, the tentative ones are dashed: their axis passes, and their own
+    95% interval excludes zero. The keywords not listed here are those of `plot_scores`.
 
     Parameters
     ----------
@@ -52,7 +53,7 @@ def plot_rank_shift(
     within
         One value of that column, such as ``"US"``. By default, groups are pooled over them.
     """
-    subject = Subject.of(fit, population, dimension)
+    subject = Subject.of(fit, population, dimension, title)
     family = _family(subject, by, within)
     scopes = _largest(subject, family.members)
     board = subject.fit.leaderboard(by="*", dimension=subject.dimension)
@@ -66,17 +67,19 @@ def plot_rank_shift(
     largest = [int(i) for i in np.argsort(-size, kind="stable") if size[i]][: len(PALETTE)]
     colours = dict.fromkeys(np.flatnonzero(size).tolist(), INK)
     colours |= dict(zip(largest, PALETTE, strict=False))
+    if colours:  # Tentative shifts would only crowd the supported ones.
+        grade = np.where(grade == SUPPORTED, grade, NOISE)
     tentative = np.flatnonzero(grade.max(axis=1) == TENTATIVE).tolist()
     words = subject.words(
         f"Rank shift by {label(family.name, 48)}",
         verdict(subject.fit, subject.dimension, family.axis),
         "" if colours else "No single shift here is supported.",
-        "A tentative shift's interval excludes zero, but not once all comparisons are allowed for."
-        * bool((grade == TENTATIVE).any()),
+        "A tentative shift's interval excludes zero, but allows for no other comparison."
+        * bool(tentative),
         f"The {len(scopes)} groups with the most raters." * (len(scopes) < len(family.members)),
         best_note(len(ranks), len(subject.standings.items)),
         subject.withheld_note(),
-        key=_KEY,
+        key=[entry for entry in _KEY if tentative or entry[0] != "tentative"],
     )
     heads = [short_name(scope) for scope in (family.parent, *scopes)]
     with styled():
@@ -91,6 +94,7 @@ def plot_dimensions(
     group: Mapping[str, str] | None = None,
     population: PopulationLike = None,
     top: int = MOST_DRAWN,
+    title: str | None = None,
     ax: Target = None,
 ) -> Axes:
     """Draw each item's rank in `Fit.leaderboard` across the dimensions.
@@ -100,7 +104,7 @@ def plot_dimensions(
     if len(fit.dimensions) < 2:
         raise InputError("The fit has one dimension, so there are none to compare it with.")
     fit = fit.for_population(population)
-    subjects = [Subject(fit, name) for name in fit.dimensions]
+    subjects = [Subject(fit, name, title) for name in fit.dimensions]
     boards = [subject.board(subject.scope(group)).set_index("item") for subject in subjects]
     items = boards[0].index[: check_top(top)]
     ranks = pd.concat([board["rank"].reindex(items) for board in boards], axis=1)
@@ -153,7 +157,7 @@ def _slopes(
     rows, last = len(ranks), len(heads) - 1
     names = [label(item, 30) for item in ranks.index]
     titles = [_heading(head) for head in heads]
-    step = max(widest(titles, bold=True) + 10, 250 / last)
+    step = max(widest(titles, bold=True) + 10, (250 if rows <= 40 else 450) / last)
     side = max(widest([f"{name}  {rows}" for name in names], bold=True) + GAP + 2, step / 3)
     tallest = max(title.count("\n") for title in titles) + 1
     sheet = Sheet(

@@ -22,12 +22,15 @@ class Subject:
 
     fit: Fit
     dimension: str
+    title: str | None = None
 
     @classmethod
-    def of(cls, fit: Fit, population: PopulationLike, dimension: str | None) -> "Subject":
+    def of(
+        cls, fit: Fit, population: PopulationLike, dimension: str | None, title: str | None
+    ) -> "Subject":
         """With no `dimension`, the first."""
         name = fit.dimensions[0] if dimension is None else dimension
-        return cls(fit.for_population(population), pick(name, fit.dimensions, "dimension"))
+        return cls(fit.for_population(population), pick(name, fit.dimensions, "dimension"), title)
 
     @cached_property
     def standings(self) -> Standings:
@@ -77,6 +80,7 @@ class Subject:
             else f"population {fit.view().name}",
         ]
         line = " · ".join(label(part, 60) for part in context if part)
+        title = title if self.title is None else self.title
         return Words(title, line, fit.provenance.simulated, " ".join(filter(None, notes)), key)
 
 

@@ -33,7 +33,7 @@ function drawFamily() {
   byId("slopes-note").textContent = [
     family.verdict,
     has(SUPPORTED) ? "▲ and ▼ mark supported shifts, in places from the first column." : "No single shift here is supported.",
-    has(TENTATIVE) ? "△ and ▽ are tentative: the interval excludes zero, but not once all comparisons are allowed for." : "",
+    has(TENTATIVE) ? "△ and ▽ are tentative: the interval excludes zero, but allows for no other comparison." : "",
     "Pale lines may be noise.",
   ].join(" ");
 }

@@ -67,6 +67,9 @@ function shiftLines({ items, scopes }, family, most) {
   const size = (line) => Math.max(...line.shifts.map((shift, i) => (line.grades[i] === SUPPORTED ? Math.abs(shift) : 0)));
   const largest = lines.filter(size).sort((a, b) => size(b) - size(a)).slice(0, PALETTE.length);
   largest.forEach((line, i) => { line.strong = i; });
+  if (largest.length) { // Tentative shifts would only crowd the supported ones.
+    for (const line of lines) line.grades = line.grades.map((grade) => (grade === SUPPORTED ? grade : 0));
+  }
   return [columns.map((scope) => scope.short), lines];
 }
 
