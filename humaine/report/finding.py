@@ -124,11 +124,11 @@ def _differs(fit: Fit, axis: str, passing: pd.DataFrame, shifts: pd.DataFrame) -
     )
 
 
-def failed_checks(fit: Fit) -> list[tuple[str, list[str], str]]:
+def failed_checks(fit: Fit, hidden: Sequence[str]) -> list[tuple[str, list[str], str]]:
     """For each check that failed: its name, the dimensions, and the first one's sentence."""
     failed = [check for check in fit.checks() if check.verdict == "fail"]
     found = []
     for name in dict.fromkeys(check.name for check in failed):
         checks = [check for check in failed if check.name == name]
-        found.append((name, [c.dimension for c in checks], unnamed(checks[0].sentence, fit)))
+        found.append((name, [c.dimension for c in checks], unnamed(checks[0].sentence, hidden)))
     return found

@@ -1,5 +1,6 @@
 """The groups that may be shown, their names, and the sets of them that are compared."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -7,7 +8,7 @@ import pandas as pd
 
 from humaine.api import Fit
 from humaine.inference import ALL
-from humaine.ranking import Scope, Standings
+from humaine.ranking import Scope, Standings, match_population
 
 MOST_DRAWN = 150  # Items in a figure: the best ones. The leaderboard has all.
 _FIELDS = list(Scope._fields)
@@ -41,17 +42,25 @@ def withheld(standings: Standings, fewest: int) -> int:
     return sum(standings.raters[i] < fewest for c in columns for i in standings.strata.groups(c))
 
 
-def unnamed(text: str, fit: Fit) -> str:
-    """A warning or a check's sentence, less the names of the groups that are withheld."""
-    hidden, shown = set(), set()
-    for standings in fit.view().standings.values():
-        for (within, axis, group), n in zip(standings.strata.scopes, standings.raters, strict=True):
+def hidden_names(fit: Fit) -> list[str]:
+    """The ways in which sentences quote the groups that are too small, in the population or not."""
+    hidden, shown = set[str](), set[str]()
+    for posterior in fit.posteriors.values():
+        sample = Standings(posterior, match_population(posterior.model.counts, None, fit.spec))
+        for (within, axis, group), n in zip(sample.strata.scopes, sample.raters, strict=True):
             inner = () if within == ALL else (within,)
             names = {within} if axis == ALL else {group, ": ".join((axis, *inner, group))}
-            (hidden if 0 < n < fit.spec.min_group_size else shown).update(names)
-    for name in sorted(hidden - shown):
-        text = text.replace(repr(name), "a withheld group")
-    return text
+            (hidden if n < fit.spec.min_group_size else shown).update(names)
+    return sorted(map(repr, hidden - shown))
+
+
+def unnamed(text: str, hidden: Sequence[str]) -> str:
+    """A warning or a check's sentence, with a count in place of the `hidden_names`."""
+    if not hidden:
+        return text
+    name = f"(?:{'|'.join(map(re.escape, hidden))})"
+    text, merged = re.subn(f"{name}, (?=.*{name})", "", text)
+    return re.sub(name, f"{merged + 1} withheld groups" if merged else "a withheld group", text)
 
 
 def scope_name(scope: Scope) -> str:

@@ -16,6 +16,7 @@ from humaine.ranking import tables
 from humaine.report import finding, methods
 from humaine.report.groups import (
     MOST_DRAWN,
+    hidden_names,
     model_groups,
     unnamed,
     withheld,
@@ -33,7 +34,7 @@ def render_report(fit: Fit, population: PopulationLike = None) -> str:
     It holds no rater id, and nothing of groups under the spec's ``min_group_size``.
     """
     fit = fit.for_population(population)
-    view, source = fit.view(), fit.provenance
+    view, source, hidden = fit.view(), fit.provenance, hidden_names(fit)
     failed = [check.sentence for check in fit.checks() if check.verdict == "fail"]
     engine = [text for text in cautions(fit.posteriors) if not text.endswith(tuple(failed))]
     data = [dimension_data(fit, name) for name in fit.dimensions]
@@ -47,18 +48,20 @@ def render_report(fit: Fit, population: PopulationLike = None) -> str:
             for_whom=methods.population_phrase(fit),
             votes=methods.total_votes(fit),
             items=methods.total_items(fit),
-            notes=[unnamed(note, fit) for note in view.notes],
-            warnings=[unnamed(text, fit) for text in (*source.warnings, *view.warnings, *engine)],
+            notes=[unnamed(note, hidden) for note in view.notes],
+            warnings=[
+                unnamed(text, hidden) for text in (*source.warnings, *view.warnings, *engine)
+            ],
             group_findings=finding.group_findings(fit),
-            failed=finding.failed_checks(fit),
-            dimensions=[_dimension(fit, name) for name in fit.dimensions],
+            failed=finding.failed_checks(fit, hidden),
+            dimensions=[_dimension(fit, name, hidden) for name in fit.dimensions],
             methods=methods.methods(fit),
             data={"dimensions": data, "most": MOST_DRAWN},
         )
     )
 
 
-def _dimension(fit: Fit, name: str) -> dict[str, Any]:
+def _dimension(fit: Fit, name: str, hidden: list[str]) -> dict[str, Any]:
     spec, standings = fit.spec, fit.view().standings[name]
     shares = without_small_groups(fit.representation(dimension=name), fit, keep_empty=True)
     ties = without_small_groups(fit.tie_rates(dimension=name), fit)
@@ -75,7 +78,7 @@ def _dimension(fit: Fit, name: str) -> dict[str, Any]:
         "adjustment": _records(fit.adjustment(dimension=name)) if fit.population else [],
         "parameters": _records(tables.parameters(standings.posterior)),
         "checks": [
-            {"name": c.name, "verdict": c.verdict, "sentence": unnamed(c.sentence, fit)}
+            {"name": c.name, "verdict": c.verdict, "sentence": unnamed(c.sentence, hidden)}
             for c in fit.checks()
             if c.dimension == name
         ],

@@ -4,6 +4,7 @@ from dataclasses import replace
 from html import unescape
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import humaine
@@ -88,6 +89,15 @@ def test_every_group_can_be_withheld(fit):
     page = render_report(under(fit, min_group_size=10_000))
     assert [scope["name"] for scope in data(page)["dimensions"][0]["scopes"]] == ["Everyone"]
     assert "young" not in page
+
+
+def test_small_groups_outside_the_population_are_not_named_either():
+    votes = study(items=3, raters=100).astype({"age": str}).assign(country="US")
+    votes.loc[:7, ["country", "age"]] = [["UK", "ancient"]] * 4 + [["UK", "newborn"]] * 4
+    people = pd.DataFrame({"country": "US", "age": ["young", "middle", "old"], "count": 1})
+    page = render_report(humaine.fit(votes, "age", within="country", population=people, draws=500))
+    assert "2 withheld groups" in part(page, "checks")
+    assert not re.search("ancient|newborn", page)
 
 
 def test_it_shows_the_population_and_the_ledger(fit, page):

@@ -18,7 +18,7 @@ from matplotlib.lines import Line2D
 from matplotlib.text import Text
 from matplotlib.transforms import ScaledTranslation, Transform
 
-from humaine.report.style import BAND, FONT_SIZE, INK, MUTED, ORANGE
+from humaine.report.style import BAND, FONT_SIZE, GRID, INK, MUTED, ORANGE
 from humaine.report.text import one_line
 
 Target = Axes | Figure | None
@@ -143,7 +143,8 @@ class Sheet:
         self.ax.xaxis.set_major_formatter(form)
         self.ax.locator_params("x", nbins=8, steps=[1, 2, 5, 10])
         self.ax.tick_params("x", length=0, labelsize=SMALL, labeltop=self.rows > 40)
-        self.ax.grid(axis="x")
+        self.ax.grid(axis="x", color=GRID)
+        self.ax.set_axisbelow(True)
         self.text(0.5, 0, name, dy=-23, on="axes", ha="center", color=MUTED, size=FONT_SIZE)
         bands = [
             [(0, y - 0.5), (1, y - 0.5), (1, y + 0.5), (0, y + 0.5)] for y in range(0, self.rows, 2)
