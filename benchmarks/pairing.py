@@ -1,6 +1,6 @@
 """How many votes each policy saves, and whether the fit's intervals still cover.
 
-    python -m benchmarks.pairing [--studies 200] [--keep DIR]
+    python -m benchmarks.pairing [--studies 300] [--keep DIR]
 
 Every policy meets the same true items in a study, so differences are paired. With --keep the run
 can be stopped at any moment, and goes on from there when it is started again.
@@ -126,7 +126,7 @@ def against_peers(results: pd.DataFrame, policy: str) -> list[str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--studies", type=int, default=200)
+    parser.add_argument("--studies", type=int, default=300)
     parser.add_argument("--keep", help="a folder for finished studies; empty it after any change")
     args = parser.parse_args()
     kept, rows = Memory(args.keep, verbose=0).cache(measure), []

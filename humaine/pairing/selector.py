@@ -181,9 +181,8 @@ class PairSelector:
             assigned = self._state.oldest_waiting(a, b, rater, dimension)
         else:
             assigned = self._assigned(assignment)
-        vote = ev.Voted(
-            a, b, outcome, rater, self._groups(groups), dimension, assigned and assigned.id
-        )
+        id = None if assigned is None else assigned.id
+        vote = ev.Voted(a, b, outcome, rater, self._groups(groups), dimension, id)
         if assigned is None or self._is_new(vote, assigned):
             self._state.apply(vote)
             self._mind_dimension(dimension)

@@ -1,6 +1,7 @@
 """From replications to estimates with Monte Carlo error, and to the size that meets a target."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -65,7 +66,7 @@ def sizes_needed(table: pd.DataFrame, settings: PlanSettings) -> pd.DataFrame:
     The interval runs from where the hopeful end of a measure's interval meets the target to where
     the cautious end does. A size beyond the largest that was simulated is infinite.
     """
-    rows = []
+    rows: list[tuple[Any, ...]] = []
     for (measure, axis), goal in goals_of(settings).items():
         curve = table[(table["measure"] == measure) & (table["axis"] == axis)]
         ends = ("value", "high", "low") if measure in CHANCES else ("value", "low", "high")

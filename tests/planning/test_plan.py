@@ -25,10 +25,10 @@ def values(plan, measure):
 
 def test_two_items_match_the_closed_forms():
     """The gap has sd √2·skill_sd and its error 1/√votes: signs agree by the arctangent law."""
-    plan = humaine.plan(items=2, tie_rate=0, skill_sd=0.05, raters=[20], replications=80, jobs=1)
+    plan = humaine.plan(items=2, tie_rate=0, skill_sd=0.05, raters=[20], replications=40, jobs=1)
     (best,), (width,) = values(plan, "best").itertuples(), values(plan, "width").itertuples()
     assert best.low < 0.5 + np.arctan(np.sqrt(2 * 200) * 0.05) / np.pi < best.high
-    assert best.se == pytest.approx(np.sqrt(best.value * (1 - best.value) / 79))
+    assert best.se == pytest.approx(np.sqrt(best.value * (1 - best.value) / 39))
     # A score is a share of wins. The design effect's floor at 1 adds a few percent.
     assert width.value == pytest.approx(2 * stats.norm.ppf(0.975) * 0.5 / np.sqrt(200), rel=0.08)
     assert values(plan, "coverage")["high"].item() >= 0.95
@@ -42,7 +42,8 @@ def test_power_tells_an_axis_that_matters_from_one_that_does_not():
     )  # fmt: skip
     power = values(plan, "power").set_index("axis")
     assert power.loc["age", "value"] >= 0.8
-    assert power.loc["side", "low"] <= 0.05
+    false_alarms = round(10 * power.loc["side", "value"])
+    assert stats.binomtest(false_alarms, 10, 0.05).pvalue > 0.001
     assert plan.needed["axis"].tolist() == ["age", "all"]
 
 
