@@ -84,7 +84,7 @@ def group_findings(fit: Fit) -> list[str]:
     if not fit.spec.heterogeneity:
         return ["Differences between groups were not tested, so claim none from this page."]
     table, shifts = fit.heterogeneity(), without_small_groups(fit.rank_shift(), fit)
-    passed, failed, untested = [], [], []
+    passed, failed, untested = list[str](), list[str](), list[str]()
     for axis, rows in table.groupby("axis", sort=False):
         passing = rows[rows["p_adjusted"] <= LEVEL]
         if len(passing):

@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any
 
 import matplotlib as mpl
-from matplotlib import font_manager
+from matplotlib import font_manager, rcsetup
 
 from humaine.report.text import one_line
 
@@ -33,7 +33,7 @@ def _settings() -> dict[Any, Any]:
         "axes.edgecolor": FAINT,
         "axes.labelcolor": MUTED,
         "axes.axisbelow": True,
-        "axes.prop_cycle": mpl.cycler(color=PALETTE),
+        "axes.prop_cycle": rcsetup.cycler(color=PALETTE),
         "axes.spines.right": False,
         "axes.spines.top": False,
         "axes.titlelocation": "left",

@@ -79,6 +79,17 @@ def test_scores_are_the_leaderboard_on_the_given_axes(fit):
     assert (dict(matplotlib.rcParams), tuple(ax.figure.get_size_inches())) == (settings, size)
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_layout_engine_makes_room_around_the_given_axes(fit):
+    figure = Figure(figsize=(15, 4), layout="constrained")
+    left, right = figure.subplots(1, 2)
+    report.plot_rank_shift(fit, "region", ax=left)
+    report.plot_shift_map(fit, ax=right)
+    figure.draw_without_rendering()
+    assert_legible(left)
+    assert_legible(right)
+
+
 def test_slopes_join_the_ranks_and_mark_just_the_supported_shifts(fit):
     ax = report.plot_rank_shift(fit, "age", ax=Figure())
     board = fit.leaderboard(by="*", dimension="overall").query("axis != 'region'")

@@ -10,7 +10,7 @@ from humaine.api import Fit
 from humaine.api.view import PopulationLike
 from humaine.errors import InputError
 from humaine.evidence import LEVEL
-from humaine.report.figures.sheet import GAP, Box, Sheet, Target, Words, row_height, widest
+from humaine.report.figures.sheet import GAP, Box, Look, Sheet, Target, Words, row_height, widest
 from humaine.report.figures.subject import Subject
 from humaine.report.groups import model_groups, without_small_groups
 from humaine.report.style import BLUE, FAINT, INK, MARKERS, MUTED, PALETTE, label, styled
@@ -45,7 +45,7 @@ def plot_heterogeneity(
     if table.empty:
         raise InputError("The fit has no axes. Name some with `by`.")
     several = table["dimension"].nunique() > 1
-    names, y = [], []
+    names, y = list[str](), list[int]()
     for name, rows in table.groupby("dimension", sort=False):
         names += [label(name, 40)] * several
         y += range(len(names), len(names) + len(rows))
@@ -97,7 +97,7 @@ def plot_tie_rates(
     rates = without_small_groups(subject.fit.tie_rates(dimension=dimension), subject.fit)
     table = model_groups(rates, fit.spec.within)
     parts = list(table.groupby("dimension", sort=False))
-    looks = [
+    looks: list[Look] = [
         {"marker": marker, "color": colour, "ms": 5}
         for _, marker, colour in zip(parts, cycle(MARKERS), cycle(PALETTE))
     ]

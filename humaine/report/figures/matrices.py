@@ -16,6 +16,7 @@ from humaine.report.figures.sheet import (
     SMALL,
     Box,
     Key,
+    Look,
     Sheet,
     Target,
     Words,
@@ -143,7 +144,7 @@ def plot_shift_map(
     return sheet.ax
 
 
-def _swatches(colours: Mapping[str, tuple[float, ...]]) -> Key:
+def _swatches(colours: Mapping[str, object]) -> Key:
     return [(text, {"marker": "s", "ms": 10, "mew": 0, "color": c}) for text, c in colours.items()]
 
 
@@ -175,7 +176,7 @@ def _square(ax: Target, words: Words, table: pd.DataFrame, depth: np.ndarray, na
                 sheet.text(x, y, f"{100 * table.iat[y, x]:.0f}", ha="center", color=colour)
         else:
             guides = np.array(marked[1:]) - 1
-            look = {"color": INK, "lw": 0.4, "alpha": 0.15}
+            look: Look = {"color": INK, "lw": 0.4, "alpha": 0.15}
             sheet.ax.vlines(guides, -0.5, size - 0.5, **look)
             sheet.ax.hlines(guides, -0.5, size - 0.5, **look)
     return sheet.ax
@@ -198,7 +199,7 @@ def _group_columns(ax: Target, words: Words, items: list[str], found: Sequence[F
         inside = [] if family.parent == Scope() else [family.parent.within]
         title = "\n".join(label(part, room) for part in (family.axis, *inside))
         middle = end - (len(family.members) + 1) / 2
-        look = {"ha": "center", "va": "top", "weight": "bold", "size": SMALL}
+        look: Look = {"ha": "center", "va": "top", "weight": "bold", "size": SMALL}
         sheet.text(middle, 1, title, dy=box.top - 2, on="column", **look)
     above = -0.5 - box.top / row_height(len(items))
     sheet.ax.vlines(ends[:-1] - 0.5, above, len(items) - 0.5, color=MUTED, lw=0.5, clip_on=False)

@@ -22,6 +22,7 @@ from humaine.report.style import BAND, FONT_SIZE, GRID, INK, MUTED, ORANGE
 from humaine.report.text import one_line
 
 Target = Axes | Figure | None
+Look = dict[str, Any]
 Key = Sequence[tuple[str, Mapping[str, Any]]]
 Place = Literal["data", "row", "column", "axes"]
 
@@ -117,12 +118,14 @@ class Sheet:
         **style: Any,
     ) -> Text:  # fmt: skip
         """Text at a place, moved by `dx` and `dy`. On a row, x is a share of the axes' width."""
-        style = {"size": self.size, "va": "center_baseline"} | style
+        style = {"size": self.size, "va": "center_baseline", **style}
         return self.ax.text(x, y, text, transform=self._shifted(on, dx, dy), **style)
 
     def points(self, x: Any, y: Any, **style: Any) -> None:
         """Markers, as one artist."""
-        self.ax.add_line(Line2D(x, y, **{"ls": "none", "clip_on": False, "zorder": 3} | style))
+        if len(x):  # A layout engine would take an empty line to be at the figure's corner.
+            style = {"ls": "none", "clip_on": False, "zorder": 3, **style}
+            self.ax.add_line(Line2D(x, y, **style))
 
     def label_rows(self, labels: Sequence[str]) -> None:
         """Name the rows, which are at y = 0, 1, … from the top."""
@@ -166,7 +169,8 @@ class Sheet:
         )
 
     def _key_entry(self, text: str, style: Mapping[str, Any], dx: float, dy: float) -> None:
-        inches = self.ax.figure.dpi_scale_trans + ScaledTranslation(0, 0, self.ax.transAxes)
+        corner: Any = self.ax.transAxes
+        inches = self.ax.figure.dpi_scale_trans + ScaledTranslation(0, 0, corner)
         x = [(dx + step) / 72 for step in (0, 8, 16)]
         self.points(x, [dy / 72] * 3, transform=inches, markevery=[1], **style)
         self.text(0, 0, text, dx + _SWATCH - 2, dy, "axes", color=MUTED, size=SMALL)

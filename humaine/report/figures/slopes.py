@@ -13,7 +13,17 @@ from humaine.api import Fit
 from humaine.api.view import PopulationLike, pick
 from humaine.errors import InputError
 from humaine.ranking import Scope
-from humaine.report.figures.sheet import GAP, SMALL, Box, Sheet, Target, Words, row_height, widest
+from humaine.report.figures.sheet import (
+    GAP,
+    SMALL,
+    Box,
+    Look,
+    Sheet,
+    Target,
+    Words,
+    row_height,
+    widest,
+)
 from humaine.report.figures.subject import Subject, best_note, check_top
 from humaine.report.groups import MOST_DRAWN, Family, by_item, families, short_name
 from humaine.report.shifts import NOISE, SUPPORTED, TENTATIVE, graded_shifts, verdict
@@ -172,16 +182,19 @@ def _slopes(
     lines = np.stack(np.broadcast_arrays(np.arange(last + 1), y), axis=-1)
     pale = [i for i in range(rows) if i not in colours and i not in dashed]
     widths = [1.1 if colour == INK else 2.0 for colour in colours.values()]
-    for chosen, style in (
+    layers: tuple[tuple[Sequence[int], Look], ...] = (
         (pale, {"color": FAINT, "lw": 0.9}),
         (dashed, {"color": INK, "lw": 1.1, "ls": _DASHED}),
         (list(colours), {"color": list(colours.values()), "lw": widths}),
-    ):
+    )
+    for chosen, style in layers:
         if chosen:
-            sheet.ax.add_collection(LineCollection(list(lines[chosen]), **style), autolim=False)
+            sheet.ax.add_collection(
+                LineCollection(list(lines[list(chosen)]), **style), autolim=False
+            )
     for i, name in enumerate(names):
         colour = colours.get(i, INK if i in dashed else MUTED)
-        look = {"color": colour, "weight": "bold" if i in colours else "normal"}
+        look: Look = {"color": colour, "weight": "bold" if i in colours else "normal"}
         sheet.text(0, i, f"{name}  {i + 1}", dx=-GAP, ha="right", **look)
         if y[i, -1] < rows:
             sheet.text(last, y[i, -1], f"{y[i, -1] + 1:.0f}  {name}", dx=GAP + 2, **look)
@@ -207,12 +220,12 @@ def _mark_shifts(
         sheet.points(column + 1, y[item, column], marker=marker, ms=6, color=INK, mfc="white")
         item, column = np.nonzero(way & (grade == SUPPORTED))
         if len(item):
-            fill = [colours[i] for i in item]
-            style = {"ec": "white", "lw": 0.5, "clip_on": False, "zorder": 4}
+            fill = [colours[i] for i in item.tolist()]
+            style: Look = {"ec": "white", "lw": 0.5, "clip_on": False, "zorder": 4}
             sheet.ax.scatter(column + 1, y[item, column], 70, fill, marker=marker, **style)
     backing = {"boxstyle": "round,pad=0.1", "fc": "white", "lw": 0, "alpha": 0.85}
     for i in numbered:
-        for at in np.flatnonzero(grade[i] == SUPPORTED):
+        for at in np.flatnonzero(grade[i] == SUPPORTED).tolist():
             text = f"{shift[i, at]:+.0f}".replace("-", "−")
-            look = {"color": colours[i], "weight": "bold", "bbox": backing, "zorder": 5}
+            look: Look = {"color": colours[i], "weight": "bold", "bbox": backing, "zorder": 5}
             sheet.text(at + 1, y[i, at], text, -6, ha="right", size=min(SMALL, sheet.size), **look)
