@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse.linalg import norm
 
+from humaine.evidence.leverage import absorbed_share
 from humaine.inference import Model, cholesky
 from humaine.inference.likelihood import gradient
 from humaine.inference.newton import Expansion, find_mode
@@ -51,10 +52,12 @@ def flip_test(
     prior_sd[span] = _PINNED
     start = guess.copy()
     start[span] = 0
-    expansion, _ = find_mode(model, prior_sd, Expansion.at(model, start), tolerance=0.1)
+    expansion, posterior = find_mode(model, prior_sd, Expansion.at(model, start), tolerance=0.1)
     projection = _projection(expansion.information, prior_sd, span)
     total = projection @ gradient(model, expansion.probabilities)
     flipped = _flip(model, expansion.probabilities, projection, flips, rng) / model.design_effect
+    fitted = (model, expansion.probabilities, posterior, prior_sd)
+    flipped /= np.sqrt(1 - absorbed_share(*fitted, projection, rng.spawn(1)[0]))
     # Flipping no rater, or all of them, ties with the real total; rounding must not break that.
     as_long = np.square(flipped).sum(axis=1) >= (1 - 1e-9) * total @ total
     p_value = (1 + int(as_long.sum())) / (1 + flips)
