@@ -1,7 +1,8 @@
 """From votes to a `Fit`."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from humaine.api.provenance import Provenance
@@ -9,9 +10,10 @@ from humaine.api.result import Fit
 from humaine.api.view import PopulationLike, as_population, match_all
 from humaine.errors import HumaineWarning, InputError
 from humaine.evidence import cautions
+from humaine.evidence.held_out import FOLDS
 from humaine.inference import Counts, count_votes, fit_counts
 from humaine.inference.seeds import stream
-from humaine.spec import Engine, SpecLike, as_spec
+from humaine.spec import Engine, Spec, SpecLike, as_spec
 from humaine.votes import Votes, prepare, read_needed
 
 
@@ -62,10 +64,13 @@ def fit(
     asked = as_spec(spec).updated(by=by, within=within, engine=engine, seed=seed, **settings)
     votes = prepare(votes if isinstance(votes, Votes) else read_needed(votes, asked), asked)
     _refuse_idle_terms(votes)
+    votes = _without_idle_within(votes, asked)
     target = as_population(votes.spec.population if population is None else population, votes.spec)
     final = votes.spec.updated(population=target.name if target else "sample")
     counts = _count_dimensions(votes)
     match_all(counts, target, final)  # A population that cannot be used is refused before the wait.
+    if final.held_out:
+        _refuse_empty_folds(counts)
     posteriors = {
         name: fit_counts(counted, final, stream(final.seed, "fit", name), name)
         for name, counted in counts.items()
@@ -82,6 +87,31 @@ def _refuse_idle_terms(votes: Votes) -> None:
         raise InputError("within_offset needs a column to act on. Name one with --within.")
     if spec.group_ties and not (spec.by or spec.within_offset):
         raise InputError("group_ties needs groups. Name an axis with --by.")
+
+
+def _without_idle_within(votes: Votes, asked: Spec) -> Votes:
+    """With no offsets, each `within` value would get the whole's leaderboard as its own."""
+    spec = votes.spec
+    if spec.within is None or spec.by or spec.within_offset:
+        return votes
+    votes = replace(votes, spec=spec.updated(within="none"))
+    if asked.within is None:  # The file's format implied it.
+        return votes
+    caution = (
+        f"within = {spec.within!r} is left out, as there is no axis for it to split. "
+        f"For a leaderboard of each {spec.within}, use --by {spec.within}."
+    )
+    warnings.warn(caution, HumaineWarning, stacklevel=3)
+    return replace(votes, warnings=(*votes.warnings, caution))
+
+
+def _refuse_empty_folds(counts: Mapping[str, Counts]) -> None:
+    for name, counted in counts.items():
+        if (raters := counted.ballots.n_raters) < FOLDS:
+            raise InputError(
+                f"The held-out loss takes {FOLDS} raters, one for each fold, and {name!r} has "
+                f"{raters}. Leave out --held-out."
+            )
 
 
 def _count_dimensions(votes: Votes) -> dict[str, Counts]:

@@ -23,6 +23,7 @@ from humaine.api.view import (
 )
 from humaine.errors import InputError, listing
 from humaine.evidence import Check, Evidence, contrasts, held_out, weighting
+from humaine.evidence.held_out import FOLDS
 from humaine.inference import Diagnostics, Posterior
 from humaine.inference.seeds import stream
 from humaine.population import Population
@@ -188,7 +189,7 @@ class Fit:
 
         return self.view(population).table(rows, self._names(dimension), key=("contrasts", axis))
 
-    def held_out(self, folds: int = 5, *, dimension: str | None = None) -> pd.DataFrame:
+    def held_out(self, folds: int = FOLDS, *, dimension: str | None = None) -> pd.DataFrame:
         """Log loss per vote on folds of whole raters, with and without each axis.
 
         ``gain`` is how much the loss rises ``without`` the axis, and ``gain_se`` its error,

@@ -53,7 +53,9 @@ def _print_leaderboard(fit: Fit, dimension: str, most: int) -> None:
 
 
 def _print_held_out(fit: Fit, dimension: str) -> None:
-    for row in fit.held_out(dimension=dimension).iloc[1:].itertuples():
+    whole, *others = fit.held_out(dimension=dimension).itertuples()
+    say(f"Held-out log loss is {whole.log_loss:.4f} a vote.")
+    for row in others:
         say(
             f"Without {row.without}, held-out log loss {'rises' if row.gain > 0 else 'falls'} by "
             f"{abs(row.gain):.4f} (standard error {row.gain_se:.4f})."

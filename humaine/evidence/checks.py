@@ -1,6 +1,6 @@
 """Checks of the engine, of who voted on what, and of the prior."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -52,7 +52,18 @@ def cautions(posteriors: Mapping[str, Posterior]) -> list[str]:
             found.append(f"{name}: {_engine(diagnostics).sentence}")
         if too_few_raters(model.counts.ballots):
             found.append(f"{name}: {_design_effect(model).sentence}")
+        found += [f"{name}: {sentence}" for sentence in _constant_covariates(model)]
     return found
+
+
+def _constant_covariates(model: Model) -> Iterator[str]:
+    for name, values in zip(model.spec.covariates, model.counts.covariates.T, strict=True):
+        if np.ptp(values) == 0:
+            effect = "that of being shown first" if values[0] else "only its prior"
+            yield (
+                f"The covariate {name!r} is {values[0]:g} in every vote, so its effect is "
+                f"{effect}. It should be a's value minus b's."
+            )
 
 
 def _engine(diagnostics: Diagnostics) -> Check:

@@ -11,6 +11,8 @@ from humaine.inference.likelihood import log_probabilities
 from humaine.inference.tau import find_centre
 from humaine.threads import in_threads
 
+FOLDS = 5
+
 
 def held_out(model: Model, folds: int, rng: np.random.Generator) -> pd.DataFrame:
     """Log loss per vote of the whole model, without each axis, and without any.
@@ -18,8 +20,10 @@ def held_out(model: Model, folds: int, rng: np.random.Generator) -> pd.DataFrame
     Each fold is predicted from the mode, with τ estimated afresh, of the other folds.
     """
     ballots = model.counts.ballots
-    if not 2 <= folds <= min(ballots.n_raters, 100):
-        most = min(ballots.n_raters, 100)
+    most = min(ballots.n_raters, 100)
+    if most < 2:
+        raise InputError("The held-out loss needs raters to hold out, and these votes have one.")
+    if not isinstance(folds, int | np.integer) or not 2 <= folds <= most:
         raise InputError(f"folds must be from 2 to {most} for {ballots.n_raters:,} raters.")
     held = _deal(ballots, folds, rng)
     variants = _variants(model)

@@ -54,7 +54,7 @@ def _refuse_too_many_draws(model: Model) -> None:
     if values * model.spec.draws > _MOST_STORED:
         raise InputError(
             f"{model.spec.draws:,} draws of {values:,} skills and offsets are over the limit of "
-            f"{_MOST_STORED:,} values. Set draws to {_MOST_STORED // values:,} or fewer, "
+            f"{_MOST_STORED:,} values. Set draws to {_MOST_STORED // values // 4 * 4:,} or fewer, "
             "or use fewer groups."
         )
 

@@ -1,6 +1,6 @@
 """Draws to and from xarray, under the names that PyMC, ArviZ and saved fits all use."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -26,10 +26,21 @@ def coordinates(model: Model) -> dict[str, list[str]]:
     labels = {
         "item": list(model.counts.items),
         "axis": [axis.name for axis in model.axes],
-        "group": [label for axis in model.axes for label in axis.labels],
+        "group": _told_apart(label for axis in model.axes for label in axis.labels),
         "term": list(model.effect_names),
     }
     return {dim: values for dim, values in labels.items() if values}
+
+
+def _told_apart(labels: Iterable[str]) -> list[str]:
+    """Groups with colons in their names can join to the same label. Later ones get primes."""
+    distinct: dict[str, None] = {}
+    for label in labels:
+        primes = 0
+        while label + "'" * primes in distinct:
+            primes += 1
+        distinct[label + "'" * primes] = None
+    return list(distinct)
 
 
 def to_dataset(posterior: Posterior) -> xr.Dataset:

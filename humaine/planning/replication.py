@@ -83,8 +83,8 @@ def _analyse(
     fitted = fit(
         votes,
         by=list(settings.tau),
-        within=settings.within,
-        population=design.cells.assign(share=design.weights) if len(design.cells.columns) else None,
+        within=settings.within if settings.tau else None,
+        population=design.cells.assign(share=design.weights) if settings.tau else None,
         engine="laplace",
         seed=int(rng.integers(2**31)),
         draws=_DRAWS,

@@ -110,7 +110,7 @@ def _refuse_lacking_groups(
 
 def _refuse_idle(population: Population, pairs: dict[str, str], spec: Spec) -> None:
     """Refuse a match that would put the population's name on the sample's leaderboard."""
-    if population.name == "us+uk" and "country" not in pairs.values():
+    if population.name == "us+uk" and spec.by and "country" not in pairs.values():
         raise InputError(
             "The population 'us+uk' weights two countries, and this fit does not tell them apart. "
             "Fit with --within country, or use the population 'us' or 'uk'."

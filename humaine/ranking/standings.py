@@ -47,7 +47,7 @@ class Standings:
             raise InputError(
                 f"{len(self.strata.scopes):,} leaderboards of {len(self.items):,} items are over "
                 f"the limit of {_MOST_SCORES:,} drawn scores. Set draws to "
-                f"{_MOST_SCORES // per_draw:,} or fewer, or use fewer groups."
+                f"{_MOST_SCORES // per_draw // 4 * 4:,} or fewer, or use fewer groups."
             )
         return self.cell_skills().scores(self.strata.weights, label="Ranking")
 

@@ -39,7 +39,7 @@ class Priors(Settings):
 
 
 class Spec(Reading):
-    """Everything that decides a run. ``docs/spec.md`` describes each field."""
+    """Everything that decides a run. ``docs/fitting.md`` describes each field."""
 
     version: Literal[1] = 1
     by: tuple[str, ...] = ()

@@ -74,6 +74,11 @@ def require_axis(votes: Votes, name: str) -> str:
             "attribute such as age, joined with --raters if need be. Raters who vote more than "
             "once are already allowed for."
         )
+    if column_key(found) == "share":
+        raise InputError(
+            f"An axis may not be called {name!r}, which is a population's column of shares. "
+            f'Rename it in the spec, as [columns] portion = "{name}".'
+        )
     if found in _NOT_AXES:
         raise InputError(f"{name!r} is part of a vote, not an axis. Name an attribute of raters.")
     return found

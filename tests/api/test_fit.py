@@ -106,6 +106,47 @@ def test_without_axes_the_tables_of_groups_are_empty():
     assert fit.parameters()["parameter"].tolist() == ["nu"]
 
 
+def test_by_none_gives_a_humaine_file_no_leaderboards_of_countries():
+    fit = humaine.fit(humaine.simulate(3, 200, 1).votes, "none", draws=1000)
+    assert set(fit.leaderboard(by="*")["within"]) == {"all"}
+    with pytest.raises(humaine.InputError, match="Fit with --by"):
+        fit.leaderboard(population="us+uk")
+
+
+def test_within_alone_is_left_out_with_a_warning():
+    with pytest.warns(humaine.HumaineWarning, match="use --by region") as warned:
+        fit = humaine.fit(study(), within="region", draws=1000)
+    assert fit.provenance.warnings == (str(warned[0].message),)
+    assert fit.rank_shift().empty
+    with pytest.raises(humaine.InputError, match="Nothing would be post-stratified"):
+        fit.leaderboard(population=pd.DataFrame({"region": ["north", "south"], "count": [1, 9]}))
+
+
+@pytest.mark.parametrize(("value", "words"), [(0, "only its prior"), (3, "being shown first")])
+def test_a_constant_covariate_gets_a_warning(value, words):
+    with pytest.warns(humaine.HumaineWarning, match=f"'words' is {value} in every vote.*{words}"):
+        humaine.fit(study().assign(words=value), covariates="words", draws=1000)
+
+
+def test_too_few_raters_to_hold_out_are_refused_before_the_fit():
+    with pytest.raises(humaine.InputError, match=r"has 3\. Leave out --held-out"):
+        humaine.fit(study(raters=3, each=30), held_out=True)
+
+
+def test_an_axis_called_share_is_refused_and_the_remedy_works():
+    votes = study().rename(columns={"age": "share"})
+    with pytest.raises(humaine.InputError, match='portion = "share"'):
+        humaine.fit(votes, "share")
+    fit = humaine.fit(votes, "portion", columns={"portion": "share"}, draws=1000)
+    assert set(fit.leaderboard(by="portion")["group"]) == {"young", "middle", "old"}
+
+
+def test_the_draws_that_a_refusal_suggests_are_allowed(monkeypatch):
+    monkeypatch.setattr("humaine.inference.engines._MOST_STORED", 5 * 1003)
+    with pytest.raises(humaine.InputError, match="Set draws to 1,000 or fewer"):
+        humaine.fit(study())
+
+
 @pytest.mark.parametrize("name", humaine.__all__)
 def test_every_public_name_is_there_with_a_docstring(name):
     assert getattr(humaine, name).__doc__

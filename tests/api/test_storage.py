@@ -50,6 +50,15 @@ def test_it_can_be_post_stratified_again_and_keeps_its_own_population(tmp_path):
     assert not np.allclose(again["score"], fit.leaderboard()["score"], atol=0.01)
 
 
+def test_groups_whose_labels_join_to_the_same_text_stay_apart(tmp_path):
+    names = {"north": "A", "south": "A: B", "old": "B: C", "young": "C", "middle": "all"}
+    votes = study().astype({"age": str, "region": str}).replace(names)
+    fit = humaine.fit(votes, "age", within="region", draws=1000)
+    fit.save(tmp_path / "fit.nc")
+    loaded = humaine.load(tmp_path / "fit.nc")
+    pd.testing.assert_frame_equal(loaded.leaderboard(by="*"), fit.leaderboard(by="*"))
+
+
 def test_format_1_opens():
     fit = humaine.load(HERE / "fit_v1.nc")
     board = fit.leaderboard(by="*")
