@@ -3,7 +3,6 @@
 import sys
 import warnings
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
@@ -37,8 +36,6 @@ def _humaine(
 
 
 for _name in COMMANDS:
-    if find_spec(f"humaine.cli.{_name}") is None:
-        continue
     _command = import_module(f"humaine.cli.{_name}").command
     if isinstance(_command, typer.Typer):
         app.add_typer(_command, name=_name)
