@@ -59,7 +59,15 @@ def read_workbook(
             book = openpyxl.load_workbook(file, read_only=True, data_only=True)
         except KeyError:
             raise BadZipFile("it is an archive, but not a workbook") from None
-        sheets = {page.title: page for page in book.worksheets}
+        except (TypeError, ValueError):  # Other programs write markup that openpyxl refuses.
+            sheets = {}
+        else:  # It finds no sheet in a "Strict Open XML" workbook.
+            sheets = {page.title: page for page in book.worksheets}
+        if not sheets:
+            raise InputError(
+                f"{name} is a kind of workbook that is not read. "
+                'Save it again as an ordinary "Excel Workbook", or as CSV.'
+            )
         title = _best_sheet(sheets, name, expect) if sheet is None else find_column(sheets, sheet)
         if title is None:
             raise InputError(f"{name} has no sheet {sheet!r}. Its sheets are {listing(sheets)}.")

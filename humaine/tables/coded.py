@@ -1,5 +1,6 @@
 """Columns of text held as codes, so that work is done once per distinct label, not per row."""
 
+import json
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
@@ -18,7 +19,12 @@ _BLOCK = 1 << 16
 
 def tidy(text: str) -> str:
     """Text without padding, with plain spaces and composed accents."""
-    return unicodedata.normalize("NFC", text.strip(_PADDING)).replace("\u00a0", " ")
+    return unicodedata.normalize("NFC", encodable(text).strip(_PADDING)).replace("\u00a0", " ")
+
+
+def encodable(text: str) -> str:
+    """A program that cuts text short may leave half of an emoji, which Arrow cannot hold."""
+    return text if text.isascii() else text.encode(errors="backslashreplace").decode()
 
 
 def spell(value: object) -> str:
@@ -40,7 +46,7 @@ def as_labels(column: pd.Series) -> pd.Categorical:
     if values.dtype.kind in "iu":
         values = pd.Index(pa.array(values).cast(pa.large_string()), dtype="str")
     elif not isinstance(values.dtype, pd.StringDtype):
-        values = pd.Index([spell(value) for value in values], dtype="str")
+        values = pd.Index([encodable(spell(value)) for value in values], dtype="str")
     return _from_many(codes, pa.chunked_array(pa.array(values, pa.large_string())).combine_chunks())
 
 
@@ -128,10 +134,25 @@ def _factorize(column: pd.Series) -> tuple[np.ndarray, pd.Index]:
         coded = pa.chunked_array(pa.array(column.array)).dictionary_encode().combine_chunks()
         codes = coded.indices.fill_null(-1) if coded.null_count else coded.indices
         return codes.to_numpy(), pd.Index(coded.dictionary, dtype="str")
-    try:
+    if column.dtype.kind != "O":
         return pd.factorize(column)
-    except TypeError:  # Lists and dicts have no hash.
-        return pd.factorize(column.astype("str"))
+    cells = column.to_numpy(dtype=object)
+    try:
+        codes, values = pd.factorize(cells)
+    except (TypeError, UnicodeEncodeError):  # Lists have no hash, and half an emoji no UTF-8.
+        codes, values = pd.factorize(np.fromiter(map(_flat, cells), object, len(cells)))
+    return codes, pd.Index(values, dtype=object, tupleize_cols=False)
+
+
+def _flat(cell: object) -> object:
+    """A nested value as JSON, which is how it comes from a JSON file."""
+    if pd.api.types.is_list_like(cell):
+        cell = json.dumps(cell, ensure_ascii=False, default=_plain)
+    return encodable(cell) if isinstance(cell, str) else cell
+
+
+def _plain(value: object) -> object:
+    return value.tolist() if isinstance(value, np.ndarray) else str(value)
 
 
 def _recoded(codes: np.ndarray, new_codes: np.ndarray, kind: pd.CategoricalDtype) -> pd.Categorical:

@@ -31,7 +31,7 @@ def unpacked(path: Path) -> Iterator[tuple[Path, str]]:
     if suffix == ".zip":
         with zipfile.ZipFile(path) as archive:
             member = _only_member(archive, path.name)
-            with archive.open(member) as stream, _copy(stream, path.name) as plain:
+            with _open(archive, member, path.name) as stream, _copy(stream, path.name) as plain:
                 yield plain, Path(member).suffix.lower()
     elif suffix in _OPENERS:
         with _OPENERS[suffix](path) as stream, _copy(stream, path.name) as plain:
@@ -51,6 +51,16 @@ def _only_member(archive: zipfile.ZipFile, name: str) -> str:
             "Unpack it, and name the files to read."
         )
     return members[0]
+
+
+def _open(archive: zipfile.ZipFile, member: str, name: str) -> IO[bytes]:
+    try:
+        return archive.open(member)
+    except RuntimeError:  # Windows packs large files as Deflate64, which Python cannot read.
+        raise InputError(
+            f"{name} needs a password, or is compressed in a way that is not read. "
+            "Unpack it, and name the file inside."
+        ) from None
 
 
 @contextmanager

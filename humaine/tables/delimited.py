@@ -6,7 +6,7 @@ import io
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import chain, count, islice
 from pathlib import Path
 
 import pandas as pd
@@ -38,14 +38,14 @@ def read_delimited(
     csv.field_size_limit(2**31 - 1)  # A cell may hold a whole conversation.
     with open_text(path, encoding) as file:
         head = file.read(_HEAD)
-    if head.count("\x00") > len(head) / 3:  # UTF-16 without its mark is valid UTF-8.
-        raise UnicodeError
     separator = _separator(head, expect)
     table = None
     if not re.search(rf'(^|[{separator}]) +"', head, re.MULTILINE):  # Arrow would keep the quotes.
         table = _read_regular(path, name, encoding, separator, wanted, expect)
     if table is None:
         table = grid.from_rows(_rows(path, name, encoding, separator), name, wanted, expect)
+    if _lines(path) >= table.frame.index.stop:  # More lines than rows: some cell has several.
+        _refuse_stray_quotes(path, name, encoding, separator)
     frame = unguard(table.frame)
     if separator == ";":
         frame.attrs[DECIMAL_COMMA] = True
@@ -82,6 +82,32 @@ def _rows(path: Path, name: str, encoding: str, separator: str) -> Iterator[list
             if row and row[-1].endswith(_END):
                 raise InputError(f'{name} row {number} opens a quote (") and never closes it.')
             yield row
+
+
+def _lines(path: Path) -> int:
+    ends, unended = 0, False
+    with path.open("rb") as file:
+        while block := file.read(1 << 20):
+            ends, unended = ends + block.count(b"\n"), not block.endswith(b"\n")
+    return ends + unended
+
+
+def _refuse_stray_quotes(path: Path, name: str, encoding: str, separator: str) -> None:
+    """A stray quote swallows the rows down to the next, which then stands inside a value."""
+    with open_text(path, encoding) as file:
+        reader = csv.reader(file, delimiter=separator, skipinitialspace=True, strict=True)
+        for number in count(1):
+            first_line = reader.line_num + 1
+            try:
+                if next(reader, None) is None:
+                    return
+            except csv.Error:
+                if reader.line_num > first_line:  # Within one line, no row is lost.
+                    raise InputError(
+                        f'{name} row {number} opens a quote (") that takes in lines {first_line} '
+                        f"to {reader.line_num}, and ends in the middle of a value. Remove it, or "
+                        'put the value in quotes and double those inside it ("").'
+                    ) from None
 
 
 def _read_regular(

@@ -124,7 +124,8 @@ def _put_in_bands(
 ) -> None:
     """Replace names by their bands. Names that a recode chose may stay outside the bands."""
     bands = band_names(edges)
-    numbers, unsure = parse_numbers(names)
+    # Among bands of thousands, 25.000 may well be a German income.
+    numbers, unsure = parse_numbers(names, decimal_comma=edges[-1] >= 1000)
     if unsure.any():
         raise InputError(
             f"The {axis} {names[unsure.argmax()]!r} could have a decimal mark or a thousands "

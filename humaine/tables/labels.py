@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 UNKNOWN = "unknown"
+# How R, spreadsheets and people write a gap. Each could be a real name, so none is taken for one.
+MAYBE_MISSING = ("na", "n/a", "#n/a", "nan", "null", "-", "?", ".")
 
 _DASHES = str.maketrans("‐‑‒–—−", "------")
 
@@ -28,6 +30,12 @@ def find_column(names: Iterable[str], name: str) -> str | None:
     """The one of `names` that is a spelling of `name`, if any."""
     key = column_key(name)
     return next((found for found in names if column_key(found) == key), None)
+
+
+def first_spellings(labels: Iterable[str]) -> dict[str, str]:
+    """For each label, the first of `labels` that differs from it only by case or spacing."""
+    first: dict[str, str] = {}
+    return {label: first.setdefault(label_key(label), label) for label in labels}
 
 
 def natural_key(label: str) -> tuple[list[str | float], str]:

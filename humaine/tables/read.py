@@ -27,7 +27,10 @@ from humaine.tables.table import SAMPLE_ROWS, Table, Wanted, check_rows
 
 Source: TypeAlias = str | PathLike[str] | pd.DataFrame
 
-_UNREAD = (".xls", ".xlsb", ".ods", ".numbers", ".sav", ".dta", ".rds", ".pkl", ".tar", ".tgz")
+_UNREAD = (
+    ".xls", ".xlsb", ".ods", ".numbers", ".sav", ".dta", ".sas7bdat", ".rds", ".rda", ".rdata",
+    ".pkl", ".arrow", ".feather", ".tar", ".tgz", ".7z",
+)  # fmt: skip
 _DAMAGE = (pa.ArrowException, BadZipFile, EOFError, lzma.LZMAError, zlib.error, ParseError)
 
 
@@ -55,8 +58,9 @@ def read_table(
     -------
     DataFrame
         Text as it is spelled, less the spaces around it, with empty cells missing and empty rows
-        gone. Only Parquet and DataFrames give columns that are not text. The index numbers the
-        rows as the source does, which lets `to_numbers` say where a bad value is.
+        gone. Nested values become JSON. Only Parquet and DataFrames give columns that are not
+        text. The index numbers the rows as the source does, which lets `to_numbers` say where a
+        bad value is.
     """
     columns = None if columns is None else tuple(columns)
     reading = Reading.parse({"encoding": encoding})

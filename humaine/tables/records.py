@@ -10,7 +10,7 @@ from typing import Any, TextIO
 import pandas as pd
 
 from humaine.errors import InputError
-from humaine.tables.coded import tidy
+from humaine.tables.coded import encodable, tidy
 from humaine.tables.delimited import open_text
 from humaine.tables.table import SAMPLE_ROWS, Table, Wanted, check_rows, is_short
 
@@ -70,16 +70,11 @@ def _collect(
             value = record.get(key)
             if value is not None:
                 text = value if type(value) is str else json.dumps(value, ensure_ascii=False)
-                value = shared.get(text) or shared.setdefault(text, _encodable(text))
+                value = shared.get(text) or shared.setdefault(text, encodable(text))
             cells.append(value)
         numbers.append(number)
         check_rows(len(numbers), name)
     return columns, list(seen), numbers
-
-
-def _encodable(text: str) -> str:
-    """A program that cuts text short may leave half of an emoji, which Arrow cannot hold."""
-    return text if text.isascii() else text.encode(errors="backslashreplace").decode()
 
 
 def _objects(file: TextIO, name: str) -> Iterator[Record]:

@@ -10,6 +10,7 @@ from humaine.spec import Spec
 from humaine.tables import UNKNOWN, column_key, label_key
 from humaine.tables.coded import without_unused
 from humaine.tables.groups import AGE_BANDS, for_axis, group_labels
+from humaine.tables.labels import MAYBE_MISSING
 from humaine.tables.numbers import parse_numbers
 from humaine.votes.ledger import Ledger
 from humaine.votes.limits import LIMITS, check_limit
@@ -17,7 +18,6 @@ from humaine.votes.limits import LIMITS, check_limit
 POOLED = "all"
 _SAMPLE = 5_000
 _TO_UNKNOWN = "set to unknown"
-_MAYBE_MISSING = ("na", "n/a", "#n/a", "nan", "null", "-", "?", ".")
 
 
 def with_age_bands(spec: Spec, axis: str, labels: pd.Categorical) -> Spec:
@@ -47,7 +47,7 @@ def to_axis(
             f"Every vote's {axis} is unknown: it {' or '.join(grouped.unknown)}. "
             "Check the column and its bands, or fit without it."
         )
-    if odd := [name for name in names if label_key(name) in _MAYBE_MISSING]:
+    if odd := [name for name in names if label_key(name) in MAYBE_MISSING]:
         ledger.warn(
             f"The {axis} {listing(odd)} is taken as a group. If it means no answer, "
             f'put [recodes.{axis}] "{odd[0]}" = "unknown" in the spec.'

@@ -18,6 +18,7 @@ from humaine.tables.coded import (
     without_unused,
 )
 from humaine.tables.groups import for_axis
+from humaine.tables.labels import MAYBE_MISSING
 from humaine.tables.table import place
 from humaine.votes.frames import on_same_categories
 from humaine.votes.label_studio import MARK
@@ -97,6 +98,18 @@ def warn_of_near_twins(items: pd.Index, ledger: Ledger) -> None:
             f"{'; '.join(listing(names) for names in twins[:10])}"
             f"{f'; and {len(twins) - 10:,} more' if len(twins) > 10 else ''}. If they are one, "
             f'put [aliases] "{twins[0][1]}" = "{twins[0][0]}" in the spec.'
+        )
+
+
+def warn_of_gaps_as_raters(frame: pd.DataFrame, ledger: Ledger) -> None:
+    """R writes a missing id as NA, which would make one rater of all who have none."""
+    if "rater_id" not in frame:
+        return
+    ids = frame["rater_id"].cat.categories
+    if len(odd := ids[ids.str.lower().isin(MAYBE_MISSING)]):
+        ledger.warn(
+            f"The rater id {listing(odd)} is taken as one person. "
+            "If it means that there is no id, leave those cells empty."
         )
 
 

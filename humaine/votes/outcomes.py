@@ -23,11 +23,24 @@ _LABELS = {
 }
 
 
+def _key(label: str) -> str:
+    """Underscores do not matter, but a minus sign does."""
+    return label_key(label).replace("_", "").removesuffix(".0")
+
+
+_MEANINGS = {_key(label): outcome for outcome, labels in _LABELS.items() for label in labels}
+
+
+def find_outcome(label: str) -> str | None:
+    """``a``, ``b``, ``tie`` or ``both_bad``, if the label is one of their usual spellings."""
+    return _MEANINGS.get(_key(label))
+
+
 def read_outcomes(column: pd.Series, a: pd.Series, b: pd.Series, spec: Spec) -> np.ndarray:
     """The code of each outcome, in a column that names the winning side or the winner."""
     labels = as_labels(column)
     texts = labels.categories.tolist()
-    known = {_key(label): _CODES[outcome] for outcome in _LABELS for label in _LABELS[outcome]}
+    known = {key: _CODES[outcome] for key, outcome in _MEANINGS.items()}
     known |= {_key(str(a.name)): A, _key(str(b.name)): B}
     known |= {_key(label): _CODES[outcome] for label, outcome in spec.outcomes.items()}
     sides = per_row(labels, [known.get(_key(text), _OTHER) for text in texts], EMPTY)
@@ -45,11 +58,6 @@ def read_outcomes(column: pd.Series, a: pd.Series, b: pd.Series, spec: Spec) -> 
     if spec.winner_is == "name" or not claimed.any():
         return _complete(names, column, a, b, by_name=True)
     return _when_items_look_like_sides(sides, names, column, a, b)
-
-
-def _key(label: str) -> str:
-    """Underscores do not matter, but a minus sign does."""
-    return label_key(label).replace("_", "").removesuffix(".0")
 
 
 def _by_name(labels: pd.Categorical, a: pd.Categorical, b: pd.Categorical) -> np.ndarray:

@@ -104,6 +104,7 @@ def read_sources(
     frame = clean.finished(votes.frame)
     clean.check_items(len(frame["item_a"].cat.categories))
     clean.warn_of_near_twins(frame["item_a"].cat.categories, ledger)
+    clean.warn_of_gaps_as_raters(frame, ledger)
     inputs = _inputs(sources)
     _warn_of_copies(inputs, ledger)
     inputs += _inputs([*raters, *(labels.file for labels in spec.labels)])

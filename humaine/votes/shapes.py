@@ -16,7 +16,7 @@ from humaine.votes.ledger import Ledger
 from humaine.votes.outcomes import BOTH_BAD, EMPTY, TIE, A, B, read_outcomes
 
 MAX_COUNT = 10**12
-_TRUTH = {"1": 1, "1.0": 1, "true": 1, "yes": 1, "0": 0, "0.0": 0, "false": 0, "no": 0}
+TRUTH = {"1": 1, "1.0": 1, "true": 1, "yes": 1, "0": 0, "0.0": 0, "false": 0, "no": 0}
 _CARRIED = ("dimension", "rater_id", "weight", "time", "seconds", "simulated")
 # Qualtrics writes a response's status as words or as their number.
 _NOT_RESPONSES = {
@@ -40,7 +40,7 @@ def to_rows(table: Table, layout: Layout, spec: Spec, ledger: Ledger) -> pd.Data
 
 def is_true(label: str) -> bool:
     """Whether a label says yes."""
-    return _TRUTH.get(label_key(label)) == 1
+    return TRUTH.get(label_key(label)) == 1
 
 
 def _shared_columns(table: Table, layout: Layout, spec: Spec) -> pd.DataFrame:
@@ -118,7 +118,7 @@ def _table_of_counts(table: Table, layout: Layout, spec: Spec) -> Iterator[dict]
 def _one_hot(table: Table, layout: Layout, spec: Spec) -> Iterator[dict]:
     labels = [as_labels(table.frame[layout.columns[part]]) for part in ONE_HOT]
     hot = np.stack([rows_where(column, is_true) for column in labels])
-    odd = [rows_where(column, lambda label: label_key(label) not in _TRUTH) for column in labels]
+    odd = [rows_where(column, lambda label: label_key(label) not in TRUTH) for column in labels]
     if (bad := (hot.sum(axis=0) > 1) | np.any(odd, axis=0)).any():
         raise InputError(
             f"In {place(table.frame.index, int(bad.argmax()))}, the outcome is not clear. Of "

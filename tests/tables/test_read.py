@@ -17,6 +17,8 @@ from humaine.tables.coded import as_labels, tidy
 pytestmark = pytest.mark.filterwarnings("error")
 
 CELLS = st.text(" ,;|\t\"'\n\\ax1é", max_size=5)
+# "Strict Open XML" has other namespaces.
+STRICT = "schemas.openxmlformats.org/officeDocument/2006", "purl.oclc.org/ooxml/officeDocument"
 
 
 @pytest.fixture(scope="module")
@@ -87,6 +89,25 @@ def test_half_an_emoji_in_json(read):
     assert cells(read(r'{"p": "x\ud83d", "q": "\u00e9"}', "table.jsonl")) == [[r"x\ud83d", "é"]]
 
 
+@pytest.mark.parametrize("others", [0, 400])
+@pytest.mark.parametrize("kind", ["object", "string[python]", "category"])
+def test_half_an_emoji_in_a_dataframe(kind, others):
+    names = pd.Index(["x\ud83d", "x\ud83e", *map(str, range(others))], dtype=object)
+    items = pd.Categorical.from_codes(range(len(names)), names)
+    items = pd.Series(items) if kind == "category" else pd.Series(names, dtype=kind)
+    frame = pd.DataFrame({"item_a": items, "item_b": "y", "outcome": "a", "note": items})
+    frame.columns = pd.Index([*frame.columns[:3], "note\ud83d"], dtype=object)
+    assert read_votes(frame).frame["item_a"].tolist()[:2] == [r"x\ud83d", r"x\ud83e"]
+    assert read_table(frame)[r"note\ud83d"][0] == r"x\ud83d"
+
+
+def test_quotes_that_swallow_no_row_are_let_be(read):
+    assert cells(read('p,q\n"Hi" she said,1\n"two\nlines",2\n')) == [
+        ["Hi she said", "1"],
+        ["two\nlines", "2"],
+    ]
+
+
 def test_a_bad_byte_far_into_the_file(read):
     with pytest.raises(InputError, match="--encoding"):
         read(b"p,q\n" + b"one,two\n" * 20_000 + b"caf\xe9,x\n")
@@ -99,6 +120,22 @@ def zipped(**members):
     return file.getvalue()
 
 
+def zip_with(**settings):
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        archive.writestr("t.csv", "p,q")
+        for name, value in settings.items():
+            setattr(archive.getinfo("t.csv"), name, value)
+    return file.getvalue()
+
+
+def workbook_with(old, new):
+    openpyxl.Workbook().save(file := io.BytesIO())
+    with zipfile.ZipFile(file) as book:
+        return zipped(
+            **{part: book.read(part).decode().replace(old, new) for part in book.namelist()}
+        )
+
+
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
@@ -108,7 +145,9 @@ def zipped(**members):
         ("t.csv", "p,q,r\n1,2,3\n1,2", "row 3 does not line up"),
         ("t.csv", 'p,q\n1,"2\n3,4\n', "row 2 opens a quote"),
         ("t.csv", 'p,q\n"1,2\n3,4\n', "row 2 opens a quote"),
-        ("t.csv", "p,q\n".encode("utf-16-le"), "--encoding"),
+        ("t.tsv", 'p\tq\n1\t"so good\n2\tfine\n3\t"meh\n', "row 2 .* takes in lines 2 to 4"),
+        ("t.csv", 'p,q\n"1,2\n"3,4', "row 2 .* takes in lines 2 to 3"),
+        ("t.csv", 'p,q\n"1\n",2\n"3,4\n"5,6', "row 3 .* takes in lines 4 to 5"),
         ("t.json", "[]", "is empty"),
         ("t.json", '[{"p": 1}, {"p": 2}', "ends too soon"),
         ("t.jsonl", '{"p": 1}\n{"p": }\n', "record 2 is not valid JSON"),
@@ -121,6 +160,10 @@ def zipped(**members):
         ("t.xlsx", zipped(p="1"), "what its extension says"),
         ("t.xls", "", "Save it as CSV or xlsx"),
         ("t.zip", zipped(p="1", q="2"), "holds 2 files"),
+        ("t.zip", zip_with(flag_bits=1), "needs a password"),
+        ("t.zip", zip_with(compress_type=9), "Unpack it"),
+        ("t.xlsx", workbook_with("<workbookView ", '<workbookView x="1" '), "kind of workbook"),
+        ("t.xlsx", workbook_with(*STRICT), "kind of workbook"),
     ],
     ids=lambda value: value if isinstance(value, str) else "bytes",
 )

@@ -35,6 +35,17 @@ def test_bands_on_any_axis():
     assert column(votes, "income") == ["0-29999", "0-29999", "30000+", "30000+"]
 
 
+def test_a_point_that_may_mark_thousands_is_not_guessed_into_a_band():
+    with pytest.raises(InputError, match=r"'25\.000' could have a decimal mark"):
+        grouped("income", ["25.000", "80.000"], bands={"income": [0, 30_000]})
+    assert column(grouped("mark", ["1.125", "3"], bands={"mark": [0, 2]}), "mark") == ["0-1", "2+"]
+
+
+def test_a_rater_id_that_may_mean_none_gets_a_warning():
+    with pytest.warns(HumaineWarning, match="'NA' is taken as one person"):
+        assert column(read_votes(with_columns(rater_id=["NA", "r"])), "rater_id") == ["NA", "r"]
+
+
 def test_a_range_across_two_bands_is_refused():
     with pytest.raises(InputError, match="'30-39' lies across"):
         grouped("age", ["20", "30-39"])
