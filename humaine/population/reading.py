@@ -15,6 +15,7 @@ from humaine.errors import HumaineWarning, InputError, listing
 from humaine.population.population import Population
 from humaine.tables import column_key, find_column, label_key, read_table, to_numbers
 from humaine.tables.coded import as_labels
+from humaine.tables.labels import first_spellings
 from humaine.tables.table import place
 
 SHIPPED = ("us", "uk", "us+uk")
@@ -53,7 +54,7 @@ def read_population(source: PopulationLike, encoding: str = "utf-8") -> Populati
     """
     if isinstance(source, Population):
         return source
-    if isinstance(source, str) and label_key(source) in SHIPPED:
+    if _is_shipped(source):
         return _shipped(label_key(source))
     return _from_table(*_table(source, encoding))
 
@@ -72,6 +73,8 @@ def read_margins(margins: MarginsLike, encoding: str) -> list[Population]:
 
 
 def _from_sizes(axis: str, sizes: Mapping[str, float]) -> Population:
+    if not isinstance(sizes, Mapping | pd.Series):
+        raise InputError(f'Give the margin of {axis!r} by group, as in {{"18-54": 62, "55+": 38}}.')
     frame = pd.DataFrame(list(dict(sizes).items()), columns=[axis, "count"])
     margin = _from_table(read_table(frame), axis)
     # A dict does not say whether it holds counts, so its sum is no number of people.
@@ -79,7 +82,7 @@ def _from_sizes(axis: str, sizes: Mapping[str, float]) -> Population:
 
 
 def _margins_in(source: PopulationLike, encoding: str) -> list[Population]:
-    if isinstance(source, Population) or (isinstance(source, str) and source in SHIPPED):
+    if isinstance(source, Population) or _is_shipped(source):
         return [read_population(source)]
     frame, name = _table(source, encoding)
     axis, group = find_column(frame.columns, "axis"), find_column(frame.columns, "group")
@@ -87,13 +90,25 @@ def _margins_in(source: PopulationLike, encoding: str) -> list[Population]:
         return [_from_table(frame, name)]
     if (empty := frame[axis].isna()).any():
         raise InputError(f"In {place(frame.index, empty.argmax())}, the axis is empty. Fill it in.")
-    frame = frame[[axis, group, *_size_columns(frame, name)]]
+    used = [axis, group, *_size_columns(frame, name)]
+    if unused := [column for column in frame.columns if column not in used]:
+        warnings.warn(
+            f"{_title(name)} lists one-way margins, so {listing(unused)} is not used. "
+            "A margin of several axes needs a file of its own, with a column for each.",
+            HumaineWarning,
+            stacklevel=2,
+        )
+    frame = frame[used]
     margins = []
     for _, rows in frame.groupby(frame[axis].astype("str").map(column_key), sort=False):
         title = str(rows[axis].iloc[0])
         table = rows.drop(columns=axis).rename(columns={group: title})
         margins.append(_from_table(table, f"{name} ({title})"))
     return margins
+
+
+def _is_shipped(source: object) -> bool:
+    return isinstance(source, str) and label_key(source) in SHIPPED
 
 
 def _shipped(name: str) -> Population:
@@ -169,7 +184,7 @@ def _sizes(column: pd.Series, kind: str) -> np.ndarray:
     if column.dtype == "str" and kind == "count":
         # Counts from a model have fractions. Among whole ones, 1,234 is over a thousand.
         whole = bool(column.dropna().str.fullmatch(_WHOLE).all())
-    elif column.dtype == "str" and (column.str.endswith("%") | (column == "0")).all():
+    elif column.dtype == "str" and column.dropna().str.fullmatch(".*%|0").all():
         column = column.str.removesuffix("%")
     sizes = to_numbers(column, kind, whole=whole).to_numpy()
     if (negative := sizes < 0).any():
@@ -184,9 +199,7 @@ def _sizes(column: pd.Series, kind: str) -> np.ndarray:
 def _spelled_once(column: pd.Series) -> pd.api.extensions.ExtensionArray:
     """Labels as text, each in the first of its spellings. An empty one stays empty."""
     labels = pd.Series(as_labels(column)).astype("str").fillna("")
-    first: dict[str, str] = {}
-    spelling = {label: first.setdefault(label_key(label), label) for label in labels.unique()}
-    return labels.map(spelling).array
+    return labels.map(first_spellings(labels.unique())).array
 
 
 def _row_of_total(labels: pd.DataFrame, sizes: np.ndarray) -> int | None:

@@ -140,3 +140,14 @@ def test_margins_that_count_different_people_warn():
 def test_refusals(margins, options, message):
     with pytest.raises(InputError, match=message):
         rake(margins, **options)
+
+
+def test_a_list_of_margins_says_which_column_it_does_not_use():
+    margins = pd.DataFrame({"country": ["US", "UK"], "axis": "party", "group": ["D", "L"]})
+    with pytest.warns(HumaineWarning, match="'country' is not used"):
+        assert rake(margins.assign(count=1)).axes == ("party",)
+
+
+def test_sizes_without_their_groups_are_refused():
+    with pytest.raises(InputError, match="'age' by group"):
+        rake({"age": [62, 38]})

@@ -87,6 +87,7 @@ def test_a_column_that_says_all_throughout_is_no_total(read):
         ("age,count\nyoung,5\nold,-666666666\n", "row 3, the count is -666666666"),
         ("age,count\nyoung,250\nold,1.750\n", "row 3.*thousands separator"),
         ("age,share\nyoung,50%\nold,0.5\n", "row 2.*'50%'"),
+        ("age,share\nyoung,50%\nold,\n", "row 3, the share is empty"),
         ("age,count\nyoung,0\nold,0\n", "sums to 0"),
         ("age,count\nyoung,5\nold,2\nYoung ,5\n", "row 4, the cell 'young' is listed again"),
         ("age,count\nall,5\nsome,2\nnone,1\n", "row 2, the cell 'all' looks like a subtotal"),
