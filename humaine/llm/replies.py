@@ -9,7 +9,7 @@ from pydantic import BaseModel, ValidationError
 Status = Literal["ok", "refused", "invalid", "cut_off", "too_long", "failed", "over_budget"]
 T = TypeVar("T", bound=BaseModel)
 
-_THINKING = re.compile(r"\A\s*<think>.*?</think>\s*", re.DOTALL)
+_THINKING = re.compile(r"\A\s*<think>.*?(?:</think>|\Z)", re.DOTALL)  # It may be cut off.
 _FENCED = re.compile(r"\A```(?:json)?(.*)```\Z", re.DOTALL | re.IGNORECASE)
 
 

@@ -78,6 +78,8 @@ class Runner:
             async with self._asking.setdefault(request, asyncio.Lock()):
                 if completion := self._cache.get(request):
                     self.usage = replace(self.usage, cached=self.usage.cached + 1)
+                    # Else a rerun would meet the scattered failures of the first all in a row.
+                    self._failures[endpoint.base_url, endpoint.model] = 0
                     return checked(completion, schema, cached=True)
                 completion = await self._complete(endpoint, body)
                 self._cache.put(request, completion)

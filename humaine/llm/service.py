@@ -1,6 +1,7 @@
 """The wire: the only module that uses the openai client, which also does the retrying."""
 
 import asyncio
+import os
 import re
 from collections.abc import AsyncGenerator, Iterator, Mapping
 from contextlib import contextmanager
@@ -52,6 +53,14 @@ class Piece:
     tokens: Tokens | None
 
 
+def _without_unasked() -> dict[str, Any]:
+    """The client takes these headers from the environment, and would send them to any address."""
+    custom = os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines()
+    names = [line.partition(":")[0].strip() for line in custom]
+    names = [name for name in names if name.lower() != "authorization"]
+    return dict.fromkeys(["OpenAI-Organization", "OpenAI-Project", *names], openai.Omit())
+
+
 class Service:
     """Connections to one endpoint. Every fault leaves here as `NoAnswer`, without the key."""
 
@@ -60,9 +69,11 @@ class Service:
         self._timeout = endpoint.timeout
         # The client's timeout is per read, so a service that drips bytes would never meet it.
         self._deadline = endpoint.timeout + endpoint.retries * (endpoint.timeout + _LONGEST_WAIT)
+        key = self._key or "none"  # With None the client would send OPENAI_API_KEY.
         self._client = openai.AsyncOpenAI(
             base_url=endpoint.base_url,
-            api_key=self._key or "none",  # With None the client would send OPENAI_API_KEY.
+            api_key=key,
+            default_headers=_without_unasked() | {"Authorization": f"Bearer {key}"},
             timeout=endpoint.timeout,
             max_retries=endpoint.retries,
         )

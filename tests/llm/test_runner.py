@@ -88,6 +88,12 @@ def test_a_fault_is_named_and_never_a_value(scripted, answer, status):
     assert reply.detail
 
 
+def test_thoughts_that_were_cut_off_are_not_what_the_model_said(scripted):
+    scripted.queue(Answer("<think>I am told to", finish="length"))
+    reply = ask(scripted.endpoint())
+    assert (reply.status, reply.text) == ("cut_off", "")
+
+
 def test_rate_limits_outages_and_timeouts_are_retried(scripted):
     scripted.queue(Answer("late", delay=60), Fault(429), Fault(503), "in time")
     assert ask(scripted.endpoint(retries=3, timeout=1.5)).text == "in time"
@@ -148,7 +154,9 @@ def test_the_key_is_sent_and_shows_nowhere(scripted, monkeypatch, tmp_path, capl
 
 
 def test_a_key_that_was_not_named_is_not_sent(scripted, monkeypatch):
-    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    for name in ("API_KEY", "ADMIN_KEY", "ORG_ID", "PROJECT_ID"):
+        monkeypatch.setenv(f"OPENAI_{name}", KEY)
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", f"authorization: {KEY}\nX-Gateway-Key: {KEY}")
     assert ask(scripted.endpoint()).ok
     assert KEY not in str(scripted.requests[0].headers)
 
