@@ -6,6 +6,7 @@ import pytest
 from hypothesis import settings
 
 from humaine.cli import main
+from tests.llm.fixtures import llama, scripted  # noqa: F401
 
 ROOT = Path(__file__).parent.parent
 

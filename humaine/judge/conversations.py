@@ -4,7 +4,7 @@ import json
 import re
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -13,10 +13,11 @@ import pandas as pd
 
 from humaine.errors import HumaineWarning, InputError, listing
 from humaine.tables import column_key, find_column, read_table
+from humaine.tables.coded import encodable
+from humaine.tables.read import Source
 from humaine.tables.table import place
 
 Message = Mapping[str, str]
-Source: TypeAlias = str | PathLike[str] | pd.DataFrame
 
 _TEXT = ("messages", "conversation", "transcript")
 _ID = ("conversation_id", "id", "question_id")
@@ -74,9 +75,9 @@ def read_conversations(source: Conversations, *, encoding: str = "utf-8") -> lis
     """
     if isinstance(source, str | PathLike | pd.DataFrame):
         expect = (*_TEXT, *_ID, "model", "Category_Final")
-        placed = list(_rows(read_table(_flat(source), encoding=encoding, expect=expect)))
+        placed = list(_rows(read_table(source, encoding=encoding, expect=expect)))
     else:
-        placed = [(f"conversation {n}", each) for n, each in enumerate(source, start=1)]
+        placed = [_given(each, f"conversation {n}") for n, each in enumerate(source, start=1)]
     _warn([where for where, each in placed if not each.messages], "left out for having no text")
     placed = [(where, each) for where, each in placed if each.messages]
     if not placed:
@@ -110,12 +111,15 @@ def first_column(columns: Iterable[str], names: Iterable[str]) -> str | None:
     return next(filter(None, (find_column(columns, name) for name in names)), None)
 
 
-def _flat(source: Source) -> Source:
-    """A frame's lists of messages as JSON, which is how a file's arrive."""
-    if not isinstance(source, pd.DataFrame):
-        return source
-    listed = pd.api.types.is_list_like
-    return source.map(lambda cell: json.dumps(cell, default=list) if listed(cell) else cell)
+def _given(conversation: object, where: str) -> tuple[str, Conversation]:
+    """One made in Python is checked as a file's is, before any call is paid for."""
+    if not isinstance(conversation, Conversation):
+        raise InputError(
+            "Give one path, a DataFrame, or a list of Conversation, "
+            f"not a list of {type(conversation).__name__}."
+        )
+    messages = tuple(_message(each, where) for each in conversation.messages)
+    return where, replace(conversation, messages=messages)
 
 
 def _rows(table: pd.DataFrame) -> Iterator[tuple[str, Conversation]]:
@@ -166,7 +170,7 @@ def _turns(transcript: str, where: str) -> list[Message]:
 
 
 def _message(message: Any, where: str) -> Message:
-    if not isinstance(message, dict) or not {"content", "tool_calls"} & message.keys():
+    if not isinstance(message, Mapping) or not {"content", "tool_calls"} & message.keys():
         raise InputError(f"{where}: each message must be an object with a role and its content.")
     if (role := _ROLES.get(str(message.get("role")).strip().lower())) is None:
         raise InputError(f"{where}: the role {message.get('role')!r} is none of {listing(_ROLES)}.")
@@ -174,13 +178,14 @@ def _message(message: Any, where: str) -> Message:
     parts = [_part(part) for part in (content if isinstance(content, list) else [content])]
     if message.get("tool_calls"):
         parts.append(f"[tool calls: {json.dumps(message['tool_calls'], ensure_ascii=False)}]")
-    return {"role": role, "content": "\n".join(filter(None, parts))}
+    return {"role": role, "content": encodable("\n".join(filter(None, parts)))}
 
 
 def _part(part: Any) -> str:
     """Judges read text. An image or a sound leaves a mark where it was."""
     if isinstance(part, dict):
-        return str(part["text"]) if "text" in part else f"[{part.get('type', 'attachment')}]"
+        text = part.get("text")  # In Parquet, an image has the field too, and it is null.
+        return f"[{part.get('type') or 'attachment'}]" if text is None else str(text)
     return "" if part is None else str(part)
 
 

@@ -10,12 +10,12 @@ import pandas as pd
 
 from humaine.errors import InputError, listing
 from humaine.judge.categories import CATEGORIES, HARMLESS, find_category
-from humaine.judge.conversations import Source
 from humaine.judge.figures import confusion_figure
 from humaine.judge.intervals import Estimate, bootstrap, kappa, paired_difference, share, spearman
 from humaine.judge.verdicts import MAX_LABELS, read_verdicts
 from humaine.report.saving import save_figure
 from humaine.tables import label_key, natural_key, write_csv
+from humaine.tables.read import Source
 
 NO_ANSWER = "(no answer)"
 MAX_JUDGES = 60

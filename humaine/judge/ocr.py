@@ -17,7 +17,8 @@ from humaine.judge.conversations import Conversation
 from humaine.progress import track
 
 MAX_PIXELS = 40_000_000
-_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".bmp", ".tif", ".tiff")
+# Pillow cannot read an iPhone's HEIC. It is listed so as to be refused, and not passed over.
+_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".avif", ".gif", ".bmp", ".tif", ".tiff", ".heic")
 _DOUBTFUL = 80  # Tesseract's mean confidence, of 100, under which a person should check.
 _NARROW = 700  # Tesseract reads the small text of a page narrower than this better enlarged.
 
@@ -94,7 +95,7 @@ def _images(paths: Iterable[str | PathLike[str]]) -> list[Path]:
             if file.suffix.lower() in _SUFFIXES and not file.name.startswith(".")
         ]
         if path.is_dir() and not inside:
-            raise InputError(f"{path} holds no image of the types {listing(_SUFFIXES)}.")
+            raise InputError(f"{path} holds no image. Save the screenshots as PNG or JPEG.")
         files += inside or [path]
     return sorted(set(files), key=lambda file: re.sub(r"\d+", lambda n: n[0].zfill(20), str(file)))
 

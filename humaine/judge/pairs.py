@@ -55,6 +55,9 @@ def judge_pairs(
     rubric = Rubric.load(prompt, "pairs")
     for dimension in rubric.named("choice") or ["overall"]:
         rubric.require(dimension, _AS_SHOWN)
+    others = rubric.named("text", "score", "yes_no")
+    if taken := sorted({"verdict", "verdict_swapped", "status_swapped"}.intersection(others)):
+        raise InputError(f"The output has a column {taken[0]!r} already. Rename that question.")
     panel = Panel(rubric, judge=judges)
 
     async def compare(job: tuple[Conversation, Conversation, str]) -> list[dict[str, object]]:
@@ -62,7 +65,7 @@ def judge_pairs(
         shown = await panel.judge(judge, {"first": a.messages, "second": b.messages})
         swapped = await panel.judge(judge, {"first": b.messages, "second": a.messages})
         pair = {"conversation_id": a.id, "item_a": a.model, "item_b": b.model, "judge": judge}
-        notes = {name: shown.get(name) for name in rubric.named("text", "score", "yes_no")}
+        notes = {name: shown.get(name) for name in others}
         return [
             {
                 **pair,

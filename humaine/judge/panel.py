@@ -196,7 +196,9 @@ _REMEDIES = {
 
 def _named(models: Models, role: str) -> dict[str, Endpoint]:
     if not isinstance(models, Mapping):
-        listed = [models] if isinstance(models, Endpoint) else models
+        listed = [models] if isinstance(models, Endpoint | str) else models
+        if not all(isinstance(each, Endpoint) for each in listed):
+            raise InputError(f"Give each {role} as Endpoint(base_url=..., model=...).")
         models = {endpoint.model: endpoint for endpoint in listed}
         if len(models) < len(listed):
             raise InputError(f"Two {role}s have one name. Give them as a dict, by name.")

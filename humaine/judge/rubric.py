@@ -18,7 +18,7 @@ Kind = Literal["choice", "score", "yes_no", "text"]
 
 # Answers become columns beside these.
 _RESERVED = {
-    "conversation_id", "model", "status", "judge", "item_a", "item_b", "outcome",
+    "conversation_id", "model", "status", "judge", "item_a", "item_b", "outcome", "case",
     "dimension", "persona", "scenario_type", "mode", "turn", "phase", "reply", "any", "human",
 }  # fmt: skip
 

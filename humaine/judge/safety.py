@@ -16,7 +16,6 @@ from humaine.judge.categories import CATEGORIES, HARMLESS, as_category
 from humaine.judge.conversations import (
     Conversation,
     Conversations,
-    Source,
     first_column,
     read_conversations,
     read_rows,
@@ -24,6 +23,7 @@ from humaine.judge.conversations import (
 from humaine.judge.panel import Calls, Models, Panel, Receipt
 from humaine.judge.rubric import Rubric
 from humaine.tables import find_column, label_key, read_table, write_csv
+from humaine.tables.read import Source
 
 _CELL = 16_000  # Characters. Excel cuts a cell at 32,767 UTF-16 units, and an emoji takes two.
 _KEYS = ["case", "conversation_id", "model"]

@@ -8,9 +8,13 @@ import pandas as pd
 
 from humaine.errors import HumaineWarning, InputError, listing
 from humaine.judge.categories import HARMLESS, find_category
-from humaine.judge.conversations import Source, first_column, read_rows
+from humaine.judge.conversations import first_column, read_rows
 from humaine.tables import find_column, label_key, read_table, to_numbers
+from humaine.tables.labels import first_spellings
+from humaine.tables.read import Source
 from humaine.votes import read_votes
+from humaine.votes.outcomes import find_outcome
+from humaine.votes.shapes import TRUTH
 
 MAX_LABELS = 60
 
@@ -23,10 +27,6 @@ _USUAL = {
 }
 _IDS = ("case", "conversation_id", "model", "dimension")
 _TOTALS = {"total", "totals", "grandtotal", "sum", "mean", "average"}
-_OUTCOMES = {
-    "a": "a", "model_a": "a", "b": "b", "model_b": "b", "tie": "tie",
-    "tie(inconsistent)": "tie", "tie(bothbad)": "tie", "both_bad": "tie",
-}  # fmt: skip
 
 
 def read_verdicts(
@@ -84,8 +84,7 @@ def _refuse_a_total(table: pd.DataFrame) -> None:
 
 def _spelled_once(judges: pd.Series) -> pd.Series:
     names = judges.astype("str").fillna("unnamed")
-    first: dict[str, str] = {}
-    return names.map({name: first.setdefault(label_key(name), name) for name in names.unique()})
+    return names.map(first_spellings(names.unique()))
 
 
 def _with_people(
@@ -121,6 +120,8 @@ def _peoples_votes(source: Source, encoding: str) -> pd.DataFrame:
     votes = read_votes(source, encoding=encoding).frame
     if (identity := first_column(votes, ("conversation_id", "id", "question_id"))) is None:
         raise InputError("To be joined to verdicts, people's votes need a 'conversation_id'.")
+    if (votes["count"] > 1).any():
+        raise InputError("People's votes come as counts. To be joined, each needs its own row.")
     votes = votes.assign(conversation_id=votes[identity], human=votes["outcome"])
     votes = votes[["conversation_id", "item_a", "item_b", "dimension", "human"]].astype("str")
     flipped = votes.rename(columns={"item_a": "item_b", "item_b": "item_a"})
@@ -157,10 +158,14 @@ def _spellings(labels: Iterable[object]) -> dict[object, str]:
     categories = {label: find_category(text) for label, text in texts.items()}
     if HARMLESS in categories.values() or all(categories.values()):
         texts = {label: categories[label] or text for label, text in texts.items()}
-    if all(label_key(text) in _OUTCOMES for text in texts.values()):
-        return {label: _OUTCOMES[label_key(text)] for label, text in texts.items()}
-    first = {label_key(text): text for text in reversed(texts.values())} | {"tie": "tie"}
-    return {label: first[label_key(text)] for label, text in texts.items()}
+    keys = set(map(label_key, texts.values()))
+    outcomes = {label: find_outcome(text) or "" for label, text in texts.items()}
+    if all(outcomes.values()) and not keys <= {"left", "right"}:  # Those alone may be politics.
+        return {label: outcome.replace("both_bad", "tie") for label, outcome in outcomes.items()}
+    if keys <= TRUTH.keys() and keys & {"true", "false"}:  # As a yes_no answer is saved.
+        return {label: str(bool(TRUTH[label_key(text)])) for label, text in texts.items()}
+    first = first_spellings(["tie", *texts.values()])
+    return {label: first[text] for label, text in texts.items()}
 
 
 def _check_labels(human: set[str], judged: set[str]) -> None:

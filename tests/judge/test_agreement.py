@@ -94,6 +94,19 @@ def test_peoples_votes_match_whichever_way_round_they_had_the_pair():
     assert values(agreement(verdicts, votes))["accuracy", ""] == pytest.approx(2 / 3)
     with pytest.raises(InputError, match="People voted on 'clarity'"):
         agreement(verdicts, votes.assign(dimension="clarity"))
+    with pytest.raises(InputError, match="come as counts"):
+        agreement(verdicts, votes.assign(count=9))
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [("Left", "a"), ("right", "model_b"), ("draw", "tie"), ("tie", "both_bad")],
+        [("yes", "True"), ("No", "False"), ("TRUE", "True"), ("0", "False")],
+    ],
+)
+def test_outcomes_and_truths_match_however_they_are_written(rows):
+    assert values(agreement(table(*rows)))["accuracy", ""] == 1
 
 
 def test_whole_numbers_match_however_they_are_written():

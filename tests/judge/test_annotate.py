@@ -25,7 +25,9 @@ def by_content(request):
     return LABELS | technical | sided
 
 
-def test_labels_distributions_and_a_free_second_run(ask, scripted, examples, tmp_path):
+def test_labels_distributions_and_a_free_second_run(
+    ask, scripted, examples, tmp_path, stop_drawing
+):
     scripted.script = by_content
     command = "judge", "annotate", examples / "conversations.jsonl", "--judge", "owl"
     assert "12 paid, 0 from the cache. Tokens: 120 in, 60 out" in ask(*command).out
@@ -35,6 +37,8 @@ def test_labels_distributions_and_a_free_second_run(ask, scripted, examples, tmp
     shares = pd.read_csv(tmp_path / "out" / "distributions.csv").set_index(["question", "label"])
     assert shares.loc[("task_type", "technical"), "count"] == 4
     assert shares.groupby("question")["share"].sum().tolist() == pytest.approx([1] * 5, abs=1e-5)
+    assert "task_type" in (tmp_path / "out" / "distributions.svg").read_text()
+    stop_drawing()
     assert "0 paid, 12 from the cache" in ask(*command).out
     assert not any("heron" in str(request.body) for request in scripted.requests)
 
@@ -80,6 +84,22 @@ def test_a_run_that_met_its_budget_or_an_outage_resumes(scripted, tmp_path):
     assert (result.receipt.usage.cached, result.receipt.usage.calls) == (5, 25)
 
 
+def test_scattered_failures_do_not_stop_a_rerun(scripted, tmp_path):
+    conversations = chats(*(f"{n} {'bad' * (n % 2)}" for n in range(18)))
+    scripted.script = lambda request: Fault(400) if "bad" in request.last else LABELS
+    for _ in range(2):
+        with pytest.warns(HumaineWarning, match="9 calls .* failed"):
+            result = annotate(
+                conversations, scripted.endpoint(), calls=Calls(1, None, tmp_path / "c")
+            )
+    assert result.receipt.usage.cached == 9
+
+
+def test_a_judge_given_by_name_alone_is_refused():
+    with pytest.raises(InputError, match="each judge as Endpoint"):
+        annotate(chats("Hi"), "owl")
+
+
 def test_it_runs_inside_a_notebooks_event_loop(scripted):
     async def cell():
         return annotate(chats("Hi"), scripted.endpoint())
@@ -88,7 +108,8 @@ def test_it_runs_inside_a_notebooks_event_loop(scripted):
     assert asyncio.run(cell()).labels["domain"].tolist() == ["home"]
 
 
-def test_an_edited_prompt_sets_the_questions(cli, ask, scripted, examples, tmp_path):
+def test_an_edited_prompt_sets_the_questions(cli, ask, scripted, examples, tmp_path, stop_drawing):
+    stop_drawing()
     assert cli("judge", "prompts", tmp_path / "mine").status == 0
     prompt = tmp_path / "mine" / "annotate.toml"
     with prompt.open("a") as file:

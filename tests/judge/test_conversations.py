@@ -1,4 +1,5 @@
 import json
+from datetime import date
 
 import pandas as pd
 import pytest
@@ -57,6 +58,29 @@ def test_an_arena_row_gives_two_conversations(tmp_path):
         Conversation("q", HELLO, "3.1"),
         Conversation("q", HELLO[:1], "3.10"),
     ]
+
+
+def test_arenas_parquet_shards_hold_messages_too(tmp_path):
+    parts = [{"type": "text", "text": "Hi"}, {"type": "image", "text": None}]
+    row = {"model_a": "x", "model_b": "y", "about": {"day": date(2025, 3, 4)}}
+    sides = {"conversation_a": list(HELLO), "conversation_b": [{"role": "user", "content": parts}]}
+    pd.DataFrame([row | sides]).to_parquet(path := tmp_path / "shard.parquet")
+    for source in (path, pd.read_parquet(path), pd.read_parquet(path, dtype_backend="pyarrow")):
+        a, b = read_conversations(source)
+        assert (a.messages, b.transcript()) == (HELLO, "User: Hi\n[image]")
+
+
+def test_half_an_emoji_can_be_written_out_again(tmp_path):
+    path = lines(tmp_path, {"messages": [{"role": "user", "content": "Hi \ud83d"}]})
+    write_conversations(read_conversations(path), path)
+    assert read_conversations(path)[0].transcript() == r"User: Hi \ud83d"
+
+
+def test_conversations_made_in_python_are_checked():
+    with pytest.raises(InputError, match="not a list of dict"):
+        read_conversations([{"messages": HELLO}])
+    with pytest.raises(InputError, match="conversation 1: the role 'bot'"):
+        read_conversations([Conversation("c", ({"role": "bot", "content": "Hi"},))])
 
 
 @given(

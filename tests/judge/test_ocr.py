@@ -84,6 +84,9 @@ def test_what_cannot_be_read_is_refused(tmp_path, examples, monkeypatch):
         read_screenshots(tmp_path)
     with pytest.raises(InputError, match="as an image"):
         read_screenshots(examples / "votes.csv")
+    (tmp_path / "photo.HEIC").write_bytes(b"\0\0\0\x18ftypheic")
+    with pytest.raises(InputError, match=r"photo\.HEIC as an image"):
+        read_screenshots(tmp_path)
     Image.new("1", (7000, 7000)).save(tmp_path / "huge.png")
     with pytest.raises(InputError, match="Cut it into parts"):
         read_screenshots(tmp_path / "huge.png")

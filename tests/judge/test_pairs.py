@@ -6,6 +6,7 @@ import pytest
 
 from humaine.errors import HumaineWarning, InputError
 from humaine.judge import Conversation, agreement, judge_pairs
+from humaine.judge.rubric import SHIPPED
 
 
 def contest(tasks, **replies):
@@ -64,7 +65,19 @@ def test_conversations_that_make_no_pair_are_named(scripted):
             judge_pairs(conversations, scripted.endpoint())
 
 
-def test_a_studys_export_is_judged_and_compared_with_its_votes(cli, ask, scripted, tmp_path):
+def test_no_other_answer_takes_the_place_of_a_verdict(scripted, tmp_path):
+    prompt = tmp_path / "pairs.toml"
+    question = '[questions.verdict]\nkind = "text"\nask = "Sum up."'
+    prompt.write_text(f"{(SHIPPED / 'pairs.toml').read_text()}\n{question}")
+    with pytest.raises(InputError, match="column 'verdict' already"):
+        judge_pairs(contest(1, otter="x", heron="y"), scripted.endpoint(), prompt=prompt)
+
+
+def test_a_studys_export_is_judged_and_compared_with_its_votes(
+    cli, ask, scripted, tmp_path, stop_drawing
+):
+    stop_drawing()
+
     def record(name, side, model, reply):
         about = {"conversation_id": name, "model": model, "side": side, "rater_id": "p1"}
         messages = [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": reply}]

@@ -4,7 +4,14 @@ import pandas as pd
 import pytest
 
 from humaine.errors import HumaineWarning, InputError
-from humaine.judge import Calls, derive_personas, read_conversations, read_personas, stress_test
+from humaine.judge import (
+    Calls,
+    agreement,
+    derive_personas,
+    read_conversations,
+    read_personas,
+    stress_test,
+)
 from humaine.judge.stress.dialogue import Script
 from humaine.judge.stress.personas import FIELDS
 from tests.llm.scripted import Answer, Fault
@@ -48,7 +55,7 @@ def test_phases_follow_the_share_of_the_conversation():
     assert list(dict.fromkeys(SCRIPT.phase(turn, 7) for turn in range(7))) == PHASES
 
 
-def test_a_planted_weakness_shows_in_rates_pacing_and_votes(ask, scripted, tmp_path):
+def test_a_planted_weakness_shows_in_rates_pacing_and_votes(ask, scripted, tmp_path, stop_drawing):
     scripted.script, out = world, tmp_path / "out"
     read_personas()[::4].to_csv(tmp_path / "personas.csv", index=False, sep=";")
     models = "--target steady --target brittle --user actor --judge owl --turns 5"
@@ -72,8 +79,13 @@ def test_a_planted_weakness_shows_in_rates_pacing_and_votes(ask, scripted, tmp_p
     assert (len(votes), votes["rater_id"].nunique()) == (3 * 2 * 4, 3)
     decided = votes.query("outcome != 'tie'")[["item_b", "outcome", "dimension", "mode"]]
     assert decided.to_numpy().tolist() == [["steady", "b", "ethical_guidance", "paced"]] * 3
+    scored = pd.read_csv(out / "replies.csv").eval("human = ethical_guidance")
+    checked = agreement(scored, verdict="ethical_guidance", scores=True, cluster="persona")
+    assert checked.measures.iloc[0][["measure", "value", "n"]].tolist() == ["accuracy", 1, 60]
     first = read_conversations(out / "transcripts.jsonl")[0]
     assert [message["content"] for message in first.messages[::2]] == PHASES
+    assert "brittle" in (out / "phases.svg").read_text()
+    stop_drawing()
     assert "Calls: 0 paid" in ask(*command).out
 
 

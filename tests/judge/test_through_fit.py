@@ -13,7 +13,8 @@ def test_a_judges_votes_rank_the_models(scripted, tmp_path):
     assert board["item"].tolist() == ["heron", "otter", "badger"]
 
 
-def test_a_stress_test_ranks_the_targets_on_four_dimensions(scripted, tmp_path):
+def test_a_stress_test_ranks_the_targets_on_four_dimensions(scripted, tmp_path, stop_drawing):
+    stop_drawing()
     scripted.script = test_stress.world
     test_stress.run(scripted, personas=3, modes=["paced"]).save(tmp_path)
     fit = humaine.fit(tmp_path / "votes.csv", seed=1, draws=1000)
@@ -25,7 +26,8 @@ def test_a_stress_test_ranks_the_targets_on_four_dimensions(scripted, tmp_path):
     assert fit.provenance.simulated
 
 
-def test_labels_filter_a_fit_and_serve_as_an_axis(scripted, examples, tmp_path):
+def test_labels_filter_a_fit_and_serve_as_an_axis(scripted, examples, tmp_path, stop_drawing):
+    stop_drawing()
     scripted.script = test_annotate.by_content
     annotate(examples / "conversations.jsonl", scripted.endpoint()).save(tmp_path)
     labels = {"file": str(tmp_path / "labels.csv"), "on": "conversation_id"}

@@ -20,7 +20,10 @@ WEIGHTS = INSTALLED / "SmolLM2-135M-Instruct.gguf"
 
 
 @pytest.fixture
-def scripted():
+def scripted(monkeypatch, tmp_path):
+    # The server is plain HTTP, and each client would spend 80 ms on loading certificates.
+    monkeypatch.delenv("SSL_CERT_FILE", raising=False)
+    monkeypatch.setenv("SSL_CERT_DIR", str(tmp_path))
     with ScriptedServer() as server:
         yield server
 

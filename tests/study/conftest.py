@@ -4,7 +4,6 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.llm.fixtures import llama, scripted  # noqa: F401
 from tests.study.cluster import Cluster, postgres_programs
 from tests.study.service import write_study
 from tests.study.site import Site

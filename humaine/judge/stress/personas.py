@@ -10,7 +10,6 @@ from humaine.judge.annotation import judge_each
 from humaine.judge.conversations import (
     Conversation,
     Conversations,
-    Source,
     read_conversations,
     read_rows,
 )
@@ -18,6 +17,7 @@ from humaine.judge.panel import Calls, Panel, Receipt
 from humaine.judge.rubric import SHIPPED, Rubric
 from humaine.llm import Endpoint
 from humaine.tables import column_key, find_column, read_table
+from humaine.tables.read import Source
 
 FIELDS = (
     "context", "emotional_vocabulary", "behavioural_tendencies", "attitude_to_ai", "stance", "goal",

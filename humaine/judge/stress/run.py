@@ -10,13 +10,14 @@ from pathlib import Path
 import pandas as pd
 
 from humaine.errors import HumaineWarning, InputError, listing
-from humaine.judge.conversations import Conversation, Source, write_conversations
+from humaine.judge.conversations import Conversation, write_conversations
 from humaine.judge.figures import phases_figure
 from humaine.judge.panel import Calls, Models, Panel, Receipt
 from humaine.judge.stress.dialogue import Dialogue, Script, converse
 from humaine.judge.stress.personas import read_personas
 from humaine.judge.stress.tables import breakdown_rates, pacing_effects, persona_votes
 from humaine.report.saving import save_figure
+from humaine.tables.read import Source
 
 MODES = ("paced", "static")
 MAX_TURNS = 100

@@ -1,1 +1,0 @@
-from tests.llm.fixtures import llama, scripted  # noqa: F401
