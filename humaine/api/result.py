@@ -284,7 +284,8 @@ class Fit:
         """The draws of scores and ranks for a population, with the matching rules that applied."""
         chosen = self.population if population is None else as_population(population, self.spec)
         key = chosen and (chosen.name, chosen.sha256)
-        self._views[key] = self._views.pop(key, None) or View.of(self.posteriors, chosen, self.spec)
+        kept = self._views.pop(key, None)
+        self._views[key] = kept or View.of(self.posteriors, chosen, self.spec)
         for stale in list(self._views)[:-_VIEWS_KEPT]:
             del self._views[stale]
         return self._views[key]

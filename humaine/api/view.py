@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from os import PathLike
+from typing import TypeAlias
 
 import pandas as pd
 
@@ -14,7 +15,7 @@ from humaine.ranking import Scope, Standings, match_population
 from humaine.spec import Spec
 from humaine.tables import label_key
 
-PopulationLike = str | PathLike[str] | pd.DataFrame | Population | None
+PopulationLike: TypeAlias = str | PathLike[str] | pd.DataFrame | Population | None
 EVERY = "*"
 
 

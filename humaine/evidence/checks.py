@@ -125,13 +125,14 @@ def _dominant_raters(model: Model) -> Check:
 
 def _thin_items(model: Model) -> Check:
     counts = model.counts
-    votes = sum(np.bincount(side, counts.votes, model.n_items) for side in (counts.a, counts.b))
+    as_a, as_b = (np.bincount(side, counts.votes, model.n_items) for side in (counts.a, counts.b))
+    votes = (as_a + as_b).tolist()
     thin = [item for item, n in zip(counts.items, votes, strict=True) if n < _FEWEST_VOTES]
     return judged(
         "thin items",
         bool(thin),
-        np.min(votes),
-        f"The fewest votes on an item are {np.min(votes):,.0f}.",
+        min(votes),
+        f"The fewest votes on an item are {min(votes):,.0f}.",
         f"With under {_FEWEST_VOTES}, the prior has a say in the place of {listing(thin)}.",
     )
 
