@@ -60,17 +60,27 @@ def correlated_axis(rng: np.random.Generator) -> pd.DataFrame:
     return _truth(rng, other_tau=0.4).cast(cell, np.arange(RATERS).repeat(8), rng)
 
 
+def few_votes_for_the_model(raters: int, each: int, rng: np.random.Generator) -> pd.DataFrame:
+    """Three axes and 20 items, so that the fit without `group` has 96 free values."""
+    cells = CELLS.merge(pd.DataFrame({"third": list("pqr")}), how="cross")
+    skill = np.tile(0.4 * zero_sum((20,), rng), (len(cells), 1))
+    truth = Truth(made_up_names(20), cells, skill, np.full(len(cells), 0.5), taste_sd=0.4)
+    return truth.cast(rng.integers(len(cells), size=raters), np.arange(raters).repeat(each), rng)
+
+
 SIMULATED: dict[str, Votes] = {
     "one group casts four times the votes per rater": one_group_votes_more,
     "each group is shown its own pairs": own_pairs,
     "a correlated axis has a strong real effect": correlated_axis,
+    "20 items, 3 axes, 500 raters of one vote": partial(few_votes_for_the_model, 500, 1),
+    "20 items, 3 axes, 40 raters of 50 votes": partial(few_votes_for_the_model, 40, 50),
 }
 
 
 @one_blas_thread()
 def p_value(votes: pd.DataFrame, rng: np.random.Generator) -> float:
     """Of the axis `group`, in votes whose columns are already categorical."""
-    spec = humaine.Spec(by=[name for name in CELLS if name in votes])
+    spec = humaine.Spec(by=[name for name in (*CELLS, "third") if name in votes])
     votes = votes.assign(rater_id=votes["rater_id"].astype("category"), count=1)
     model, start = adjusted_model(count_votes(votes, spec), spec)
     return flip_test(model, 0, start, rng).p_value
