@@ -68,6 +68,7 @@ def fit(
     target = as_population(votes.spec.population if population is None else population, votes.spec)
     final = votes.spec.updated(population=target.name if target else "sample")
     counts = _count_dimensions(votes)
+    _refuse_nul(counts)
     match_all(counts, target, final)  # A population that cannot be used is refused before the wait.
     if final.held_out:
         _refuse_empty_folds(counts)
@@ -103,6 +104,14 @@ def _without_idle_within(votes: Votes, asked: Spec) -> Votes:
     )
     warnings.warn(caution, HumaineWarning, stacklevel=3)
     return replace(votes, warnings=(*votes.warnings, caution))
+
+
+def _refuse_nul(counts: Mapping[str, Counts]) -> None:
+    """netCDF cannot hold it, so the fit could not be saved."""
+    for dimension, counted in counts.items():
+        for name in (dimension, *counted.items, *counted.cells.to_numpy().ravel()):
+            if "\0" in name:
+                raise InputError(f"The name {name!r} has a NUL character in it. Take that out.")
 
 
 def _refuse_empty_folds(counts: Mapping[str, Counts]) -> None:

@@ -17,6 +17,7 @@ from humaine.threads import in_threads
 MOST_LATENT = 6000
 LARGEST_PARETO_K = 0.7
 _FEWEST_EFFECTIVE_TAU = 30
+_MOST_PROPOSED_VALUES = 400_000_000
 _STIFFEST_SINGLE = 5e4
 
 
@@ -96,7 +97,8 @@ def _propose(
     """Full vectors (node, draw, value), τ (node, block) and log weights (node, draw)."""
     # Each value of τ costs a factorisation, so large models share one among more draws.
     batch = 16 if model.blocks and model.size < 200 else 64
-    wanted = model.spec.draws * effort.proposals
+    room = _MOST_PROPOSED_VALUES // model.design.shape[1]
+    wanted = max(min(model.spec.draws * effort.proposals, room), model.spec.draws)
     nodes = max(-(-wanted // batch), 64 if model.blocks else 1)
     tau, log_proposal = _propose_tau(centre, nodes, effort.power, rng)
     full = np.empty((nodes, batch, model.design.shape[1]), dtype=np.float32)

@@ -18,7 +18,15 @@ _MOST_SCORES = 400_000_000
 
 def match_population(counts: Counts, population: Population | None, spec: Spec) -> Match:
     """Match a population, or None for the sample, to the cells of these votes."""
-    return match(population, sample_cells(counts), spec)
+    found = match(population, sample_cells(counts), spec)
+    scopes, items = len(Strata(found.cells, spec).scopes), len(counts.items)
+    if scopes * items * spec.draws > _MOST_SCORES:
+        raise InputError(
+            f"{scopes:,} leaderboards of {items:,} items are over the limit of {_MOST_SCORES:,} "
+            f"drawn scores. Set draws to {_MOST_SCORES // (scopes * items) // 4 * 4:,} or fewer, "
+            "or use fewer groups."
+        )
+    return found
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,13 +50,6 @@ class Standings:
 
     @cached_property
     def _scored(self) -> tuple[np.ndarray, np.ndarray]:
-        per_draw = len(self.strata.scopes) * len(self.items)
-        if per_draw * len(self.posterior.draws) > _MOST_SCORES:
-            raise InputError(
-                f"{len(self.strata.scopes):,} leaderboards of {len(self.items):,} items are over "
-                f"the limit of {_MOST_SCORES:,} drawn scores. Set draws to "
-                f"{_MOST_SCORES // per_draw // 4 * 4:,} or fewer, or use fewer groups."
-            )
         return self.cell_skills().scores(self.strata.weights, label="Ranking")
 
     @property

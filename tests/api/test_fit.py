@@ -163,3 +163,14 @@ def loaded_by(code):
 def test_heavy_libraries_load_only_when_used():
     assert not loaded_by("import humaine.cli") & {"numpy", "pandas", "pydantic"}
     assert not loaded_by("import humaine; humaine.fit") & {"pymc", "arviz", "matplotlib"}
+
+
+def test_a_name_that_could_not_be_saved_is_refused_before_fitting():
+    with pytest.raises(humaine.InputError, match="NUL character"):
+        humaine.fit(written("a>b, b>c").replace({"c": "c\0d"}))
+
+
+def test_more_scores_than_memory_holds_are_refused_before_fitting():
+    votes = humaine.simulate(items=80, comparisons=3000, dimensions=1).votes
+    with pytest.raises(humaine.InputError, match=r"drawn scores\. Set draws to"):
+        humaine.fit(votes, draws=130_000)
