@@ -47,6 +47,7 @@ def serve(
     with needs_extra("study"):
         from humaine.study import server
         from humaine.study.settings import Study
+        from humaine.study.storage.database import describe, locate
         from humaine.study.tokens import token
 
     study = Study.load(settings)
@@ -58,6 +59,7 @@ def serve(
     say(f"Participants  {address}/")
     say(f"Dashboard     {address}/dashboard  (token in {researcher.home})")
     say(f"API           {address}/docs       (token in {api.home})")
+    say(f"Database      {describe(locate(study))}")
     say("Stop with Ctrl+C.")
     server.serve(study, host, port, workers)
 
@@ -109,10 +111,11 @@ def erase(
 def _open(settings: Path) -> "Store":
     from humaine.study.settings import Study
     from humaine.study.storage import Store
-    from humaine.study.storage.database import locate
+    from humaine.study.storage.database import describe, locate
 
     study = Study.load(settings)
     url = locate(study)
     if url.get_backend_name() == "sqlite" and not Path(str(url.database)).exists():
         raise InputError(f"{url.database} does not exist: this study has not been served yet.")
+    say(f"Database: {describe(url)}")  # A forgotten variable would open a trial's file instead.
     return Store(study)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from pydantic_core import from_json
-from sqlalchemy import Text, bindparam, cast, func, insert, select, update
+from sqlalchemy import ColumnElement, Text, bindparam, cast, func, insert, or_, select, update
 
 from humaine.errors import InputError, listing
 from humaine.pairing import Assigned, Cancelled, Voted
@@ -18,6 +18,8 @@ from humaine.study.storage import Work
 from humaine.study.storage.prepared import Prepared
 from humaine.study.storage.schema import assignments, raters
 from humaine.tables.labels import UNKNOWN
+
+VOTED = assignments.c.status == "voted"
 
 _NAMES = assignments.c.keys()
 _COLUMNS = [cast(column, Text) if column.name == "votes" else column for column in assignments.c]
@@ -199,7 +201,7 @@ def vote(work: Work, assignment: Assignment, votes: dict[str, str], counts: bool
 def completed(work: Work, rater: int) -> int:
     """How many comparisons a rater has voted on."""
     # Filtered in the count, so that the database searches by rater and not by status.
-    voted = func.count().filter(assignments.c.status == "voted")
+    voted = func.count().filter(VOTED)
     return work.db.execute(select(voted).where(assignments.c.rater == rater)).scalar_one()
 
 
@@ -207,4 +209,15 @@ def expire(work: Work) -> None:
     """Close the assignments that were abandoned."""
     due = select(assignments).filter_by(status="open").where(assignments.c.expires_at <= work.now)
     for row in work.db.execute(due.limit(500)).all():
+        close(work, Assignment(*row), "expired")
+
+
+def showing(item: str) -> ColumnElement[bool]:
+    return or_(assignments.c.item_a == item, assignments.c.item_b == item)
+
+
+def withdraw(work: Work, item: str) -> None:
+    """Close the open assignments that show an item."""
+    query = select(assignments).filter_by(status="open").where(showing(item))
+    for row in work.db.execute(query).all():
         close(work, Assignment(*row), "expired")

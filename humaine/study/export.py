@@ -10,14 +10,14 @@ from typing import Any
 import pandas as pd
 from sqlalchemy import ColumnElement, Connection, func, select, true
 
+from humaine.study.assignments import VOTED
 from humaine.study.fields import VOTE_COLUMNS
 from humaine.study.raters import COUNTED
 from humaine.study.settings import Study
 from humaine.study.storage.schema import assignments, raters, turns
 from humaine.study.turns import as_messages
 from humaine.tables import write_csv
-
-_VOTED = assignments.c.status == "voted"
+from humaine.tables.labels import column_key
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ def export(db: Connection, study: Study, folder: Path, everyone: bool = False) -
         write_csv(table, folder / name)
     for name, lines in lists.items():
         (folder / name).write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
-    others = select(func.count()).select_from(assignments.join(raters)).where(_VOTED, ~who)
+    others = select(func.count()).select_from(assignments.join(raters)).where(VOTED, ~who)
     counts = {name: len(records) for name, records in (*tables.items(), *lists.items())}
     return Exported(counts, db.execute(others).scalar_one())
 
@@ -55,7 +55,7 @@ def participants(db: Connection, study: Study) -> pd.DataFrame:
         raters.c.status,
         raters.c.study_id,
         raters.c.created_at.label("started"),
-        select(func.count().filter(_VOTED)).where(theirs).label("comparisons"),
+        select(func.count().filter(VOTED)).where(theirs).label("comparisons"),
         flags.join(assignments).where(theirs).label("warnings"),
         raters.c.llm_calls,
         raters.c.groups,
@@ -80,7 +80,7 @@ def votes(db: Connection, study: Study, everyone: bool = False) -> pd.DataFrame:
         assignments.c.votes,
         raters.c.groups,
     )
-    query = query.join_from(assignments, raters).where(_VOTED, true() if everyone else COUNTED)
+    query = query.join_from(assignments, raters).where(VOTED, true() if everyone else COUNTED)
     pairs = _frame(db, query.order_by(assignments.c.voted_at, assignments.c.id))
     outcomes = pd.DataFrame(
         [(row, *vote) for row, cast in pairs.pop("votes").items() for vote in cast.items()],
@@ -98,8 +98,12 @@ def _frame(db: Connection, query: Any) -> pd.DataFrame:
 
 
 def _groups(study: Study, groups: pd.Series) -> pd.DataFrame:
-    axes = dict.fromkeys([*study.known_groups, *(axis for one in groups for axis in one)])
-    return pd.DataFrame(list(groups), index=groups.index, columns=list(axes))
+    """A column for each axis, in its first spelling: raters of the API may bring several."""
+    given = dict.fromkeys([*study.known_groups, *(axis for one in groups for axis in one)])
+    first: dict[str, str] = {}
+    columns = {axis: first.setdefault(column_key(axis), axis) for axis in given}
+    rows = [{columns[axis]: group for axis, group in one.items()} for one in groups]
+    return pd.DataFrame(rows, index=groups.index, columns=list(first.values()))
 
 
 def _iso(seconds: pd.Series) -> pd.Series:
@@ -108,14 +112,15 @@ def _iso(seconds: pd.Series) -> pd.Series:
 
 def _approvals(db: Connection) -> dict[str, list[str]]:
     """Prolific ids to pay. Approval is by study, so each of several studies gets its own list."""
-    paid = select(raters.c.name, raters.c.study_id).where(
-        raters.c.source == "prolific", raters.c.status.in_(("finished", "excused"))
-    )
-    rows = db.execute(paid.order_by(raters.c.id)).all()
-    lists = {"approvals.txt": [row.name for row in rows]}
-    if len({row.study_id for row in rows}) > 1:
-        for row in rows:
-            lists.setdefault(f"approvals-{row.study_id or 'unknown'}.txt", []).append(row.name)
+    query = select(raters.c.name, raters.c.study_id, raters.c.status).filter_by(source="prolific")
+    rows = db.execute(query.order_by(raters.c.id)).all()
+    paid = [row for row in rows if row.status in ("finished", "excused")]
+    lists = {"approvals.txt": [row.name for row in paid]}
+    # An empty list is written too, over an earlier one that may name someone since removed.
+    if len(ids := dict.fromkeys(row.study_id for row in rows)) > 1:
+        for id in ids:
+            theirs = [row.name for row in paid if row.study_id == id]
+            lists[f"approvals-{id or 'unknown'}.txt"] = theirs
     return lists
 
 

@@ -5,17 +5,17 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, StringConstraints
 
-from humaine.tables.labels import label_key
+from humaine.tables.labels import column_key
 
 Outcome = Literal["a", "b", "tie"]
 
 VOTE_COLUMNS = ("item_a", "item_b", "outcome", "dimension", "rater_id", "time")
-DETAIL_COLUMNS = ("conversation_id", "probability", "topic", "study_id", "source", "status")
-# Columns that a reader of votes would give a meaning, and those of the export's list of raters.
-_TAKEN = {
-    *VOTE_COLUMNS, *DETAIL_COLUMNS, "weight", "count", "wins_a", "wins_b", "ties", "ties_both_bad",
-    "simulated", "comparisons", "warnings", "started", "llm_calls",
-}  # fmt: skip
+# The export's columns, and others that a reader of votes would give a meaning.
+_TAKEN = set(map(column_key, (
+    *VOTE_COLUMNS, "conversation_id", "probability", "topic", "study_id", "source", "status",
+    "comparisons", "warnings", "started", "llm_calls",
+    "weight", "count", "wins_a", "wins_b", "ties", "ties_both_bad", "simulated",
+)))  # fmt: skip
 
 # PostgreSQL cannot store NUL, and half of a surrogate pair has no encoding.
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
@@ -33,7 +33,7 @@ def _one_line(text: str) -> str:
 
 
 def _free(axis: str) -> str:
-    if label_key(axis) in _TAKEN:
+    if column_key(axis) in _TAKEN:
         raise ValueError(f"{axis!r} is a column of the export: give this axis another name")
     return axis
 

@@ -4,11 +4,12 @@ import hashlib
 from collections.abc import Iterable
 from typing import Any
 
-from sqlalchemy import Connection, Row, exists, insert, or_, select, update
+from sqlalchemy import Connection, Row, exists, insert, select, update
 
 from humaine.errors import InputError
 from humaine.pairing import Added, Paused, Resumed
 from humaine.pairing.settings import MAX_ITEMS
+from humaine.study.assignments import VOTED, showing, withdraw
 from humaine.study.images import clean_image
 from humaine.study.refusals import Refusal
 from humaine.study.settings import Item, Study
@@ -50,9 +51,16 @@ def adopt(work: Work, rows: list[dict[str, Any]]) -> list[str]:
     for name in work.pairs.active:
         if origins.get(name, "file") != "file" and name not in names:
             _check_showable(work.study, before[name])
-    for row in rows:
-        if row["name"] in before:
-            _check_unchanged(work, before[row["name"]], Item.model_validate(row["settings"]))
+    changed = [
+        row["name"]
+        for row in rows
+        if row["name"] in before
+        and _shown(before[row["name"]]) != _shown(Item.model_validate(row["settings"]))
+    ]
+    for name in changed:
+        _check_no_votes(work, name)
+    for name in changed:
+        withdraw(work, name)  # A page that is still open shows the item as it was.
     for row in rows:
         if row["name"] not in before:
             _insert(work, row, "file")
@@ -67,24 +75,22 @@ def adopt(work: Work, rows: list[dict[str, Any]]) -> list[str]:
     return gone
 
 
-def _shown(item: Item) -> tuple[str | None, ...]:
-    return item.text, item.image, item.endpoint.model if item.endpoint else None
+def _shown(item: Item) -> tuple[object, ...]:
+    """What makes an item what it is. Its address, key and limits are free to change."""
+    served = item.endpoint
+    return item.text, item.image, served and (served.model, served.system, served.temperature)
 
 
-def _check_unchanged(work: Work, old: Item, new: Item) -> None:
+def _check_no_votes(work: Work, name: str) -> None:
     """Votes on two different things must not be pooled under one name."""
-    if _shown(old) == _shown(new):
-        return
     voted_on = exists().where(
-        or_(assignments.c.item_a == old.name, assignments.c.item_b == old.name),
-        assignments.c.status == "voted",
-        assignments.c.rater == raters.c.id,
-        raters.c.source != "preview",
+        showing(name), VOTED, assignments.c.rater == raters.c.id, raters.c.source != "preview"
     )
     if work.db.scalar(select(voted_on)):
         raise InputError(
-            f"The item {old.name!r} has votes, and its text, image or model has changed. Give it "
-            "a new name or, if those votes were a trial, start again with a new database."
+            f"The item {name!r} has votes, and its text, image, model, system message or "
+            "temperature has changed. Give it a new name or, if those votes were a trial, start "
+            "again with a new database."
         )
 
 

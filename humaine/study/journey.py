@@ -1,7 +1,7 @@
 """Steps on a participant's way through the pages: what they see next, and their votes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from sqlalchemy import select
 
@@ -33,7 +33,7 @@ class Comparing:
     done: int
     lost: str | None
     catalogue: dict[str, Item]
-    transcript: Sequence[turns.Turn] = field(default=())
+    transcript: Sequence[turns.Turn] = ()
     strikes: int = 0
     can_write: bool = False
 

@@ -8,6 +8,9 @@ from humaine.study.settings import Item
 HIDDEN = "[name]"
 SHORTEST = 3  # An item called "A" would hide every article.
 
+# Models write their names with any hyphen or space, the non-breaking ones above all.
+_JOINERS = r"\s_\-\u2010-\u2015\u2212"
+
 
 class Mask:
     """Hides the names of all items, so that what is hidden says nothing of who is speaking."""
@@ -16,10 +19,10 @@ class Mask:
         names = {name for item in items for name in _names(item) if len(name) >= SHORTEST}
         longest_first = sorted(names, key=lambda name: (-len(name), name))
         # "GPT-4o", "gpt 4o" and "GPT4o" are one name.
-        spellings = ["[-_ ]?".join(map(re.escape, _parts(name))) for name in longest_first]
+        spellings = [f"[{_JOINERS}]?".join(map(re.escape, _parts(name))) for name in longest_first]
         either = "|".join(filter(None, spellings)) or "(?!)"
         self._pattern = re.compile(f"(?<![a-z])(?:{either})(?![a-z])", re.IGNORECASE)
-        self._reach = max(map(len, names), default=0)
+        self._reach = max((len(name) + len(_parts(name)) for name in names), default=0)
 
     def hide(self, text: str) -> str:
         return self._pattern.sub(HIDDEN, text)
@@ -46,7 +49,7 @@ class Mask:
 
 
 def _parts(name: str) -> list[str]:
-    return re.findall("[^-_ ]+", name)
+    return re.findall(rf"\d+|[^\d{_JOINERS}]+", name)
 
 
 def _names(item: Item) -> list[str]:

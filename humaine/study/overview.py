@@ -8,13 +8,12 @@ from typing import Any
 from sqlalchemy import Connection, Row, func, select
 
 from humaine.study import items
+from humaine.study.assignments import VOTED
 from humaine.study.raters import COUNTED, holds_a_place
 from humaine.study.settings import Study
 from humaine.study.storage.schema import assignments, raters, report, totals, turns
 
 FLAGGED_PER_PAGE = 25
-
-_VOTED = assignments.c.status == "voted"
 
 
 @dataclass
@@ -23,6 +22,7 @@ class Progress:
 
     started: int = 0
     finished: int = 0
+    excused: int = 0
     places_taken: int = 0
     comparisons: int = 0
 
@@ -74,7 +74,7 @@ def report_page(db: Connection) -> str | None:
 
 
 def _progress(db: Connection, study: Study) -> tuple[Progress, dict[tuple[str, str], Progress]]:
-    voted = select(func.count().filter(_VOTED)).where(assignments.c.rater == raters.c.id)
+    voted = select(func.count().filter(VOTED)).where(assignments.c.rater == raters.c.id)
     query = select(
         raters.c.groups,
         raters.c.status,
@@ -89,6 +89,7 @@ def _progress(db: Connection, study: Study) -> tuple[Progress, dict[tuple[str, s
         for progress in (everyone, *(groups[group] for group in rater.groups.items())):
             progress.started += 1
             progress.finished += rater.status == "finished"
+            progress.excused += rater.status == "excused"
             progress.places_taken += rater.holds_a_place
             progress.comparisons += 0 if rater.status == "removed" else rater.comparisons
     axes = list(dict.fromkeys(axis for axis, _ in groups))
@@ -97,7 +98,7 @@ def _progress(db: Connection, study: Study) -> tuple[Progress, dict[tuple[str, s
 
 def _comparisons(db: Connection) -> Counter[str]:
     sides = (assignments.c.item_a, assignments.c.item_b)
-    query = select(*sides, func.count()).join_from(assignments, raters).where(_VOTED, COUNTED)
+    query = select(*sides, func.count()).join_from(assignments, raters).where(VOTED, COUNTED)
     counts: Counter[str] = Counter()
     for a, b, count in db.execute(query.group_by(*sides)):
         counts.update({a: count, b: count})

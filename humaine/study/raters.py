@@ -15,7 +15,7 @@ from humaine.study.settings import Study
 from humaine.study.storage import Work
 from humaine.study.storage.schema import assignments, events, raters, report, totals, turns
 from humaine.study.tokens import same
-from humaine.tables.labels import label_key
+from humaine.tables.labels import column_key, label_key
 
 Rater = Row[Any]
 
@@ -141,10 +141,10 @@ def _check_calls_left(work: Work) -> None:
 def respelled(study: Study, groups: Mapping[str, str]) -> dict[str, str]:
     """Groups in the settings' spelling, so that case and spacing get round no quota."""
     known = study.known_groups
-    axes = {label_key(axis): axis for axis in (*study.quotas, *known)}
+    axes = {column_key(axis): axis for axis in (*study.quotas, *known)}
     spelled = {}
     for given, group in groups.items():
-        axis = axes.get(label_key(given), given)
+        axis = axes.get(column_key(given), given)
         options = (*study.quotas.get(axis, ()), *known.get(axis, ()))
         spelled[axis] = next((one for one in options if label_key(one) == label_key(group)), group)
     return spelled

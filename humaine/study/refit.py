@@ -1,6 +1,5 @@
 """Fits the votes so far and stores the report. The service runs this as a process of its own."""
 
-import os
 import sys
 import time
 import warnings
@@ -58,6 +57,4 @@ def _fitted(votes: pd.DataFrame, spec: Spec) -> dict[str, Any]:
 
 
 if __name__ == "__main__":
-    if hasattr(os, "nice"):
-        os.nice(19)
     refit(Study.load(sys.argv[1]), *sys.argv[2:])

@@ -4,6 +4,7 @@ import gc
 import os
 import socket
 import warnings
+from collections.abc import Iterator
 from contextlib import closing
 
 import uvicorn
@@ -27,14 +28,22 @@ def prepare(study: Study) -> None:
     rows = [items.row_of(study, item) for item in study.items]
     with closing(Store(study)) as store:
         gone = store.do(items.adopt, rows)
-    if gone:
-        message = f"No longer in the settings, and so paused: {listing(gone)}. Their votes stay."
+    for message in _cautions(study, gone):
         warnings.warn(message, HumaineWarning, stacklevel=2)
+
+
+def _cautions(study: Study, gone: list[str]) -> Iterator[str]:
+    if gone:
+        yield f"No longer in the settings, and so paused: {listing(gone)}. Their votes stay."
     mask = Mask(study.items)
     named = [item.name for item in study.items if item.text and mask.hide(item.text) != item.text]
     if named and study.mode == "stimuli":
-        message = f"Participants will read an item's name in the text of {listing(named)}."
-        warnings.warn(message, HumaineWarning, stacklevel=2)
+        yield f"Participants will read an item's name in the text of {listing(named)}."
+    prolific = study.prolific
+    if (prolific.required or prolific.studies) and not all(
+        map(prolific.code, prolific.studies or [None])
+    ):
+        yield "Participants from Prolific will finish without a code: set prolific.completion_code."
 
 
 def free_port(host: str, port: int) -> int:

@@ -1,19 +1,20 @@
 """What ``study.toml`` can say. ``docs/study.md`` describes each setting."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from itertools import product
 from os import PathLike
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, PrivateAttr, model_validator
 
-from humaine.errors import InputError
+from humaine.errors import InputError, listing
 from humaine.llm import Endpoint
 from humaine.pairing import PairSettings
 from humaine.pairing.settings import MAX_ITEMS
 from humaine.spec import Settings, Spec, as_spec
 from humaine.study.fields import Axis, Label, Prose
-from humaine.tables.labels import label_key
+from humaine.tables.labels import UNKNOWN, column_key, label_key
 
 Code = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,64}$")]
 Places = Annotated[int, Field(ge=0)]
@@ -35,6 +36,13 @@ class Question(Settings):
     axis: Axis
     text: Prose
     options: tuple[Label, ...] = Field(min_length=2, max_length=50)
+
+    @model_validator(mode="after")
+    def _declining_is_offered_once(self) -> Self:
+        for option in self.options:
+            if label_key(option) in (UNKNOWN, label_key("Prefer not to say")):
+                raise ValueError(f'take out {option!r}: "Prefer not to say" is always offered')
+        return self
 
 
 class Recruitment(Settings):
@@ -59,6 +67,10 @@ class Prolific(Settings):
     def link(self, code: str | None) -> str | None:
         """Where a participant hands in `code`."""
         return code and f"{self.completion_url}?cc={code}"
+
+    def code(self, study_id: str | None) -> str | None:
+        """The completion code of a participant of that Prolific study."""
+        return self.recruitment(study_id).completion_code or self.completion_code
 
     def recruitment(self, study_id: str | None) -> Recruitment:
         """What a Prolific study id stands for. One that is not listed fixes nothing."""
@@ -186,7 +198,8 @@ class Study(Settings):
         for item in self.items:
             self.check_item(item)
         _once("item", (item.name for item in self.items))
-        _once("axis", self.known_groups)
+        _once("dimension", self.dimensions)
+        _once("axis", self.known_groups, column_key)
         _once("axis", (question.axis for question in self.questions))
         for axis, groups in self.known_groups.items():
             _once(f"{axis} group", groups)
@@ -197,10 +210,22 @@ class Study(Settings):
         return self
 
     @model_validator(mode="after")
+    def _prolific_studies_answer_the_questions(self) -> Self:
+        for (id, recruitment), question in product(self.prolific.studies.items(), self.questions):
+            group = recruitment.groups.get(question.axis)
+            if group is not None and group not in question.options:
+                raise ValueError(
+                    f"the Prolific study {id} has the {question.axis} {group!r}, which is not "
+                    f"among that question's options: {listing(question.options)}"
+                )
+        return self
+
+    @model_validator(mode="after")
     def _quotas_can_fill(self) -> Self:
         known = self.known_groups
         for axis, places in self.quotas.items():
-            strangers = [group for group in places if group not in known.get(axis, ())]
+            groups = (*known[axis], UNKNOWN) if axis in known else ()
+            strangers = [group for group in places if group not in groups]
             if strangers and self.mode != "api":
                 raise ValueError(
                     f"the quota for {axis} {strangers[0]!r} matches no question's option "
@@ -221,9 +246,9 @@ class Study(Settings):
         return self
 
 
-def _once(kind: str, names: Iterable[str]) -> None:
+def _once(kind: str, names: Iterable[str], key: Callable[[str], str] = label_key) -> None:
     seen = set()
     for name in names:
-        if label_key(name) in seen:
+        if key(name) in seen:
             raise ValueError(f"the {kind} {name!r} is listed twice")
-        seen.add(label_key(name))
+        seen.add(key(name))

@@ -12,7 +12,7 @@ from typing import Any
 
 from sqlalchemy import Connection, func, select, update
 
-from humaine.study.assignments import expire
+from humaine.study.assignments import VOTED, expire
 from humaine.study.raters import COUNTED
 from humaine.study.refusals import Unavailable
 from humaine.study.settings import Study
@@ -22,6 +22,7 @@ from humaine.study.storage.schema import assignments, raters, report
 TICK_SECONDS = 2
 LEASE_SECONDS = 60
 LONGEST_FIT_SECONDS = 3600
+FIT_NICENESS = 19
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"), "1")
 
 logger = logging.getLogger("humaine.study")
@@ -60,9 +61,10 @@ def _hold(work: Work, lease: str, seconds: float, **values: Any) -> None:
 
 def _news(db: Connection, study: Study) -> str | None:
     """A digest of what would be fitted, or None if the stored fit has it already."""
-    query = select(func.count(), func.max(assignments.c.voted_at)).join_from(assignments, raters)
-    count, latest = db.execute(query.where(assignments.c.status == "voted", COUNTED)).one()
-    described = repr((count, latest, study.spec.given(), study.known_groups))
+    # The sum of ids moves when one participant is removed and another let back in.
+    sums = select(func.count(), func.max(assignments.c.voted_at), func.sum(raters.c.id))
+    count, *rest = db.execute(sums.join_from(assignments, raters).where(VOTED, COUNTED)).one()
+    described = repr((count, rest, study.spec.given(), study.known_groups))
     basis = hashlib.sha256(described.encode()).hexdigest()
     return basis if count and basis != db.scalar(select(report.c.basis)) else None
 
@@ -91,6 +93,8 @@ async def _run_refit(store: Store, lease: str, basis: str) -> bool:
         process_group=0,  # Ctrl+C is for the service, which ends the fit itself.
     )
     try:
+        if hasattr(os, "setpriority"):  # From here, so that its imports give way to raters too.
+            os.setpriority(os.PRIO_PROCESS, process.pid, os.nice(0) + FIT_NICENESS)
         for second in range(1, LONGEST_FIT_SECONDS):
             await asyncio.sleep(1)
             if process.poll() is not None:

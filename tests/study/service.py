@@ -53,12 +53,12 @@ class Service:
     def __init__(self, settings, *flags):
         self.settings, self.port, self.log = settings, free_port(), settings.with_name("log")
         self.url = f"http://127.0.0.1:{self.port}"
-        self.command = ["-m", "humaine", "study", "serve", settings, *flags]
+        self.command, self.flags = ["-m", "humaine", "study", "serve", settings], flags
 
     def __enter__(self):
         with self.log.open("a") as log:
             self.process = subprocess.Popen(
-                [sys.executable, *self.command, "--port", str(self.port)],
+                [sys.executable, *self.command, *self.flags, "--port", str(self.port)],
                 stdout=log,
                 stderr=log,
                 process_group=0,
@@ -83,6 +83,10 @@ class Service:
 
     def get(self, path, **options):
         return httpx.get(self.url + path, timeout=60, trust_env=False, verify=False, **options)
+
+    def restart(self, *flags):
+        self.flags = flags
+        self.__enter__()
 
     def kill(self):
         """kill -9, for the service and its workers."""

@@ -3,7 +3,10 @@
 import html
 import json
 import re
+from contextlib import contextmanager
+from threading import Thread
 
+import uvicorn
 from fastapi.testclient import TestClient
 from sqlalchemy import select
 
@@ -12,7 +15,7 @@ from humaine.study.settings import Study
 from humaine.study.storage import schema
 from humaine.study.storage.database import reading
 from humaine.study.web import create_app
-from tests.study.service import NAMES
+from tests.study.service import NAMES, eventually
 
 AGE = {"axis": "age", "text": "How old are you?", "options": ["18-34", "55+"]}
 MESSAGES = (
@@ -91,6 +94,22 @@ class Site:
             return export.votes(db, self.study)
 
 
+@contextmanager
+def listening(service):
+    """Serve on the service's port from a thread, which saves a new process its imports."""
+    app = Site(service.settings).app
+    options = {"log_config": None, "access_log": False, "timeout_graceful_shutdown": 10}
+    running = uvicorn.Server(uvicorn.Config(app, host="127.0.0.1", port=service.port, **options))
+    thread = Thread(target=running.run)
+    thread.start()
+    try:
+        eventually(lambda: running.started or not thread.is_alive())
+        yield service
+    finally:
+        running.should_exit = True
+        thread.join()
+
+
 def words(page):
     """A page's text, without tags."""
     return " ".join(html.unescape(re.sub("<[^>]*>", " ", page)).split())
@@ -111,7 +130,7 @@ class Participant:
         return re.search(r'action="(/p/\w+/\w+)/', self.page())[1]
 
     def vote(self, outcome="a", here=None):
-        return self.client.post(f"{here or self.here()}/votes", data={"vote-0": outcome})
+        return self.client.post(f"{here or self.here()}/votes", data={"vote-overall": outcome})
 
     def finish(self):
         while 'id="ballot"' in self.page():

@@ -1,7 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
 
-import pytest
-
 from tests.study.service import NAMES, eventually
 from tests.study.site import AGE, link, pid
 
@@ -104,9 +102,8 @@ def test_more_groups_than_the_selector_follows_turn_nobody_away(serve):
     assert site.votes()["axis19"].nunique() == 12
 
 
-@pytest.mark.parametrize(
-    ("body", "cause"),
-    [
+def test_a_malformed_request_is_refused_with_its_cause(serve):
+    cases = [
         (b"{", "JSON"),
         (b'{"rater": " "}', "rater"),
         (b'{"rater": "a\\u0000b"}', "control characters"),
@@ -115,15 +112,22 @@ def test_more_groups_than_the_selector_follows_turn_nobody_away(serve):
         (b'{"rater": "r", "group": {}}', "group"),
         (b'{"rater": "r", "groups": {"Outcome": "a"}}', "another name"),
         (b'{"rater": "r", "groups": {"a\\"b": "a"}}', "groups"),
-    ],
-)
-def test_a_malformed_request_is_refused_with_its_cause(serve, body, cause):
+        (b'{"rater": "r", "groups": {"Item A": "a"}}', "another name"),
+    ]
     site = serve()
     headers = {"Authorization": f"Bearer {site.tokens['api']}", "Content-Type": "application/json"}
-    response = site.client.post("/api/assignments", content=body, headers=headers)
-    assert response.status_code == 422
-    assert cause in response.json()["detail"]
+    for body, cause in cases:
+        response = site.client.post("/api/assignments", content=body, headers=headers)
+        assert response.status_code == 422, body
+        assert cause in response.json()["detail"], body
     assert not site.rows("raters")
+
+
+def test_an_axis_is_one_column_however_it_is_spelled(serve):
+    site = serve()
+    site.rate("r1", home_team="red")
+    site.rate("r2", **{"Home team": "blue"})
+    assert site.votes().filter(like="team").to_dict("list") == {"home_team": ["red", "blue"]}
 
 
 def test_ids_and_groups_may_be_numbers(serve):

@@ -49,6 +49,12 @@ def test_the_papers_study_has_a_tournament_for_each_group_in_each_country(cli, t
         ({"mode": "conversation"}, "needs an endpoint"),
         ({"questions": [AGE], "quotas": {"age": {"55 plus": 1}}}, "matches no question"),
         ({"questions": [AGE | {"axis": "weight"}]}, "another name"),
+        ({"questions": [AGE | {"options": ["55+", "Prefer not to say"]}]}, "always offered"),
+        (
+            {"questions": [AGE], "prolific": {"studies": {"s": {"groups": {"age": "55 plus"}}}}},
+            "not among that question's options",
+        ),
+        ({"dimensions": {"trust": "?", "Trust": "?"}}, "listed twice"),
         ({"pairing": {"dimension": "taste"}}, "not in"),
         (talking("http://127.0.0.1:1") | {"comparisons": 20}, "needs 120 LLM calls"),
     ],
@@ -63,6 +69,8 @@ def test_settings_that_cannot_work_are_refused(tmp_path, settings, cause):
     [
         ({"database": "postgresql://me:hunter2@127.0.0.1:1/x"}, "PGPASSWORD"),
         ({"database": "mysql://me:hunter2@127.0.0.1:1/x"}, "postgresql://"),
+        ({"database": "host=127.0.0.1 port=1 password=hunter2"}, "postgresql://"),
+        ({"database": "postgresql:/me:hunter2@127.0.0.1:1/x"}, "postgresql://"),
         ({"database": "study.toml"}, "not a database"),
         ({"items": [{"name": name, "image": "lost.png"} for name in NAMES]}, "lost.png"),
     ],
@@ -82,7 +90,7 @@ def test_a_port_in_use_and_a_study_never_served_are_refused(cli, tmp_path):
 
 def test_an_empty_study_exports_headers(cli, serve, tmp_path):
     serve(questions=[AGE])
-    assert cli("study", "export", tmp_path).status == 0
+    assert f"Database: {tmp_path / 'study.db'}" in cli("study", "export", tmp_path).out
     votes = pd.read_csv(tmp_path / "export" / "votes.csv")
     assert votes.empty and {"item_a", "outcome", "age"} < set(votes)
 
@@ -103,7 +111,7 @@ def test_the_export_of_conversations(cli, serve, scripted, tmp_path, database):
     rules = {"conversation": {"min_turns": 1}, "monitor": {"warnings": 0}}
     limits = {"failed_turns": 1}
     site = serve(database=database, **talking(scripted.url), **rules, limits=limits)
-    links = (link(1), link(2, "study2"), link(3), link(4), "/?PROLIFIC_PID=preview")
+    links = (link(1), link(2, "study2"), link(3, "study3"), link(4), "/?PROLIFIC_PID=preview")
     done, excused, removed, unfinished, preview = map(site.join, links)
     for person in (done, removed, unfinished, preview):
         person.say(MESSAGES[0])
@@ -121,6 +129,7 @@ def test_the_export_of_conversations(cli, serve, scripted, tmp_path, database):
         "approvals.txt": [pid(1), pid(2)],
         "approvals-study1.txt": [pid(1)],
         "approvals-study2.txt": [pid(2)],
+        "approvals-study3.txt": [],
     }
     people = pd.read_csv(out / "participants.csv")
     assert people["status"].tolist() == ["finished", "excused", "removed", "active", "finished"]

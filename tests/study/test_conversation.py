@@ -57,19 +57,28 @@ def test_a_model_that_names_itself_is_masked_but_stored_whole(chat, scripted):
     assert site.rows("turns")[0].reply_a.endswith("-chat, or Heron 7.")
 
 
-@given(st.lists(st.sampled_from(["her", "on", "-", " ", "7", "ibis", "x", "A", "."]), max_size=20))
-def test_masking_does_not_depend_on_where_a_stream_is_cut(pieces):
-    mask = Mask([Item(name="heron-7", aliases=("heron",)), Item(name="ibis"), Item(name="A")])
-
+def streamed(mask, pieces):
     async def source():
         for piece in pieces:
             yield piece
 
-    async def streamed():
+    async def joined():
         return "".join([shown async for shown in mask.stream(source())])
 
-    assert asyncio.run(streamed()) == mask.hide("".join(pieces))
+    return asyncio.run(joined())
+
+
+@given(st.lists(st.sampled_from(["her", "on", "-", " ", "7", "ibis", "x", "A", "."]), max_size=20))
+def test_masking_does_not_depend_on_where_a_stream_is_cut(pieces):
+    mask = Mask([Item(name="heron-7", aliases=("heron",)), Item(name="ibis"), Item(name="A")])
+    assert streamed(mask, pieces) == mask.hide("".join(pieces))
     assert mask.hide("A hibiscus, an IBIS, heron7") == "A hibiscus, an [name], [name]"
+
+
+@pytest.mark.parametrize("spelling", ["GPT\u20114o", "gpt\u202f4o", "GPT-4o", "GPT 4 o", "gpt4o"])
+@pytest.mark.parametrize("name", ["gpt-4o", "GPT4o"])
+def test_a_name_is_masked_whatever_joins_its_parts(name, spelling):
+    assert streamed(Mask([Item(name=name)]), f"I am {spelling}, yes.") == "I am [name], yes."
 
 
 @pytest.mark.parametrize(
@@ -163,6 +172,7 @@ def test_a_lasting_outage_brings_new_pairs_and_then_full_credit(chat, scripted):
         person.say(MESSAGES[0])
     assert "not your fault" in person.reads() and "Your code is DONE1" in person.reads()
     assert [row.status for row in site.rows("assignments")] == ["cancelled"] * 2
+    assert "to be paid without having finished: 1" in site.dashboard()
 
 
 def test_a_turn_whose_worker_died_is_given_back(chat, wait):

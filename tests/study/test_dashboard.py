@@ -30,7 +30,8 @@ def test_progress_by_group(serve, database):
         assert row in site.dashboard()
 
 
-def test_the_report_follows_the_votes_by_itself(serve):
+def test_the_report_follows_the_votes_by_itself(serve, monkeypatch):
+    monkeypatch.setattr(upkeep, "FIT_NICENESS", 0)  # or a busy machine would never get round to it
     site = serve(questions=[AGE], report={"refit_seconds": 0})
     favour_the_first(site)
     site = serve(questions=[AGE], report={"refit_seconds": 600})
@@ -47,6 +48,18 @@ def test_the_report_follows_the_votes_by_itself(serve):
     assert site.store.do(lambda work: upkeep._news(work.db, work.study)) is None
     site.rate("meanwhile")
     assert site.store.do(lambda work: upkeep._news(work.db, work.study))
+
+
+def test_swapping_who_is_removed_is_news(serve):
+    def basis(first, second):
+        for rater, status in enumerate((first, second), start=1):
+            site.store.do(raters.set_status, rater, status)
+        return site.store.do(lambda work: upkeep._news(work.db, work.study))
+
+    site = serve()
+    for rater in ("r1", "r2", "r3"):
+        site.rate(rater)
+    assert basis("removed", "active") != basis("active", "removed")
 
 
 def test_a_study_too_young_to_fit_says_why_to_the_researcher_alone(serve):

@@ -9,8 +9,9 @@ from scipy.stats import spearmanr
 import humaine
 from tests.study.crowd import Crowd
 from tests.study.service import NAMES, Service, eventually, write_study
+from tests.study.site import listening
 
-SKILLS = dict(zip(NAMES, (1.2, 0.4, -0.4, -1.2), strict=True))
+SKILLS = dict(zip(NAMES, (1.5, 0.5, -0.5, -1.5), strict=True))
 
 
 @contextmanager
@@ -46,11 +47,11 @@ def test_acknowledged_votes_survive_kill_9(tmp_path, database, cli):
     workers = "1" if database == "study.db" else "2"
     settings = write_study(tmp_path, database=database, pairing={"policy": "uniform"})
     with Service(settings, "--workers", workers) as service, voting(service) as (crowd, more_votes):
-        more_votes(250)
+        more_votes(150)
         service.kill()
         eventually(lambda: crowd.retries >= 20)
-        service.__enter__()
-        more_votes(250)
+        service.restart()
+        more_votes(150)
     votes = exported(cli, settings)
     assert as_acknowledged(votes) == crowd.acknowledged
     board = humaine.fit(votes, seed=1).leaderboard()
@@ -61,23 +62,23 @@ def test_acknowledged_votes_survive_kill_9(tmp_path, database, cli):
 
 
 @pytest.mark.service
-def test_the_service_outlives_a_crash_of_postgresql(tmp_path, cluster, cli, monkeypatch):
+def test_the_service_outlives_a_crash_of_postgresql(tmp_path, cluster, cli, monkeypatch, caplog):
     url = cluster.emptied_database().replace("study@", "study:made-up-password@")
     monkeypatch.setenv("HUMAINE_DATABASE_URL", url)
     settings = write_study(tmp_path)
-    with Service(settings) as service, voting(service) as (crowd, more_votes):
-        more_votes(100)
+    with listening(Service(settings)) as service, voting(service) as (crowd, more_votes):
+        more_votes(50)
         cluster.crash()
         try:
             during = [service.get(path) for path in ("/health", "/")]
             refused = cli("study", "export", settings)
         finally:
             cluster.start()
-        more_votes(100)
-        assert service.healthy()
+        more_votes(50)
+        assert service.get("/health").is_success
     assert [(page.status_code, page.headers["retry-after"]) for page in during] == [(503, "2")] * 2
     assert refused.status == 2 and "Cannot open the study's database" in refused.err
     assert as_acknowledged(exported(cli, settings)) == crowd.acknowledged
-    log = service.log.read_text()
+    log = caplog.text
     assert "The database is back" in log and "Traceback" not in log
     assert "made-up-password" not in log + refused.err

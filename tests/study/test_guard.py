@@ -1,4 +1,5 @@
 import re
+from itertools import product
 from types import SimpleNamespace
 
 import pytest
@@ -19,16 +20,17 @@ def sign_in(site):
     return site.client.post("/sign-in", data={"token": site.tokens["researcher"]})
 
 
-@pytest.mark.parametrize(
-    "header", ["", "Bearer", "Bearer ", "Bearer wrong", "Basic YTpi", "Bearer é"]
-)
-def test_no_private_route_opens_without_a_token(serve, header):
+def test_no_private_route_opens_without_a_token(serve):
     site = serve()
-    headers = {"Authorization": header.encode(), "Cookie": f"{guard.SESSION_COOKIE}=9999999999.00"}
+    offers = ["", "Bearer", "Bearer ", "Bearer wrong", "Basic YTpi", "Bearer é"]
     assert len(PRIVATE) >= 12
-    for method, path in PRIVATE:
+    for offer, (method, path) in product(offers, PRIVATE):
+        headers = {
+            "Authorization": offer.encode(),
+            "Cookie": f"{guard.SESSION_COOKIE}=9999999999.00",
+        }
         response = site.client.request(method, path, headers=headers, content=b"{")
-        assert response.status_code == 401, path
+        assert response.status_code == 401, (offer, path)
         assert not any(name in response.text for name in NAMES)
 
 

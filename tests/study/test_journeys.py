@@ -11,7 +11,7 @@ from PIL import Image
 from tests.browser import PHONE, browser, open_page, scrolls_sideways  # noqa: F401
 from tests.llm.scripted import Answer, Fault
 from tests.study.service import NAMES, Service, write_study
-from tests.study.site import MESSAGES, link, pid, talking
+from tests.study.site import MESSAGES, link, listening, pid, talking
 
 pytestmark = pytest.mark.service
 expect = pytest.importorskip("playwright.sync_api", reason="Playwright is not installed").expect
@@ -70,8 +70,12 @@ def test_the_example_as_it_is_by_keyboard_alone(cli, open_page, tmp_path):
             page.wait_for_load_state()
             press(page, "Tab", "Space" if number % 2 else "ArrowRight", "Tab", "Enter")
         expect(page.get_by_role("heading", name="Thank you")).to_be_visible()
-        for path in ("/docs", "/dashboard"):
-            assert not scrolls_sideways(open_page(service.url + path, viewport=PHONE))
+        key = page.url.rpartition("/")[2]
+        page.set_viewport_size(PHONE)
+        for path in ("/docs", "/dashboard", link(1)):
+            page.goto(service.url + path)
+            assert not scrolls_sideways(page)
+    assert not any(secret in service.log.read_text() for secret in (key, pid(1)))
     votes = votes_of(cli, service.settings)
     assert votes["outcome"].tolist() == ["a", "tie", "a", "tie", "a"]
     assert set(votes["age"]) == {"35-54"}
@@ -80,7 +84,7 @@ def test_the_example_as_it_is_by_keyboard_alone(cli, open_page, tmp_path):
 def test_a_researcher_adds_an_image_that_a_phone_then_shows(open_page, tmp_path):
     Image.new("RGB", (1600, 900), "teal").save(tmp_path / "wide.png")
     items = [{"name": NAMES[0], "text": MARKUP}, {"name": NAMES[1], "text": "Plain."}]
-    with Service(write_study(tmp_path, items=items)) as service:
+    with listening(Service(write_study(tmp_path, items=items))) as service:
         board = dashboard(open_page, service)
         board.get_by_label("Name").fill("<i>picture</i>")
         board.get_by_label("Or an image").set_input_files(tmp_path / "wide.png")
@@ -103,7 +107,7 @@ def test_a_conversation_on_a_phone_through_every_mishap(cli, open_page, scripted
     service = Service(tmp_path / "study.toml")
     prolific["completion_url"] = f"{service.url}/health"
     write_study(tmp_path, **talking(scripted.url), prolific=prolific)
-    with service:
+    with listening(service):
         page = open_page(service.url + link(1), viewport=PHONE)
         begin_conversation(page)
 
@@ -155,7 +159,6 @@ def test_a_conversation_on_a_phone_through_every_mishap(cli, open_page, scripted
     assert votes_of(cli, service.settings)[["rater_id", "outcome"]].to_numpy().tolist() == [
         [pid(1), "b"]
     ]
-    assert pid(1) not in service.log.read_text()
 
 
 def test_the_papers_study_with_a_real_model(cli, open_page, llama, tmp_path):
@@ -167,7 +170,7 @@ def test_the_papers_study_with_a_real_model(cli, open_page, llama, tmp_path):
         assert placeholder in text
         text = text.replace(placeholder, f'"{llama.url}", max_tokens = 8, temperature = 0')
     settings.write_text(text, "utf-8")
-    with Service(settings) as service:
+    with listening(Service(settings)) as service:
         page = open_page(service.url + link(1))
         begin_conversation(page)
         for message in MESSAGES[:3]:

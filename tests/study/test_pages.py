@@ -1,3 +1,4 @@
+import re
 from io import BytesIO
 
 import pytest
@@ -51,12 +52,12 @@ def test_the_link_opened_twice_resumes_the_same_assignment(serve):
 
 
 @pytest.mark.parametrize("first", [link(1), f"/?PROLIFIC_PID={pid(1)}"])
-@pytest.mark.parametrize("rest", ["", "&SESSION_ID=", "&SESSION_ID=another"])
-def test_a_prolific_id_alone_opens_nothing(serve, first, rest):
+def test_a_prolific_id_alone_opens_nothing(serve, first):
     site = serve()
-    person, guess = site.join(first), f"/?PROLIFIC_PID={pid(1)}{rest}"
+    person, guess = site.join(first), f"/?PROLIFIC_PID={pid(1)}"
     assert site.client.get(guess).headers["location"] == person.address  # their own browser
-    assert site.consent(guess).status_code == site.client.get(guess).status_code == 403
+    for other in (guess, f"{guess}&SESSION_ID=", f"{guess}&SESSION_ID=another"):
+        assert site.consent(other).status_code == site.client.get(other).status_code == 403
 
 
 def test_an_anonymous_participant_resumes_by_cookie_unless_prolific_is_required(serve):
@@ -65,7 +66,7 @@ def test_an_anonymous_participant_resumes_by_cookie_unless_prolific_is_required(
     assert site.client.get("/").headers["location"] == person.address
     assert person.finish().headers["location"] == person.address
     assert "DONE1" not in person.page()
-    assert serve(prolific={"required": True}).consent().status_code == 403
+    assert serve(prolific=PROLIFIC | {"required": True}).consent().status_code == 403
 
 
 def test_nobody_reads_or_votes_on_anothers_assignment(serve):
@@ -89,13 +90,22 @@ def test_going_back_cannot_change_a_vote(serve):
     assert site.votes()["outcome"].tolist() == ["a"]
 
 
+def test_a_page_from_before_a_restart_votes_on_the_dimensions_it_showed(serve):
+    person = serve(dimensions={"style": "?", "trust": "?"}).join()
+    fields = dict.fromkeys(re.findall('name="(vote-.*?)"', person.page()))
+    ballot, here = dict(zip(fields, "ab", strict=True)), person.here()
+    site = serve(dimensions={"trust": "?", "style": "?"})
+    site.client.post(f"{here}/votes", data=ballot)
+    assert site.rows("assignments")[0].votes == {"style": "a", "trust": "b"}
+
+
 def test_a_late_vote_brings_a_new_pair_and_says_so(serve, wait):
     site = serve()
     person = site.join()
     here = person.here()
     wait(minutes=31)
     assert person.vote(here=here).headers["location"] == person.address
-    assert "timed out" in person.reads() and "Pair 1 of 2" in person.reads()
+    assert "expired" in person.reads() and "Pair 1 of 2" in person.reads()
     assert site.votes().empty
 
 
@@ -113,11 +123,13 @@ def test_a_prolific_study_fixes_the_group_and_the_code(serve):
 
 
 def test_a_quota_is_held_by_finishers_and_freed_by_leavers(serve, database, wait):
-    site = serve(database=database, questions=[AGE], quotas={"age": {"55+": 2}}, prolific=PROLIFIC)
+    quotas = {"age": {"55+": 2, "unknown": 1}}
+    site = serve(database=database, questions=[AGE], quotas=quotas, prolific=PROLIFIC)
     site.join(link(1), age="55+").finish()
     site.join(link(2), age="55+")
     assert "cc=FULL1" in site.consent(link(3), age="55+").text
     assert site.consent(link(4), age="unknown").status_code == 303
+    assert "cc=FULL1" in site.consent(link(6), age="unknown").text
     wait(minutes=31)
     assert site.consent(link(3), age="55+").status_code == 303
     assert "The study is full" in site.consent(link(5), age="55+").text

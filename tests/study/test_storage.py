@@ -1,5 +1,6 @@
 import asyncio
 import sqlite3
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
@@ -84,6 +85,14 @@ def test_a_faulty_step_takes_nothing_else_with_it(tmp_path, database):
         assert store.do(lambda work: len(work.db.execute(schema.raters.select()).all())) == 2
 
 
+def test_steps_from_several_threads_take_turns(serve):
+    store, names = serve().store, [f"r{number}" for number in range(20)]
+    with ThreadPoolExecutor(4) as pool:
+        pairs = list(pool.map(lambda name: store.do(assignments.for_api_rater, name, {}), names))
+    waiting = store.do(lambda work: work.pairs.in_progress())
+    assert {pair.id for pair in waiting} == {pair.id for pair in pairs}
+
+
 def test_items_follow_the_settings_file(serve):
     def active(site):
         return set(site.store.do(lambda work: work.pairs.active))
@@ -104,6 +113,32 @@ def test_an_item_can_change_until_it_has_a_vote(serve):
     person.vote()
     with pytest.raises(InputError, match=f"'{NAMES[0]}' has votes"):
         serve(items=items("Something else."))
+
+
+def test_a_vote_on_an_items_old_text_is_not_counted_for_its_new_one(serve):
+    def items(text):
+        return [{"name": NAMES[0], "text": text}, {"name": NAMES[1], "text": "Same."}]
+
+    person = serve(items=items("Before.")).join()
+    here = person.here()
+    site = serve(items=items("After."))
+    person.vote("a", here)
+    assert site.votes().empty and "After." in person.reads()
+
+
+def test_a_model_with_votes_can_move_but_not_change_its_prompt(serve):
+    serve(**talking("http://127.0.0.1:1", NAMES[:2])).rate("r1")
+    serve(**talking("http://127.0.0.1:2", NAMES[:2], timeout=5))
+    with pytest.raises(InputError, match="has votes"):
+        serve(**talking("http://127.0.0.1:2", NAMES[:2], system="Be rude."))
+
+
+@pytest.mark.parametrize(
+    "prolific", [{"required": True}, {"studies": {"one": {"completion_code": "C1"}, "two": {}}}]
+)
+def test_a_missing_completion_code_is_pointed_out(tmp_path, prolific):
+    with pytest.warns(HumaineWarning, match="without a code"):
+        server.prepare(Study.load(write_study(tmp_path, prolific=prolific)))
 
 
 def test_a_name_inside_a_text_is_pointed_out(serve):

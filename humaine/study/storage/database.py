@@ -1,6 +1,7 @@
 """Opening and migrating a database. All that differs between SQLite and PostgreSQL is here."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -41,7 +42,9 @@ def locate(study: Study) -> URL:
     from_environment = os.environ.get(URL_VARIABLE)
     place = from_environment or study.database
     try:
-        url = make_url(place) if "://" in place else URL.create("sqlite", database=place)
+        # A mistyped URL, or libpq's "host=... dbname=...", must not become a new SQLite file.
+        a_file = not re.search("://|^postgres(ql)?:|(host|dbname|service) *=", place)
+        url = URL.create("sqlite", database=place) if a_file else make_url(place)
     except (ArgumentError, ValueError):
         url = URL.create("unreadable")
     if url.get_backend_name() == "sqlite" and url.database:
@@ -54,6 +57,15 @@ def locate(study: Study) -> URL:
             f"or put the whole URL in {URL_VARIABLE}."
         )
     return url.set(drivername="postgresql+psycopg")
+
+
+def describe(url: URL) -> str:
+    """Which database this is, without its password."""
+    if url.get_backend_name() == "sqlite":
+        return str(url.database)
+    return URL.create(
+        "postgresql", host=url.host, port=url.port, database=url.database
+    ).render_as_string()
 
 
 def connect(url: URL) -> Engine:

@@ -89,8 +89,10 @@ class Store:
         self.engine.dispose()
 
     def do(self, step: Callable[Concatenate[Work, P], T], *args: P.args, **kw: P.kwargs) -> T:
-        """Run a step and commit, outside a running service."""
-        (result,) = self._attempt([lambda work: step(work, *args, **kw)])
+        """Run a step and commit, outside the event loop."""
+        # On the store's own thread, the only one that may touch the selector.
+        steps = [lambda work: step(work, *args, **kw)]
+        (result,) = self._thread.submit(self._attempt, steps).result()
         if isinstance(result, Exception):
             raise result
         return result

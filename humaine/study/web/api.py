@@ -191,10 +191,11 @@ direct_routes = [
 ]
 
 
-def describe(schema: dict[str, Any], study: Study) -> None:
-    """Add to the OpenAPI schema the token, which the guard checks, and this study's examples."""
+def described(schema: dict[str, Any], study: Study) -> dict[str, Any]:
+    """The OpenAPI schema with the token, which the guard checks, and this study's examples."""
     schema["security"] = [{"token": []}]
     schema["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
     models = schema["components"]["schemas"]
     models["PairRequest"]["examples"] = [{"rater": "r1", "groups": {"age": "55+"}}]
     models["Ballot"]["examples"] = [{"rater": "r1", "votes": dict.fromkeys(study.dimensions, "a")}]
+    return schema

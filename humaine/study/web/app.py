@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -52,7 +53,8 @@ def create_app(study: Study) -> FastAPI:
         app.include_router(pages.router, include_in_schema=False)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     app.add_middleware(Guard, keys=app.state.keys, limits=study.limits)
-    api.describe(app.openapi(), study)
+    # The schema is slow to make and seldom wanted, so it waits for its first reader.
+    app.openapi = cache(lambda: api.described(FastAPI.openapi(app), study))  # type: ignore[method-assign]
     return app
 
 

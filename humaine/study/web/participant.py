@@ -106,8 +106,7 @@ async def consent(request: Request) -> Response:
 def _code(study: Study, ended: Ended) -> str | None:
     if ended.status == "removed" or ended.rater.source == "link":
         return None
-    recruitment = study.prolific.recruitment(ended.rater.study_id)
-    return recruitment.completion_code or study.prolific.completion_code
+    return study.prolific.code(ended.rater.study_id)
 
 
 @router.get("/p/{key}")
@@ -151,7 +150,7 @@ def _conversation(state: Comparing) -> Mapping[str, Any]:
 @router.post("/p/{key}/{id}/votes")
 async def vote(request: Request, key: Secret, id: Secret) -> Response:
     study, form = request.app.state.study, await request.form(max_files=0)
-    votes = {name: form.get(f"vote-{number}") for number, name in enumerate(study.dimensions)}
+    votes = {name: form.get(f"vote-{name}") for name in study.dimensions}
     if any(outcome not in ("a", "b", "tie") for outcome in votes.values()):
         raise Refusal(422, "Please answer every question about the pair.")
     try:
