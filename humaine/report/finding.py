@@ -9,6 +9,7 @@ import pandas as pd
 from humaine.api import Fit
 from humaine.api.describe import counted
 from humaine.evidence import LEVEL
+from humaine.inference import ALL
 from humaine.ranking import Scope
 from humaine.report.groups import scope_name, unnamed, without_small_groups
 
@@ -84,6 +85,8 @@ def group_findings(fit: Fit) -> list[str]:
     if not fit.spec.heterogeneity:
         return ["Differences between groups were not tested, so claim none from this page."]
     table, shifts = fit.heterogeneity(), without_small_groups(fit.rank_shift(), fit)
+    # Pooled over `within`, a party that one country alone has carries that country's difference.
+    shifts = shifts[(shifts["within"] != ALL) | (fit.spec.within is None)]
     passed, failed, untested = list[str](), list[str](), list[str]()
     for axis, rows in table.groupby("axis", sort=False):
         passing = rows[rows["p_adjusted"] <= LEVEL]
@@ -111,16 +114,18 @@ def _differs(fit: Fit, axis: str, passing: pd.DataFrame, shifts: pd.DataFrame) -
         f"moves {row.rank_shift:.1f} places on average, where noise alone gives "
         f"{row.noise_floor:.1f} (adjusted p = {row.p_adjusted:.3f})."
     )
-    own = shifts["axis"] == ("all" if axis == fit.spec.within else axis)
+    own = shifts["axis"] == (ALL if axis == fit.spec.within else axis)
     supported = shifts[own & shifts["supported"] & (shifts["dimension"] == row.dimension)]
     if supported.empty:
-        return f"{text} No single item's shift is sure enough to claim{' there' * several}."
+        inside = "" if fit.spec.within in (None, axis) else f" inside any one {fit.spec.within}"
+        return f"{text} No single item's shift{inside} is sure enough to claim{' there' * several}."
     top = supported.iloc[int(np.argmax(supported["shift"].abs()))]
-    group = scope_name(Scope(top["within"], top["axis"], top["group"]))
+    scope = Scope(top["within"], top["axis"], top["group"])
+    parent = "for everyone" if scope.parent == Scope() else f"in {scope.within} as a whole"
     return (
-        f"{text} The largest supported shift is {top['item']}, "
+        f"{text} The largest supported shift is {top['item']}, about "
         f"{counted(round(abs(top['shift'])), 'place')} {'higher' if top['shift'] > 0 else 'lower'} "
-        f"for {group}."
+        f"for {scope_name(scope)} than {parent}."
     )
 
 

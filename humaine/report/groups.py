@@ -48,19 +48,32 @@ def hidden_names(fit: Fit) -> list[str]:
     for posterior in fit.posteriors.values():
         sample = Standings(posterior, match_population(posterior.model.counts, None, fit.spec))
         for (within, axis, group), n in zip(sample.strata.scopes, sample.raters, strict=True):
+            if axis == ALL:
+                axis, within, group = str(fit.spec.within), ALL, within
             inner = () if within == ALL else (within,)
-            names = {within} if axis == ALL else {group, ": ".join((axis, *inner, group))}
+            names = {group, ": ".join((axis, *inner, group))}
             (hidden if n < fit.spec.min_group_size else shown).update(names)
-    return sorted(map(repr, hidden - shown))
+    return sorted(hidden - shown - {ALL})
 
 
 def unnamed(text: str, hidden: Sequence[str]) -> str:
-    """A warning or a check's sentence, with a count in place of the `hidden_names`."""
+    """A warning or a check's sentence, with a count in place of the `hidden_names`.
+
+    A quoted cell, such as ``'old × north'``, loses just the hidden part.
+    """
     if not hidden:
         return text
-    name = f"(?:{'|'.join(map(re.escape, hidden))})"
+    spellings = {spelling for name in hidden for spelling in _inside_quotes(name)}
+    bare = f"(?:{'|'.join(map(re.escape, sorted(spellings)))})"
+    text = re.sub(f"(?<=['\"]){bare}(?= × )|(?<= × ){bare}(?= × |['\"])", "(withheld)", text)
+    name = f"(?:'{bare}'|\"{bare}\")"
     text, merged = re.subn(f"{name}, (?=.*{name})", "", text)
     return re.sub(name, f"{merged + 1} withheld groups" if merged else "a withheld group", text)
+
+
+def _inside_quotes(name: str) -> tuple[str, str]:
+    """How `repr` spells a name: an apostrophe is escaped only if the text has both quotes."""
+    return repr(name)[1:-1], repr(f'{name}"')[1:-2]
 
 
 def scope_name(scope: Scope) -> str:

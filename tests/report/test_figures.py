@@ -102,6 +102,8 @@ def test_slopes_join_the_ranks_and_mark_just_the_supported_shifts(fit):
     assert {tuple(mark) for mark in np.vstack(marks).tolist()} == {
         (groups.index(row.group), row.rank - 1) for row in marked.itertuples()
     }
+    numbers = [text for text in ax.texts if text.get_bbox_patch()]
+    assert numbers and all(int(n.get_text()) == n.get_position()[1] + 1 for n in numbers)
     idle = report.plot_rank_shift(fit, "region", ax=Figure())
     assert len(segments(idle)) == 2  # The columns' rules, and pale lines.
 
@@ -148,6 +150,12 @@ def test_names_stay_text_in_the_svg(fit, tmp_path):
     save_figure(report.plot_scores(fit, ax=Figure()).figure, tmp_path / "scores")
     lines = [node.text for node in ElementTree.parse(tmp_path / "scores.svg").findall(".//{*}text")]
     assert {label(name) for name in AWKWARD} <= {line.rpartition("  ")[0] for line in lines}
+
+
+def test_a_title_stays_text_on_the_given_axes(plain):
+    ax = report.plot_scores(plain, title="$a_$ and $b$", ax=Figure().subplots())
+    ax.figure.draw_without_rendering()  # As mathematics, it would not parse.
+    assert ax.get_title("left") == "$a_$ and $b$"
 
 
 def test_what_cannot_be_drawn_is_refused_with_the_cause(fit, plain):

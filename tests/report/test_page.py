@@ -9,7 +9,7 @@ import pytest
 
 import humaine
 from humaine.report import render_report
-from humaine.report.finding import chance, in_words, lead, level_items
+from humaine.report.finding import chance, group_findings, in_words, lead, level_items
 from humaine.report.methods import methods
 from tests.report.names import SMALL_GROUP
 from tests.studies import study, written
@@ -142,3 +142,23 @@ def test_a_within_column_without_an_offset_is_called_untested(nested):
 def test_lists_in_words():
     assert [in_words("abc"[:n]) for n in range(4)] == ["", "a", "a and b", "a, b and c"]
     assert in_words("abcde", most=2) == "a, b and 3 more"
+
+
+def test_a_small_country_and_the_cells_of_a_small_group_are_not_named():
+    votes = study(items=3, raters=100).astype({"age": str, "region": str}).assign(country="US")
+    votes.loc[:3, "country"] = "Nauru"
+    votes.loc[4:11, ["age", "region"]] = [["old", "Ma'an"]] * 4 + [["young", "Ma'an"]] * 4
+    cells = votes.query("country == 'US'")[["country", "age", "region"]].drop_duplicates()
+    people = cells.drop(4).assign(count=1)
+    options = {"within": "country", "within_offset": True, "heterogeneity": False, "draws": 500}
+    page = render_report(humaine.fit(votes, "age,region", population=people, **options))
+    assert "old × (withheld)" in part(page, "population")
+    assert not re.search("Nauru|Ma'an", unescape(page))
+
+
+def test_the_largest_shift_is_of_a_group_against_its_own_country():
+    axes = {"country": ("US", "UK"), "party": ("left", "right")}
+    votes = study(items=4, axes=axes, tau={"country": 1.5, "party": 0.6}, raters=1000)
+    votes["party"] = votes["country"].astype(str) + "-" + votes["party"].astype(str)
+    fit = humaine.fit(votes, by="party", within="country", draws=500)
+    assert re.search(r"for party (U.)-\w+ in \1 than in \1 as a whole", group_findings(fit)[0])

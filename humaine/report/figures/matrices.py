@@ -123,8 +123,8 @@ def plot_shift_map(
     steps = {f"{deepest * s:+.0f}".replace("-", "−"): s for s in (-1, -0.5, 0.5, 1)}
     words = subject.words(
         "Rank shift of every item in every group",
-        "Places higher (▲) or lower (▼) than in the group's parent. Only supported shifts carry "
-        f"a number{'' if sure.any() else ', and none is supported'}.",
+        "Places higher (▲) or lower (▼) than in the group's parent, on average over draws. Only "
+        f"supported shifts carry a number{'' if sure.any() else ', and none is supported'}.",
         best_note(len(items), len(subject.standings.items)),
         subject.withheld_note(),
         key=_swatches({text: _SIGNED((1 + step) / 2) for text, step in steps.items()}),

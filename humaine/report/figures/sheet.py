@@ -104,6 +104,8 @@ class Sheet:
         self._clear()
 
         heading = self.ax.set_title("\n".join(title), loc="left", y=1, size=12, color=INK)
+        # The title of a caller's axes was made before `styled`, and would take $ for mathematics.
+        heading.set(parse_math=False, usetex=False)
         heading.set_transform(self._shifted("axes", -box.left, above + 5))
         self._block(context, 1, above, FONT_SIZE)
         if words.simulated:

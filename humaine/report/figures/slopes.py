@@ -32,11 +32,9 @@ from humaine.report.style import BLUE, FAINT, GRID, INK, MARKERS, MUTED, PALETTE
 _MOST_GROUPS = 12
 _FOLLOWED = 5
 _DASHED = (0, (3, 1.5))
-_KEY = (
-    ("supported, in places", {"ls": "-", "lw": 2, "color": BLUE, "marker": "^", "ms": 7}),
-    ("tentative", {"ls": _DASHED, "lw": 1.1, "color": INK, "marker": "^", "ms": 6, "mfc": "white"}),
-    ("may be noise", {"ls": "-", "lw": 1, "color": FAINT}),
-)
+_SUPPORTED = {"ls": "-", "lw": 2, "color": BLUE, "marker": "^", "ms": 7}
+_TENTATIVE = {"ls": _DASHED, "lw": 1.1, "color": INK, "marker": "^", "ms": 6, "mfc": "white"}
+_NOISE = {"ls": "-", "lw": 1, "color": FAINT}
 
 
 def plot_rank_shift(
@@ -52,7 +50,7 @@ def plot_rank_shift(
 ) -> Axes:
     """Draw each item's rank across the groups of one axis. Supported shifts stand out.
 
-    Lines join the ranks of `Fit.leaderboard`; marks and their numbers are from `Fit.rank_shift`.
+    Lines and numbers are the ranks of `Fit.leaderboard`; marks are from `Fit.rank_shift`.
     Where no shift is supported, the tentative ones are dashed: their axis passes, and their own
     95% interval excludes zero. The keywords not listed here are those of `plot_scores`.
 
@@ -80,8 +78,17 @@ def plot_rank_shift(
     if colours:  # Tentative shifts would only crowd the supported ones.
         grade = np.where(grade == SUPPORTED, grade, NOISE)
     tentative = np.flatnonzero(grade.max(axis=1) == TENTATIVE).tolist()
+    heads = [short_name(scope) for scope in (family.parent, *scopes)]
+    key = [
+        (bool(colours), "supported shift", _SUPPORTED),
+        (bool(tentative), "tentative shift", _TENTATIVE),
+        (True, "may be noise", _NOISE),
+    ]
     words = subject.words(
         f"Rank shift by {label(family.name, 48)}",
+        "Numbers are ranks.",
+        f"A mark points up if the group ranks the item higher than {label(heads[0])}, and down if "
+        "lower." * bool(colours or tentative),
         verdict(subject.fit, subject.dimension, family.axis),
         "" if colours else "No single shift here is supported.",
         "A tentative shift's interval excludes zero, but allows for no other comparison."
@@ -89,9 +96,8 @@ def plot_rank_shift(
         f"The {len(scopes)} groups with the most raters." * (len(scopes) < len(family.members)),
         best_note(len(ranks), len(subject.standings.items)),
         subject.withheld_note(),
-        key=[entry for entry in _KEY if tentative or entry[0] != "tentative"],
+        key=[(text, style) for drawn, text, style in key if drawn],
     )
-    heads = [short_name(scope) for scope in (family.parent, *scopes)]
     with styled():
         sheet = _slopes(ax, words, heads, ranks, colours, tentative)
         _mark_shifts(sheet, ranks.to_numpy()[:, 1:] - 1, shift, grade, colours, largest)
@@ -225,7 +231,9 @@ def _mark_shifts(
             sheet.ax.scatter(column + 1, y[item, column], 70, fill, marker=marker, **style)
     backing = {"boxstyle": "round,pad=0.1", "fc": "white", "lw": 0, "alpha": 0.85}
     for i in numbered:
-        for at in np.flatnonzero(grade[i] == SUPPORTED).tolist():
-            text = f"{shift[i, at]:+.0f}".replace("-", "−")
+        # The rank, as the mean shift over draws need not equal the rise of the line. The last
+        # column has its ranks already.
+        for at in np.flatnonzero(grade[i, :-1] == SUPPORTED).tolist():
+            text = f"{y[i, at] + 1:.0f}"
             look: Look = {"color": colours[i], "weight": "bold", "bbox": backing, "zorder": 5}
             sheet.text(at + 1, y[i, at], text, -6, ha="right", size=min(SMALL, sheet.size), **look)

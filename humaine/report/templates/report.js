@@ -32,7 +32,8 @@ function drawFamily() {
   const has = (grade) => lines.some((line) => line.grades.includes(grade));
   byId("slopes-note").textContent = [
     family.verdict,
-    has(SUPPORTED) ? "▲ and ▼ mark supported shifts, in places from the first column." : "No single shift here is supported.",
+    "Numbers are ranks.",
+    has(SUPPORTED) ? "▲ and ▼ mark supported shifts: higher or lower than in the first column." : "No single shift here is supported.",
     has(TENTATIVE) ? "△ and ▽ are tentative: the interval excludes zero, but allows for no other comparison." : "",
     "Pale lines may be noise.",
   ].join(" ");

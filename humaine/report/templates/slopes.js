@@ -32,7 +32,7 @@ function slopeChart(heads, lines, total, available) {
     const last = ranks.at(-1), short = shorten(name, most);
     const marks = shifts.map((shift, i) => (grades[i] && ranks[i] <= depth ? [
       make("path", { class: grades[i] === SUPPORTED ? "point" : "hollow", d: `M${x(i) - 5} ${y(ranks[i]) + 4 * Math.sign(shift)}h10l-5 ${-9 * Math.sign(shift)}z` }),
-      strong < 0 || grades[i] !== SUPPORTED ? [] : make("text", { class: "shift", x: x(i) - 8, y: y(ranks[i]), "text-anchor": "end" }, signed(whole(shift))),
+      strong < 0 || grades[i] !== SUPPORTED || i === gaps ? [] : make("text", { class: "rank", x: x(i) - 8, y: y(ranks[i]), "text-anchor": "end" }, ranks[i]),
     ] : []));
     return make("g", {
       class: `slope ${strong < 0 ? "" : "strong"} ${["", "tentative", "supported"][Math.max(0, ...grades)]}`,
