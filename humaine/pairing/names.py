@@ -9,14 +9,14 @@ from humaine.pairing.settings import MAX_ITEMS
 
 Groups = str | Iterable[str] | Mapping[str, Any] | None
 
+_EMPTY_CELLS = ("nan", "<NA>")
+
 
 def item_names(items: Iterable[str]) -> tuple[str, ...]:
     """Distinct, non-empty names, at least two and within the limit."""
     if isinstance(items, str):
         raise InputError(f"Give the items as a list of names, not as the one text {items!r}.")
-    # A set's order changes between runs, and with it every seeded draw.
-    ordered = sorted(items, key=str) if isinstance(items, set | frozenset) else items
-    names = tuple(map(item_name, ordered))
+    names = tuple(map(item_name, _in_order(items)))
     if not 2 <= len(names) <= MAX_ITEMS:
         raise InputError(f"A selector takes 2 to {MAX_ITEMS:,} items, and got {len(names):,}.")
     if twice := [name for name, count in Counter(names).items() if count > 1]:
@@ -31,19 +31,26 @@ def item_name(item: object) -> str:
 
 
 def rater_name(rater: object) -> str | None:
-    return None if rater is None or rater == "" else str(rater)
+    return None if _is_missing(rater) else str(rater)
 
 
 def group_names(groups: Groups) -> tuple[str, ...]:
     """A rater's groups in the order given. A mapping's entries become ``"axis: group"``."""
-    if groups is None:
-        return ()
-    if isinstance(groups, str):
-        return (str(groups),) if groups else ()
-    if isinstance(groups, Mapping):
-        return tuple(f"{axis}: {group}" for axis, group in groups.items() if group is not None)
-    return tuple(map(str, groups))
+    if entries := getattr(groups, "items", None):  # A mapping, or a row of a table.
+        return tuple(f"{axis}: {group}" for axis, group in entries() if not _is_missing(group))
+    listed = [groups] if isinstance(groups, str) or not isinstance(groups, Iterable) else groups
+    return tuple(str(group) for group in _in_order(listed) if not _is_missing(group))
 
 
 def axis_names(by: str | Iterable[str] | None) -> list[str]:
     return [by] if isinstance(by, str) else list(by or ())
+
+
+def _in_order(names: Iterable[Any]) -> Iterable[Any]:
+    """A set's order changes between runs, and with it every seeded draw."""
+    return sorted(names, key=str) if isinstance(names, set | frozenset) else names
+
+
+def _is_missing(value: object) -> bool:
+    """None, or what an empty cell of a table becomes: no text, NaN or pandas' NA."""
+    return value is None or (value == "" if isinstance(value, str) else str(value) in _EMPTY_CELLS)

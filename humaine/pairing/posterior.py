@@ -23,6 +23,7 @@ _MOST_STEPS = 100
 _LAST_STEP = 0.01
 _LONGEST_STEP = 2.0
 _NO_VARIANCE = 1e-10
+_LARGEST_BLOCK = 64
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,10 +90,15 @@ class Posterior:
 
     def _widened(self, precision: np.ndarray) -> np.ndarray:
         """(P⁻¹ + v·I)⁻¹ for a group's variance v, with one inverse in place of two."""
-        variance, identity = self._group_sd**2, np.eye(len(precision))
+        variance, diagonal = self._group_sd**2, slice(None, None, len(precision) + 1)
         if variance < _NO_VARIANCE:
             return precision
-        return (identity - _inverse(identity + variance * precision)) / variance
+        scaled = variance * precision
+        scaled.flat[diagonal] += 1
+        widened = _inverse(scaled)
+        widened.flat[diagonal] -= 1
+        widened /= -variance
+        return widened
 
 
 def _covariance(mean: np.ndarray, votes: np.ndarray, prior: Gaussian) -> np.ndarray:
@@ -123,9 +129,23 @@ def _mode(prior: Gaussian, tally: Tally) -> np.ndarray:
 
 
 def _inverse(matrix: np.ndarray) -> np.ndarray:
+    """The inverse of a positive definite matrix, which is overwritten."""
     # LAPACK directly: at 28 items, SciPy's checks would cost more than the arithmetic.
-    root = lapack.dtrtri(lapack.dpotrf(matrix.T, lower=True)[0], lower=True, overwrite_c=True)[0]
+    root = lapack.dpotrf(matrix.T, lower=True, overwrite_a=True)[0]
+    _invert_lower(root)
     return root.T @ root
+
+
+def _invert_lower(triangle: np.ndarray) -> None:
+    """In place, and by halves: at 300 items, products of blocks are quicker than LAPACK's own."""
+    if len(triangle) <= _LARGEST_BLOCK:
+        triangle[:] = lapack.dtrtri(triangle, lower=True)[0]
+        return
+    half = len(triangle) // 2
+    first, second = triangle[:half, :half], triangle[half:, half:]
+    _invert_lower(first)
+    _invert_lower(second)
+    triangle[half:, :half] = -(second @ triangle[half:, :half] @ first)
 
 
 @njit(cache=True, nogil=True, error_model="numpy")

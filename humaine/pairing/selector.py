@@ -106,7 +106,7 @@ class PairSelector:
         id
             A unique id of your own. Asking with it again gives the same assignment.
         """
-        event = None if id is None else self._state.assigned.get(id)
+        event = None if id is None else self._state.assigned.get(_plain_id(id))
         if event is None:
             self._state.apply(event := self.propose(rater, groups, id))
         elif event.rater != rater_name(rater):
@@ -176,7 +176,7 @@ class PairSelector:
             raise InputError(f"A vote needs two different items, and both are {a!r}.")
         if outcome not in SIGNS:
             raise InputError(f"The outcome must be 'a', 'b' or 'tie', not {outcome!r}.")
-        dimension = None if dimension == self.settings.dimension else dimension
+        dimension = None if dimension in (None, self.settings.dimension) else str(dimension)
         if assignment is None:
             assigned = self._state.oldest_waiting(a, b, rater, dimension)
         else:
@@ -283,7 +283,7 @@ class PairSelector:
         return names
 
     def _assigned(self, assignment: ev.Assignment | ev.AssignmentId) -> ev.Assigned:
-        id = assignment.id if isinstance(assignment, ev.Assignment) else assignment
+        id = assignment.id if isinstance(assignment, ev.Assignment) else _plain_id(assignment)
         if id not in self._state.assigned:
             raise InputError(f"This selector made no assignment with the id {id!r}.")
         return self._state.assigned[id]
@@ -314,5 +314,5 @@ class PairSelector:
 
 
 def _plain_id(id: Any) -> ev.AssignmentId:
-    """The id as the log will give it back: NumPy's integers and strings become Python's."""
+    """The id as the log will give it back: a Python integer, or else text, as for a UUID."""
     return index(id) if hasattr(id, "__index__") else str(id)

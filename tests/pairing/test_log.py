@@ -2,7 +2,10 @@
 
 import pickle
 from pathlib import Path
+from uuid import UUID
 
+import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -119,3 +122,27 @@ def test_an_erased_rater_leaves_no_trace(tmp_path):
     selector.erase("leaver")
     assert selector.events == clean.events
     assert future(selector) == future(clean)
+
+
+def test_ids_and_dimensions_that_are_not_text_resume_and_replay(tmp_path):
+    selector, link = PairSelector(ITEMS), UUID(int=7)
+    pair = selector.assign("r1", id=link)
+    assert selector.assign("r1", id=link) == pair
+    selector.record(pair.a, pair.b, "a", dimension=2, assignment=link)
+    selector.save(tmp_path / "log")
+    assert PairSelector.load(tmp_path / "log").events == selector.events
+    assert len(selector.events) == 2
+
+
+@pytest.mark.parametrize(
+    ("groups", "logged"),
+    [
+        (pd.Series({"age": "old", "party": np.nan, "side": pd.NA, "town": ""}), ("age: old",)),
+        (set("dcba"), tuple("abcd")),
+        (["nan", None], ("nan",)),
+        (3, ("3",)),
+    ],
+)
+def test_groups_are_logged_in_a_fixed_order_without_empty_cells(groups, logged):
+    event = PairSelector(ITEMS).propose(np.nan, groups)
+    assert (event.rater, event.groups) == (None, logged)

@@ -12,7 +12,7 @@ from scipy import optimize, special
 from humaine import PairSelector
 from humaine.pairing import Voted
 from humaine.pairing.gains import gains
-from humaine.pairing.posterior import Belief
+from humaine.pairing.posterior import Belief, _inverse
 from tests.pairing.voting import ADAPTIVE, ITEMS, POLICIES, tell, trained
 
 PAIRS = st.permutations(range(4)).map(lambda order: order[:2])
@@ -187,3 +187,8 @@ def test_a_group_without_votes_has_the_others_skills_and_its_own_variance_more(g
     everyone, new = selector.ratings(), selector.ratings("new")
     np.testing.assert_allclose(new["mean"], everyone["mean"])
     np.testing.assert_allclose(new["sd"] ** 2, everyone["sd"] ** 2 + group_sd**2 * 5 / 6, rtol=1e-5)
+
+
+def test_a_large_precision_is_inverted_as_numpy_does():
+    root = np.random.default_rng(0).normal(size=(151, 200))
+    np.testing.assert_allclose(_inverse(root @ root.T), np.linalg.inv(root @ root.T), atol=1e-12)
