@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass
 from importlib.metadata import version
-from math import isfinite, isnan
+from math import ceil, floor, isfinite, isnan
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,7 +12,7 @@ import pandas as pd
 
 from humaine.inference import ALL
 from humaine.planning.settings import PlanSettings
-from humaine.planning.summary import WIDTHS
+from humaine.planning.summary import CHANCES, WIDTHS
 from humaine.tables import write_csv
 
 if TYPE_CHECKING:
@@ -22,10 +22,10 @@ FORMAT_VERSION = 1
 
 _HEADINGS = {"best": "finds best", "width": "score width", "rank_width": "rank width"}
 _AIMS = {
-    "best": "A chance of {target:.0%} to find the best item",
+    "best": "A chance of {percent:g}% to find the best item",
     "width": "Score intervals of width {target:g}",
     "rank_width": "Rank intervals of width {target:g}",
-    "power": "Power of {target:.0%} for {axis}",
+    "power": "Power of {percent:g}% for {axis}",
     ALL: "All targets",
 }
 
@@ -56,17 +56,16 @@ class Plan:
     replications: pd.DataFrame
 
     def overview(self) -> pd.DataFrame:
-        """The table as text to read: a row for each size, with ± one standard error."""
+        """The table as text to read: a row for each size, with ± one standard error.
+
+        A chance on which all replications agree has the end of its 95% interval instead.
+        """
         sizes: dict[int, dict[str, str]] = {}
         for row in self.table.itertuples():
             cells = {"raters": f"{row.raters:,}", "votes": f"{row.votes:,}"}
             cells |= {} if isnan(row.cost) else {"cost": f"{row.cost:,.0f}"}
             heading = f"power: {row.axis}" if row.measure == "power" else row.measure
-            sizes.setdefault(row.raters, cells)[_HEADINGS.get(heading, heading)] = (
-                f"{row.value:.2f} ± {row.se:.2f}"
-                if row.measure in WIDTHS
-                else f"{row.value:.0%} ± {100 * row.se:.0f}"
-            )
+            sizes.setdefault(row.raters, cells)[_HEADINGS.get(heading, heading)] = _estimate(row)
         return pd.DataFrame(sizes.values())
 
     def assumptions(self) -> str:
@@ -83,7 +82,8 @@ class Plan:
         """A sentence for each row of `needed`."""
         rows = self.needed.to_dict("records")
         rows = rows if len(rows) > 2 else rows[:1]
-        return [f"{_AIMS[row['measure']].format(**row)}: {self._size(row)}." for row in rows]
+        aims = (_AIMS[row["measure"]].format(**row, percent=100 * row["target"]) for row in rows)
+        return [f"{aim}: {self._size(row)}." for aim, row in zip(aims, rows, strict=True)]
 
     def figure(self) -> "Figure":
         """The measures against the number of raters, with their targets."""
@@ -129,3 +129,11 @@ class Plan:
             low, high = words(row["raters_low"]), words(row["raters_high"])
             text += f" (95% Monte Carlo interval {low} to {high})"
         return text if isnan(row["cost"]) else f"{text}, costing {row['cost']:,.0f}"
+
+
+def _estimate(row: Any) -> str:
+    if row.measure in WIDTHS:
+        return f"{row.value:.2f} ± {row.se:.2f}"
+    if row.measure in CHANCES and row.se == 0:  # "± 0" would claim certainty.
+        return f"100% (>{floor(100 * row.low)}%)" if row.value else f"0% (<{ceil(100 * row.high)}%)"
+    return f"{row.value:.0%} ± {100 * row.se:.0f}"

@@ -67,3 +67,9 @@ def test_the_figure_shows_the_table_and_says_that_it_is_simulated():
         figure.savefig(svg, format="svg")
     for words in ("100 simulated studies", "met at 800 raters", "_$x$ &lt;b&gt;: target not met"):
         assert words in svg.getvalue()
+
+
+def test_neither_a_target_nor_a_unanimous_chance_is_rounded_to_certainty():
+    plan = made(found=(0, 70, 100), target={"best": 0.995})
+    assert plan.advice()[0].startswith("A chance of 99.5% to find")
+    assert plan.overview()["finds best"].tolist() == ["0% (<4%)", "70% ± 5", "100% (>96%)"]

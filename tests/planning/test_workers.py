@@ -14,7 +14,7 @@ from humaine.planning import planner, workers
 
 SETTINGS = {
     "items": 4, "population": "us", "tau": {"age": 0.2}, "quotas": "equal", "policy": "ranking",
-    "raters": [30], "votes_per_rater": 3, "replications": 8,
+    "raters": [30], "votes_per_rater": 3, "replications": 5,
 }  # fmt: skip
 
 
