@@ -23,11 +23,21 @@ class _Family:
 
 
 def _pairs(standings: Standings, axis: str) -> list[tuple[int, int]]:
-    """The pairs of groups that share a parent."""
+    """The pairs of groups that share a parent.
+
+    Pooled over `within`, two groups must also be found in the same values of it. A US party
+    against a British one would show the difference between the countries.
+    """
     scopes = standings.strata.scopes
     members = [i for i, scope in enumerate(scopes) if scope.axis == axis]
-    members = members or standings.strata.groups(axis)
-    return [(i, j) for i, j in combinations(members, 2) if scopes[i].parent == scopes[j].parent]
+
+    def setting(i: int) -> tuple[Scope, set[str]]:
+        own = scopes[i]
+        homes = {s.within for s in scopes if (s.axis, s.group) == (axis, own.group)}
+        return own.parent, homes if own.within == ALL else set()
+
+    settings = {i: setting(i) for i in members or standings.strata.groups(axis)}
+    return [(i, j) for i, j in combinations(settings, 2) if settings[i] == settings[j]]
 
 
 def _family(standings: Standings, axis: str) -> _Family:

@@ -85,7 +85,8 @@ def simulate(
             cells, spreads, items, rng, "country"
         )
 
-    overall, truths = draw_skills(), {}
+    overall = draw_skills()
+    truths: dict[str, Truth] = {}
     by_age = cells["age"].map(_OVERALL_TIES).to_numpy() / _OVERALL_TIES["35-54"]
     for name, nu in list(PAPER_NU.items())[:dimensions]:
         skill = _SHARED * overall + np.sqrt(1 - _SHARED**2) * draw_skills() if truths else overall

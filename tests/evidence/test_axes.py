@@ -117,3 +117,11 @@ def test_held_out_folds_keep_a_raters_votes_together():
 def test_more_folds_than_raters_are_refused(fit):
     with pytest.raises(humaine.InputError, match="folds must be from 2 to 100"):
         fit.held_out(1000)
+
+
+def test_parties_of_different_countries_are_not_contrasted():
+    fit = humaine.fit(humaine.simulate(3, 1500, 1).votes, "politics", draws=500, engine="laplace")
+    pooled = fit.contrasts("politics").query("within == 'all'")
+    american = ["Democrat", "Independent", "Republican"]
+    assert len(pooled) == 3 * (3 + 10)
+    assert (pooled["group"].isin(american) == pooled["other"].isin(american)).all()
