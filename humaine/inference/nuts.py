@@ -27,6 +27,7 @@ Extension = Callable[[pd.DataFrame], Any]
 
 _CHAINS = 4
 _TUNE = 500
+_SHORTEST_FOR_TAU = 2000  # τ mixes slowly: at the paper's size, shorter chains fail R-hat.
 
 
 def pymc_model(model: Model, extend: Extension | None = None) -> pm.Model:
@@ -121,7 +122,9 @@ def _ballot_table(model: Model) -> pd.DataFrame:
 
 @one_blas_thread()
 def sample_nuts(model: Model, rng: np.random.Generator) -> Posterior:
-    """Sample four chains, with a quarter of the spec's draws in each."""
+    """Sample four chains, and keep a quarter of the spec's draws from each."""
+    kept = model.spec.draws // _CHAINS
+    step = -(-_SHORTEST_FOR_TAU // kept) if model.blocks else 1
     announce("Compiling the PyMC model for nuts.")
     with warnings.catch_warnings():
         # About PyTensor's C backend; nutpie compiles with numba, which has SciPy's BLAS.
@@ -129,7 +132,7 @@ def sample_nuts(model: Model, rng: np.random.Generator) -> Posterior:
         compiled = nutpie.compile_pymc_model(pymc_model(model), freeze_model=True)
     trace = nutpie.sample(
         compiled,
-        draws=-(-model.spec.draws // _CHAINS),
+        draws=kept * step,
         tune=_TUNE,
         chains=_CHAINS,
         cores=min(cores(), _CHAINS),
@@ -138,4 +141,5 @@ def sample_nuts(model: Model, rng: np.random.Generator) -> Posterior:
         save_warmup=False,
         progress_bar=watched(),
     )
+    trace = trace.isel(draw=slice(None, None, step))
     return Posterior(model, from_dataset(model, trace.posterior), chain_diagnostics(trace))
