@@ -20,7 +20,7 @@ _controller = cache(ThreadpoolController)
 
 def cores() -> int:
     """How many threads to use: NUMBA_NUM_THREADS, which joblib sets in its workers, or all."""
-    return int(numba.config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
+    return int(numba.config.NUMBA_NUM_THREADS)
 
 
 @contextmanager

@@ -1,6 +1,6 @@
 """The thin front that users hold: fit, `Fit`, save and load."""
 
-from humaine.api.compare import compare
+from humaine.api.comparing import compare
 from humaine.api.fitting import fit
 from humaine.api.result import Fit
 from humaine.api.storage import load

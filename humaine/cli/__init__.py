@@ -47,6 +47,7 @@ def main(args: list[str] | None = None) -> None:
     """Run a command. Refused input exits with status 2 and no traceback."""
     with warnings.catch_warnings():
         warnings.simplefilter("default", HumaineWarning)
+        warnings.simplefilter("ignore", SyntaxWarning)  # From trueskill's source, if not compiled.
         warnings.showwarning = lambda message, *_, **__: warn(str(message))
         try:
             app(args, prog_name="humaine")

@@ -8,6 +8,7 @@ import pandas as pd
 from humaine.errors import InputError
 from humaine.inference import Ballots, Model
 from humaine.inference.likelihood import log_probabilities
+from humaine.inference.newton import first_guess
 from humaine.inference.tau import find_centre
 from humaine.threads import in_threads
 
@@ -32,7 +33,8 @@ def held_out(model: Model, folds: int, rng: np.random.Generator) -> pd.DataFrame
         name, fold = task
         counts = model.counts.with_ballots(count=ballots.count - held[:, fold])
         trained = replace(variants[name], counts=counts)
-        predicted = log_probabilities(trained, find_centre(trained).posterior.mean)
+        centre = find_centre(trained, first_guess(trained))
+        predicted = log_probabilities(trained, centre.posterior.mean)
         return -predicted[ballots.row, ballots.outcome][held[:, fold] > 0]
 
     tasks = [(name, fold) for name in variants for fold in range(folds)]

@@ -38,7 +38,7 @@ _EFFORTS = (_Effort(1, 0.9, skewed=False), _Effort(8, 0.6, skewed=True))
 
 
 def sample_laplace(
-    model: Model, rng: np.random.Generator, start: np.ndarray | None = None, label: str = ""
+    model: Model, rng: np.random.Generator, start: np.ndarray, label: str
 ) -> Posterior:
     """Draw from the posterior, and draw more, with wider proposals, if the weights are poor."""
     centre, likelihood = find_centre(model, start), BatchLikelihood.of(model)

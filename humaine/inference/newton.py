@@ -85,7 +85,7 @@ def find_mode(
 
     Stops when the squared distance to the mode, in posterior sds, is under `tolerance`.
     """
-    expansion = start or Expansion.at(model, _first_guess(model))
+    expansion = start or Expansion.at(model, first_guess(model))
     for _ in range(_MOST_STEPS):
         posterior = expansion.posterior(model.prior_mean, prior_sd)
         step = posterior.mean - expansion.point
@@ -98,7 +98,7 @@ def find_mode(
     raise np.linalg.LinAlgError("Newton's method did not reach the mode")
 
 
-def _first_guess(model: Model) -> np.ndarray:
+def first_guess(model: Model) -> np.ndarray:
     """Equal skills, and the ν that then gives the observed share of ties."""
     a, ties, b = model.outcomes.sum(axis=0) + 0.5
     return np.append(np.zeros(model.size - 1), np.log(2 * ties / (a + b)))

@@ -86,10 +86,10 @@ class Centre:
     inflation: np.ndarray
 
 
-def find_centre(model: Model, start: np.ndarray | None = None) -> Centre:
+def find_centre(model: Model, start: np.ndarray) -> Centre:
     """Alternate between the mode given τ and the mean of τ, until τ settles."""
     tau = np.array([1 / block.rate for block in model.blocks])
-    expansion = None if start is None else Expansion.at(model, start)
+    expansion = Expansion.at(model, start)
     for round_ in range(_MOST_ROUNDS):
         # Importance weights correct an expansion that is slightly off the mode.
         expansion, posterior = find_mode(model, model.prior_sd(tau), expansion, model.size / 200)
