@@ -52,7 +52,8 @@ def arviz_smoothing(log_weights):
 
 @pytest.mark.parametrize("spread", [0.3, 1.5, 4])
 def test_pareto_smoothing_is_arvizs(spread):
-    log_weights = np.random.default_rng(0).normal(0, spread, 4000)
+    # A square, as ArviZ 0.23 rounds the tail's size of 3√n up, and 1.x rounds it down.
+    log_weights = np.random.default_rng(0).normal(0, spread, 3600)
     weights, k = smooth(log_weights.copy())
     expected, expected_k = arviz_smoothing(log_weights)
     assert k == pytest.approx(expected_k, abs=1e-6)
