@@ -2,7 +2,7 @@
 
     python -m benchmarks.speed
 
-It takes about ten minutes, most of them the peer's. Run it on a quiet machine.
+It takes about twenty minutes, half of them the peer's. Run it on a quiet machine.
 """
 
 import json
