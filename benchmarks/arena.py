@@ -7,7 +7,6 @@ of the frame are not timed. The first call, which compiles or loads compiled cod
 """
 
 import argparse
-import os
 import sys
 from pathlib import Path
 from statistics import median
@@ -16,9 +15,9 @@ import pandas as pd
 
 from benchmarks.arena_contestant import RESAMPLES
 from benchmarks.peers import PEERS, peer_python, run_script
+from benchmarks.runs import DATA
 
 CONTESTANT = Path(__file__).with_name("arena_contestant.py")
-DATA = Path(os.environ.get("HUMAINE_DATA", Path(__file__).parents[2] / "shared" / "data"))
 METHODS = {
     "humaine": "Davidson, posterior draws",
     "arena-rank": "Bradley-Terry, sandwich errors",

@@ -1,13 +1,12 @@
 """Simulated studies whose pairs the selector chooses, for `benchmarks.pairing`."""
 
-import os
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from numba import njit
 
+from benchmarks.runs import DATA
 from humaine.pairing import PairSettings, Voted
 from humaine.pairing.lottery import draw
 from humaine.pairing.state import State
@@ -18,7 +17,6 @@ NU = 0.27
 NAMES = [f"item-{number:02}" for number in range(ITEMS)]
 OUTCOMES = ("a", "tie", "b")
 SCENARIOS = {"sd 0.25": 0.25, "sd 0.8": 0.8, "Arena": None}
-DATA = Path(os.environ.get("HUMAINE_DATA", Path(__file__).parents[2] / "shared" / "data"))
 
 
 def truth(scenario: str, study: int) -> np.ndarray:

@@ -132,7 +132,6 @@ def _against(standings: Standings, opponents: list[str]) -> pd.DataFrame:
     # An outsider plays one more game than the others. Without the half point that an item
     # expects from its equal, a copy of a kept item scores just as that item does.
     score = score - 0.5 * ~faced[:, None]
-    votes = sum(np.bincount(side, counts.votes, len(items)) for side in (counts.a, counts.b))
-    columns = {"rank": places(own.mean(axis=-1, dtype=float)), "votes": votes}
+    columns = {"rank": places(own.mean(axis=-1, dtype=float)), "votes": counts.item_votes}
     table = pd.DataFrame(columns | summary_columns("score", score), index=items)
     return table.astype({"rank": "Int64", "votes": "Int64"})

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from humaine.evidence.flips import FLIPS, can_be_tested, flip_test, holm
+from humaine.evidence.flips import can_be_tested, flip_test, flips_for, holm
 from humaine.evidence.floor import noise_floor, null_draws
 from humaine.inference import Draws, Posterior
 from humaine.inference.laplace import MOST_LATENT
@@ -38,8 +38,7 @@ class Evidence:
 def weigh_axes(posteriors: Mapping[str, Posterior]) -> dict[str, dict[str, Evidence]]:
     """Test each axis of each dimension, and adjust over all those tests."""
     tasks = [(name, i) for name, p in posteriors.items() for i in range(len(p.model.axes))]
-    # With more than 25 tests, 999 flips could hardly give an adjusted p-value of 0.05.
-    flips = max(FLIPS, 40 * len(tasks))
+    flips = flips_for(len(tasks))
 
     def weigh(task: tuple[str, int]) -> tuple[float, Draws | None]:
         dimension, index = task

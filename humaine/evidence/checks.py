@@ -125,8 +125,7 @@ def _dominant_raters(model: Model) -> Check:
 
 def _thin_items(model: Model) -> Check:
     counts = model.counts
-    as_a, as_b = (np.bincount(side, counts.votes, model.n_items) for side in (counts.a, counts.b))
-    votes = (as_a + as_b).tolist()
+    votes = counts.item_votes.tolist()
     thin = [item for item, n in zip(counts.items, votes, strict=True) if n < _FEWEST_VOTES]
     return judged(
         "thin items",

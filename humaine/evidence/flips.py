@@ -31,6 +31,11 @@ class AxisTest:
     flipped: np.ndarray
 
 
+def flips_for(tests: int) -> int:
+    """With more than 25 tests, 999 flips could hardly give an adjusted p-value of 0.05."""
+    return max(FLIPS, 40 * tests)
+
+
 def can_be_tested(model: Model, index: int) -> bool:
     """Whether the axis splits the raters in a way that the other axes do not."""
     columns = [

@@ -79,6 +79,12 @@ class Counts:
         """The plain number of votes in each row."""
         return np.bincount(self.ballots.row, self.ballots.count, minlength=len(self.cell))
 
+    @property
+    def item_votes(self) -> np.ndarray:
+        """The plain number of votes on each item."""
+        as_a, as_b = (np.bincount(side, self.votes, len(self.items)) for side in (self.a, self.b))
+        return as_a + as_b
+
     @cached_property
     def rater_shares(self) -> tuple[np.ndarray, np.ndarray]:
         """For each ballot: its share of one rater, and that rater's mean weight."""

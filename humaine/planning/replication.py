@@ -9,7 +9,7 @@ import pandas as pd
 from humaine.api import fit
 from humaine.errors import HumaineWarning
 from humaine.evidence import LEVEL
-from humaine.evidence.flips import FLIPS, can_be_tested, flip_test, holm
+from humaine.evidence.flips import can_be_tested, flip_test, flips_for, holm
 from humaine.inference import Posterior
 from humaine.inference.seeds import stream
 from humaine.planning.design import Design
@@ -106,11 +106,10 @@ def _analyse(
 
 def _passes(posterior: Posterior, dimensions: int, rng: np.random.Generator) -> list[bool]:
     """Whether each axis passes, when the tests of the other dimensions find nothing."""
-    axes = len(posterior.model.axes)
-    flips, p_values = max(FLIPS, 40 * axes * dimensions), np.ones(axes * dimensions)
+    model, axes = posterior.model, len(posterior.model.axes)
+    p_values, guess = np.ones(axes * dimensions), posterior.draws.mean_latent(model)
+    flips = flips_for(len(p_values))
     for axis in range(axes):
-        testable = can_be_tested(posterior.model, axis)
-        guess = posterior.draws.mean_latent(posterior.model)
-        test = flip_test(posterior.model, axis, guess, rng, flips) if testable else None
-        p_values[axis] = test.p_value if test else np.nan
+        testable = can_be_tested(model, axis)
+        p_values[axis] = flip_test(model, axis, guess, rng, flips).p_value if testable else np.nan
     return (holm(p_values)[:axes] <= LEVEL).tolist()
