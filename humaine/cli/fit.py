@@ -30,6 +30,12 @@ def command(
         bool | None,
         Option(help="A pooled term for each two axes.", show_default="where the votes call for it"),
     ] = None,
+    without: Annotated[
+        str | None, Option(help="Default terms to leave out, such as pair,position.")
+    ] = None,
+    family: Annotated[
+        str | None, Option(help="plackett-luce, for rankings.", show_default="their pairs")
+    ] = None,
     items: Annotated[Path | None, Option(help="A table of the items' attributes.")] = None,
     item_covariates: Annotated[
         str | None, Option(help="Its columns to use, such as size,maker.", show_default="all")
@@ -94,6 +100,8 @@ def command(
         scale=scale,
         anchor=anchor,
         interactions=interactions,
+        without=without,
+        family=family,
         draws=draws,
         position=position or None,
         since=since,

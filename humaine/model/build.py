@@ -1,32 +1,26 @@
 """Counts and a spec, to a model. Nothing else turns the spec's switches into terms."""
 
 from collections.abc import Callable
-from math import log, prod
-from typing import Literal
+from math import log
 
 import numpy as np
 
-from humaine.errors import in_words
 from humaine.model.counts import Counts
 from humaine.model.families import PAIR, Family, Grade, Ranking
+from humaine.model.grouping import group_ties, interactions, offsets
 from humaine.model.latent import Latent
 from humaine.model.model import Model
-from humaine.model.priors import Exponential, HalfNormal, Hyperprior, LogNormal, Normal, Pooled
+from humaine.model.priors import HalfNormal, Hyperprior, LogNormal, Normal, Pooled
 from humaine.model.terms import (
-    Axis,
     Drift,
     Effects,
     Exceptions,
     ItemCovariates,
     Items,
-    Offsets,
     Term,
     Ties,
 )
-from humaine.model.terms.offsets import group_labels
 from humaine.spec import Spec
-
-_TAU = LogNormal(-2.85, 1.25)  # The median of Exponential(12), with room for far larger values.
 
 
 def build_model(counts: Counts, spec: Spec, design_effect: float = 1.0) -> Model:
@@ -46,10 +40,6 @@ def _family(counts: Counts) -> Family:
         places = np.arange(len(counts.shown))[:, None]
         return Ranking(counts.shown >= 0, places < counts.placed)
     return PAIR if counts.grades == PAIR.grades else Grade(counts.grades)
-
-
-def _cuts(counts: Counts) -> dict[str, list[str]]:
-    return {"grade": list(_family(counts).cuts)} if len(counts.grades) > 3 else {}
 
 
 def _items(counts: Counts, spec: Spec) -> Term:
@@ -81,40 +71,16 @@ def _drift(counts: Counts, spec: Spec) -> Term | None:
     return drift if counts.periods and (drift := Drift.of(counts)).size else None
 
 
-def _offsets(counts: Counts, spec: Spec) -> Term | None:
-    inside = f", with groups formed inside each {spec.within}" if spec.within else ""
-    pooled = f"Skills have partially pooled offsets by {in_words(spec.by, 99)}{inside}."
-    own = f"Each {spec.within} has an offset of its own."
-    sentence = " ".join([pooled] * bool(spec.by) + [own] * spec.within_offset)
-    names, items = ("offset", "tau", "group", "axis"), {"item": list(counts.items)}
-    return _pooled(spec, names, "skill", _axes(counts, spec), items, _tau(spec), sentence)
-
-
-def _interactions(counts: Counts, spec: Spec) -> Term | None:
-    axes = tuple(Axis.crossing(counts.cells, pair, spec.within) for pair in spec.interacting)
-    sentence = f"There are pooled interactions of {in_words([axis.name for axis in axes], 99)}."
-    names, items = ("interaction", "interaction_tau", "cell", "axes"), {"item": list(counts.items)}
-    return _pooled(spec, names, "skill", axes, items, _tau(spec), sentence)
-
-
 def _effects(counts: Counts, spec: Spec) -> Term | None:
     if not (spec.position or spec.covariates):
         return None
     return Effects.of(counts, spec.position, spec.covariates, Normal(0, spec.priors.effect_sd))
 
 
-def _group_ties(counts: Counts, spec: Spec) -> Term | None:
-    if not spec.group_ties:
-        return None
-    sentence = "The tie parameter ν varies by group, partially pooled."
-    names, tau = ("tie_offset", "tie_tau", "group", "axis"), Exponential(spec.priors.tie_tau_rate)
-    return _pooled(spec, names, "ties", _axes(counts, spec), _cuts(counts), tau, sentence)
-
-
 def _ties(counts: Counts, spec: Spec) -> Term | None:
     # K grades lie between the greatest and the middle.
     prior = Normal(spec.priors.log_nu_mean, spec.priors.log_nu_sd * counts.grades[0])
-    return Ties("nu", "ties", _cuts(counts), prior, "") if counts.placed is None else None
+    return Ties("nu", "ties", counts.cut_coords, prior, "") if counts.placed is None else None
 
 
 TERMS: list[Callable[[Counts, Spec], Term | None]] = [
@@ -123,41 +89,9 @@ TERMS: list[Callable[[Counts, Spec], Term | None]] = [
     _judges,
     _exceptions,
     _drift,
-    _offsets,
-    _interactions,
+    offsets,
+    interactions,
     _effects,
-    _group_ties,
+    group_ties,
     _ties,
 ]
-
-
-def _tau(spec: Spec) -> Hyperprior:
-    return Exponential(spec.priors.tau_rate) if spec.priors.tau_rate else _TAU
-
-
-def _axes(counts: Counts, spec: Spec) -> tuple[Axis, ...]:
-    """With `within` first, if it has an offset of its own."""
-    nested = spec.within_offset and spec.within is not None
-    own = [Axis.of(counts.cells, str(spec.within), None, False)] if nested else []
-    return (*own, *(Axis.of(counts.cells, name, spec.within, nested) for name in spec.by))
-
-
-def _pooled(
-    spec: Spec,
-    names: tuple[str, str, str, str],
-    adds_to: Literal["skill", "ties"],
-    axes: tuple[Axis, ...],
-    levels: dict[str, list[str]],
-    hyperprior: Hyperprior,
-    sentence: str,
-) -> Offsets | None:
-    """`names` are those of the term, its scale, its dimension of groups, and that of the scale."""
-    if not axes:
-        return None
-    name, scale, group, axis = names
-    sizes = tuple(own.contrasts.shape[1] * prod(map(len, levels.values())) for own in axes)
-    prior = Pooled(scale, hyperprior, axis, tuple(own.name for own in axes), sizes)
-    weight = max(len(spec.by), 1) ** -0.5  # An offset for `within` is not one of the A axes.
-    return Offsets(
-        name, adds_to, {group: group_labels(axes), **levels}, prior, sentence, axes, weight
-    )

@@ -86,6 +86,16 @@ class Counts:
     placed: np.ndarray | None = None
     attributes: Attributes = field(default_factory=Attributes)
 
+    @property
+    def cut_coords(self) -> dict[str, list[str]]:
+        """The labels of the tie parameters: one for each size of grade under the greatest.
+
+        Plain pairs have a single ν, which needs no label.
+        """
+        if len(self.grades) <= 3:
+            return {}
+        return {"grade": [str(grade) for grade in self.grades[:0:-1] if grade >= 0]}
+
     def tally(self, amounts: np.ndarray) -> np.ndarray:
         """Sum an amount per ballot into an array of (outcome, row)."""
         index = self.ballots.outcome.astype(np.int64) * len(self.cell) + self.ballots.row

@@ -40,6 +40,11 @@ class Latent:
     def spans(self) -> list[slice]:
         return _spans([term.basis.shape[1] for term in self.terms])
 
+    def span(self, name: str) -> slice:
+        """Where the term of this name lies in the latent vector."""
+        names = [term.name for term in self.terms]
+        return self.spans[names.index(name)]
+
     @cached_property
     def basis(self) -> sparse.csr_array:
         """From a latent vector to all terms' coefficients."""

@@ -40,6 +40,10 @@ class Model:
     def terms(self) -> tuple[Term, ...]:
         return self.latent.terms
 
+    def term(self, name: str) -> Term | None:
+        """The term of this name, if the model has it."""
+        return next((term for term in self.terms if term.name == name), None)
+
     @property
     def n_items(self) -> int:
         return len(self.counts.items)

@@ -11,6 +11,7 @@ from humaine.spec.base import Settings, beside_settings
 from humaine.spec.reading import File, Reading, Text, as_many
 
 Engine = Literal["auto", "laplace", "variational", "nuts"]
+DefaultTerm = Literal["pair", "position", "neighbours", "within", "ties", "sharpness", "ordered"]
 
 
 class Priors(Settings):
@@ -73,6 +74,14 @@ class Spec(Reading):
         Allow for `clusters` and for unequal weights. False takes all votes as independent, as
         most other tools do. ``"average"`` divides the log-likelihood by one number, which sees
         raters only and takes 10 of them.
+    without
+        Default terms to leave out, by name, as published fits need: ``"pair"``, ``"position"``,
+        ``"neighbours"``, ``"within"``, ``"ties"``, ``"sharpness"`` and ``"ordered"``.
+    family
+        ``"plackett-luce"`` gives rankings that likelihood. By default a ranking is fitted as its
+        pairs, which are a cluster.
+    smooth
+        Axes of numbers, such as age, to fit as a curve. Tables still use their bands.
     interactions
         True gives each two axes a pooled interaction, and false none. A list of pairs, such as
         ``[["age", "ethnicity"]]``, names them. By default, those that the votes call for.
@@ -128,6 +137,9 @@ class Spec(Reading):
     seed: int = Field(0, ge=0)
     draws: int = Field(4000, ge=500, le=200_000, multiple_of=4)
     design_effect: bool | Literal["average"] = True
+    without: tuple[DefaultTerm, ...] = ()
+    family: Literal["plackett-luce"] | None = None
+    smooth: tuple[str, ...] = ()
     interactions: bool | tuple[tuple[str, str], ...] | None = None
     clusters: tuple[str, ...] | None = None
     period: str | None = None
@@ -148,7 +160,9 @@ class Spec(Reading):
     sensitivity: bool = False
     min_group_size: int = Field(10, ge=0)
 
-    @field_validator("by", "covariates", "clusters", "item_covariates", mode="before")
+    @field_validator(
+        "by", "covariates", "clusters", "item_covariates", "without", "smooth", mode="before"
+    )
     @classmethod
     def _split_names(cls, names: Any) -> Any:
         if not isinstance(names, str):
