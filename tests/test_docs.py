@@ -123,7 +123,7 @@ def anchors(page):
 
 @pytest.mark.parametrize(
     "page",
-    [*PAGES, *sorted(ROOT.glob("docs/reference/*.md"))],
+    [*PAGES, ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/reference/*.md"))],
     ids=lambda p: str(p.relative_to(ROOT)),
 )
 def test_links_lead_somewhere(page):

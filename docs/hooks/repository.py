@@ -10,10 +10,11 @@ _OUTSIDE = re.compile(r"\[([^\]]+)\]\((?:\.\./)+([^)#]+)\)")
 
 
 def on_files(files: Files, config: Any) -> Files:
-    """The README is the home page."""
-    readme = Path(config.docs_dir).with_name("README.md").read_text(encoding="utf-8")
-    from_docs = re.sub(r"\]\((?!https?:|#)", "](../", readme).replace("](../docs/", "](")
-    files.append(File.generated(config, "index.md", content=from_docs))
+    """The README is the home page, and the changelog is a page too."""
+    for name, page in (("README.md", "index.md"), ("CHANGELOG.md", "CHANGELOG.md")):
+        text = Path(config.docs_dir).with_name(name).read_text(encoding="utf-8")
+        from_docs = re.sub(r"\]\((?!https?:|#)", "](../", text).replace("](../docs/", "](")
+        files.append(File.generated(config, page, content=from_docs))
     return files
 
 
@@ -26,4 +27,4 @@ def on_page_markdown(markdown: str, config: Any, **_: Any) -> str:
             return link[0]
         return f"`{path}`" if text.strip("`/") in path else f"{text} (`{path}`)"
 
-    return _OUTSIDE.sub(as_path, markdown)
+    return _OUTSIDE.sub(as_path, markdown.replace("](../CHANGELOG.md", "](CHANGELOG.md"))

@@ -1,4 +1,4 @@
-"""Has release 0.1.0 write the files in 0.1.0/: ``python -m tests.release.write``.
+"""Has release 0.1.0 write the files in 0.1.0/: ``python -m tests.release.write_0_1_0``.
 
 They are frozen. A test that fails on them has found a broken promise, and writing them again
 mends nothing. The votes are simulated, and the judge's and the models' answers scripted.
@@ -18,8 +18,7 @@ import pandas as pd
 
 import humaine
 from benchmarks.release import CHECKOUT, VERSION, release, run
-from tests.release import interface
-from tests.release.stored import FULL, PLAIN, STORED, TABLES
+from tests.release.stored import PLAIN, STORED, TABLES
 
 SPEC = """\
 version = 1
@@ -156,9 +155,6 @@ def write_study(url):
         person.say(MESSAGES[0])
         person.vote("a")
         site.rate("r1", "tie", age="18-34")
-        described = interface.describe(humaine.load(FULL), site.app)
-    lines = ",\n".join(f"{json.dumps(name)}: {json.dumps(of)}" for name, of in described.items())
-    (STORED / "interface.json").write_text(f"{{\n{lines}\n}}\n")
     command("study", "export", settings)
     keep(".", settings, *Path("study/export").iterdir())
     dump("study/study.db", "study/study.sql")
@@ -191,7 +187,7 @@ def write_other_folders():
 
 
 if __name__ == "__main__" and Path(humaine.__file__).parents[1] != release():
-    print(run(release(), "-m", "tests.release.write").printed)
+    print(run(release(), "-m", "tests.release.write_0_1_0").printed)
 elif __name__ == "__main__":
     from tests.llm.scripted import ScriptedServer
 

@@ -1,4 +1,4 @@
-"""What users stored with the release opens, whole. Columns, rows and keys may be added."""
+"""What users stored with release 0.1.0 opens, whole. Columns, rows and keys may be added."""
 
 import json
 import shutil
@@ -9,45 +9,14 @@ import pandas as pd
 import pytest
 
 import humaine
+from tests.release.holds import assert_holds, assert_holds_table, lines, texts
 from tests.release.stored import FULL, PLAIN, STORED, TABLES, restore
 
 pytestmark = pytest.mark.filterwarnings("ignore::humaine.HumaineWarning")
 
 RECORD = json.loads((STORED / "fit" / "run.json").read_text())
-LABELS = ("dimension", "within", "axis", "group", "other", "item", "parameter", "without")
-
-# These count draws, of which there are 500. Other rounding may turn a near tie in one or two.
-COUNTED = ("p_best", "p_top", "expected_rank", "shift", "rank_shift", "1", "2", "3")
-# These rest on random flips or folds. Each margin is twice the most that 12 other seeds moved it.
-RANDOM = {
-    "p_value": 0.1, "p_adjusted": 0.25, "noise_floor": 0.15, "noise_floor_high": 0.25,
-    "log_loss": 0.03, "gain": 0.013, "gain_se": 0.003,
-}  # fmt: skip
-MARGINS = dict.fromkeys(COUNTED, 2 / 500) | RANDOM
 
 load = cache(humaine.load)
-
-
-def assert_holds_table(today, released, labels=LABELS):
-    labels = [name for name in labels if name in released]
-    today = released[labels].merge(today, how="left", on=labels, validate="one_to_one")
-    for name, column in released.items():
-        expected = column.tolist()
-        if column.dtype.kind == "f":
-            expected = pytest.approx(expected, rel=1e-5, abs=MARGINS.get(name, 1e-6), nan_ok=True)
-        assert today[name].tolist() == expected, name
-
-
-def assert_holds(today, released, where="it"):
-    """Every key of `released` has the same value in `today`."""
-    if isinstance(released, dict):
-        for key, value in released.items():
-            assert_holds(today[key], value, f"{where}.{key}")
-    elif isinstance(released, list):
-        for one, other in zip(today, released, strict=True):
-            assert_holds(one, other, where)
-    else:
-        assert today == released, where
 
 
 @pytest.fixture
@@ -122,14 +91,6 @@ def test_a_selector_opens_and_is_written_again_the_same(tmp_path):
     assert selector.ratings({"age": "55+"})["votes"].sum() == 2
     selector.save(tmp_path / "again.jsonl")
     assert_holds(lines(tmp_path / "again.jsonl"), lines(STORED / "selector.jsonl"))
-
-
-def lines(path):
-    return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
-
-
-def texts(path):
-    return pd.read_csv(path, dtype=str, keep_default_na=False)
 
 
 def test_a_study_gives_the_same_export_over_the_old_one(cli, stored, monkeypatch):
