@@ -37,6 +37,7 @@ plugins:
             docstring_section_style: list
             heading_level: 3
             members_order: source
+            inherited_members: true
             filters: ["!^_"]
             merge_init_into_class: true
             separate_signature: true

@@ -10,7 +10,8 @@ from humaine.api.result import Fit, load
 from humaine.api.view import PopulationLike, View, pick, stack
 from humaine.errors import HumaineWarning, InputError, listing
 from humaine.ranking import Standings
-from humaine.ranking.tables import places, summary_columns
+from humaine.ranking.ranks import places
+from humaine.ranking.tables import summary_columns
 
 _COLUMNS = [
     "item", "status", "old_rank", "new_rank", "places", "old_score", "old_score_low",

@@ -2,12 +2,13 @@
 
 import re
 import warnings
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from itertools import compress
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from os import PathLike
+from pathlib import Path
 from typing import TypeAlias
 
+import numpy as np
 import pandas as pd
 
 from humaine.errors import HumaineWarning, InputError, listing
@@ -19,6 +20,7 @@ from humaine.spec import Spec
 from humaine.tables import label_key
 
 PopulationLike: TypeAlias = str | PathLike[str] | pd.DataFrame | Population | None
+By: TypeAlias = str | Sequence[str] | None
 EVERY = "*"
 
 
@@ -88,7 +90,6 @@ class View:
     standings: Mapping[str, Standings]
     notes: tuple[str, ...]
     warnings: tuple[str, ...]
-    _tables: dict[object, pd.DataFrame] = field(default_factory=dict, init=False)
 
     @classmethod
     def of(
@@ -115,28 +116,6 @@ class View:
     def name(self) -> str:
         return "sample" if self.population is None else self.population.name
 
-    def table(
-        self, rows: Callable[[str, Standings], pd.DataFrame], dimensions: Sequence[str], key: object
-    ) -> pd.DataFrame:
-        """Stack the `rows` of each dimension, which are made once for each `key`."""
-        for name in dimensions:
-            if (key, name) not in self._tables:
-                self._tables[key, name] = _marked(
-                    rows(name, self.standings[name]), self.standings[name]
-                )
-        table = stack({name: self._tables[key, name] for name in dimensions})
-        table.insert(1, "population", self.name)
-        return table
-
-
-def _marked(table: pd.DataFrame, standings: Standings) -> pd.DataFrame:
-    """With a column that says which items have no votes, where there can be such items."""
-    if standings.predicted is None or "item" not in table:
-        return table
-    return table.assign(
-        predicted=table["item"].isin([*compress(standings.items, standings.predicted)])
-    )
-
 
 def stack(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     """One table from each dimension's, with a first column that names it."""
@@ -144,18 +123,37 @@ def stack(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     return table.assign(predicted=table["predicted"].eq(True)) if "predicted" in table else table
 
 
-def rows_for(table: pd.DataFrame, by: str | None, spec: Spec) -> pd.DataFrame:
-    """The rows of the whole population, of one axis or `within`, or all of them."""
+def rows_for(table: pd.DataFrame, by: By, spec: Spec) -> pd.DataFrame:
+    """The rows of the whole population, of the groups that `by` names, or all of them."""
     if by == EVERY:
         return table
-    pooled = table["axis"] == ALL
-    if by is None:
-        keep = pooled & (table["within"] == ALL)
-    elif (axis := pick(by, spec.cell_columns, "axis")) == spec.within:
-        keep = pooled & (table["within"] != ALL)
+    axes = _named_axes(by, spec)
+    if not axes:
+        keep = (table["axis"] == ALL) & (table["within"] == ALL)
+    elif axes == (spec.within,):
+        keep = (table["axis"] == ALL) & (table["within"] != ALL)
     else:
-        keep = table["axis"] == axis
+        keep = table["axis"] == " × ".join(axes)
     return table[keep].reset_index(drop=True)
+
+
+def scopes_for(standings: Standings, by: By) -> tuple[Standings, list[int]]:
+    """Standings that have the groups that `by` names, and the positions of those groups."""
+    spec = standings.strata.spec
+    if crossed := crossed_axes(by, spec):
+        standings = replace(standings, crossed=crossed)
+    scopes = pd.DataFrame(standings.strata.scopes).reset_index(names="position")
+    return standings, rows_for(scopes, by, spec)["position"].tolist()
+
+
+def item_positions(standings: Standings, names: str | Iterable[str] | None) -> np.ndarray:
+    """The positions of the named items, or of all."""
+    if names is None:
+        return np.arange(len(standings.items))
+    position = {item: i for i, item in enumerate(standings.items)}
+    names = [names] if isinstance(names, str) else names
+    spelt = [name if name in position else pick(name, position, "item") for name in names]
+    return np.array([position[name] for name in dict.fromkeys(spelt)], dtype=int)
 
 
 def find_scope(standings: Standings, groups: Mapping[str, str] | None) -> int:
@@ -173,18 +171,22 @@ def find_scope(standings: Standings, groups: Mapping[str, str] | None) -> int:
     return scopes.index(Scope(within))
 
 
-def crossed_axes(by: str | Sequence[str] | None, spec: Spec) -> tuple[str, ...]:
+def crossed_axes(by: By, spec: Spec) -> tuple[str, ...]:
     """The axes that `by` crosses, if it names several."""
-    names = (
-        [by]
-        if by is None or by in spec.cell_columns
-        else re.split("[,×]", by)
-        if isinstance(by, str)
-        else by
-    )
-    axes = (
-        tuple(dict.fromkeys(pick(name, spec.cell_columns, "axis") for name in names))
-        if names[1:]
-        else ()
-    )
-    return axes if axes[1:] else ()
+    axes = _named_axes(by, spec)
+    return axes if len(axes) > 1 else ()
+
+
+def _named_axes(by: By, spec: Spec) -> tuple[str, ...]:
+    """The columns that `by` names: in a list, or in a string such as ``"age,gender"``."""
+    if by is None or by == EVERY:
+        return ()
+    if isinstance(by, str):
+        by = [by] if by in spec.cell_columns else re.split("[,×]", by)
+    return tuple(dict.fromkeys(pick(name, spec.cell_columns, "axis") for name in by))
+
+
+def saved_file(path: str | PathLike[str]) -> Path:
+    """The file of a saved fit, given that file or the folder that ``humaine fit`` wrote."""
+    path = Path(path)
+    return path / "posterior.nc" if path.is_dir() else path

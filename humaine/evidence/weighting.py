@@ -11,8 +11,8 @@ from humaine.model.clusters.sandwich import score_variance
 from humaine.model.predictor import joint_design
 from humaine.model.terms import Rows
 from humaine.ranking import Standings
+from humaine.ranking.ranks import places
 from humaine.ranking.sample import sample_cells
-from humaine.ranking.tables import places
 from humaine.threads import one_blas_thread
 
 _MOST_ITEMS = 1000

@@ -22,7 +22,7 @@ def differences(
             **standings.strata.scopes[scope]._asdict(),
             "item_a": items[a],
             "item_b": items[b],
-            **summary_columns("win", cells.points(weights, np.column_stack([a, b]))),
+            **summary_columns("win", cells.points(weights[None], np.column_stack([a, b]))[0]),
             **summary_columns("skill", skill[a] - skill[b]),
             "p_better": (rank[a] < rank[b]).mean(axis=-1),
         }

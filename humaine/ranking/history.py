@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 
 from humaine.model.terms import Drift, Rows
-from humaine.ranking.skills import Sum, ranks
+from humaine.ranking.ranks import ranks
+from humaine.ranking.skills import TermSum
 from humaine.ranking.standings import Standings
 from humaine.ranking.tables import summary_columns
 from humaine.threads import in_threads
@@ -30,7 +31,7 @@ def history(standings: Standings) -> pd.DataFrame:
         share = drift.design(everyone).mean(axis=0)
         used = np.flatnonzero(share)
         centre = drift.coefficients(posterior.draws)[:, used] @ share[used].astype(np.float32)
-        return Sum(design.astype(np.float32), [values], 1)()[0] - centre
+        return TermSum(design.astype(np.float32), [values], 1)()[0] - centre
 
     # The walk is drawn from the same stream as for the leaderboard, so this takes it out exactly.
     still = latest - walk(standings.period % len(model.counts.periods), np.arange(len(items)))

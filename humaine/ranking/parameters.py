@@ -5,7 +5,6 @@ import pandas as pd
 
 from humaine.inference import Posterior
 from humaine.model.clusters.adjusted import Adjusted
-from humaine.model.priors import Normal
 from humaine.model.terms import Exceptions, ItemCovariates, Rows
 from humaine.model.terms.term import labelled
 from humaine.ranking.standings import Standings
@@ -19,10 +18,7 @@ def parameters(posterior: Posterior) -> pd.DataFrame:
     """ν, each learnt scale, each effect and slope, and what few values a user's extension added."""
     draws, model, terms = posterior.draws, posterior.model, posterior.model.terms
     listed: dict[str, np.ndarray] = {}
-    # What earlier releases listed stays first.
-    for term in sorted(
-        terms, key=lambda t: (not t.logged, t is terms[0], isinstance(t.prior, Normal))
-    ):
+    for term in terms:
         listed |= term.parameters(draws)
     if model.counts.attributes:
         listed["share_explained"] = _share_explained(posterior)

@@ -1,29 +1,37 @@
 """The chances of each outcome of new pairs."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from humaine.inference import Posterior
 from humaine.model import Counts
 from humaine.model.predictor import slot_rows
-from humaine.ranking.skills import Sum
+from humaine.ranking.skills import TermSum
 from humaine.threads import in_threads
 
-_MOST_HELD = 1 << 21
+_MOST_VALUES_IN_A_BATCH = 1 << 21
 
 
 def predicted(posterior: Posterior, pairs: Counts) -> np.ndarray:
-    """The posterior mean chance of a win, a tie and a loss in each row of `pairs`: (3, row)."""
-    model, family = posterior.model, posterior.model.family.pairs
-    step = max(_MOST_HELD // posterior.size, 1)
+    """The posterior mean chance of a win, a tie and a loss in each row of `pairs`: (3, row).
+
+    Unlike a score, a prediction includes the terms on η, such as the first side's advantage.
+    """
+    model = posterior.model
+    family = model.family.pairs
+    pairs = replace(pairs, placed=None)  # New rows are pairs, even if the votes were rankings.
+    n_rows = len(pairs.cell)
+    step = max(_MOST_VALUES_IN_A_BATCH // posterior.size, 1)
 
     def chances(start: int) -> np.ndarray:
-        own = pairs.at(np.arange(start, min(start + step, len(pairs.cell))), pairs.ballots)
-        rows, (a, b) = slot_rows(own, len(family.cuts))
-        skill, eta, ties = (
-            Sum.of(model, posterior.draws, kind, where)()[0]
-            for kind, where in rows._asdict().items()
-        )
-        by_cut = ties.reshape(len(own.cells), -1, posterior.size)[own.cell].swapaxes(0, 1)
-        return family.results(skill[a] - skill[b] + eta, *by_cut).mean(axis=-1, dtype=float)
+        batch = pairs.at(np.arange(start, min(start + step, n_rows)), pairs.ballots)
+        slots, (a, b) = slot_rows(batch, len(family.cuts))
+        skill = TermSum.of(model, posterior.draws, "skill", slots.skill)()[0]
+        eta = TermSum.of(model, posterior.draws, "eta", slots.eta)()[0]
+        ties_by_cell = TermSum.of(model, posterior.draws, "ties", slots.ties, len(batch.cells))()
+        ties = ties_by_cell[batch.cell].swapaxes(0, 1)  # (cut, row, draw)
+        gap = skill[a] - skill[b] + eta
+        return family.results(gap, *ties).mean(axis=-1, dtype=float)
 
-    return np.hstack(in_threads(chances, range(0, len(pairs.cell), step), "Predicting"))
+    return np.hstack(in_threads(chances, range(0, n_rows, step), "Predicting"))

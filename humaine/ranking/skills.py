@@ -1,85 +1,114 @@
-"""Draws of the skills and of ν in each cell of a population, sampled or not."""
+"""From the model's terms to skills in each cell of a population, and from skills to chances.
+
+With `predictions.py`, this is the only place where estimands are computed from skills.
+"""
 
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from numba import njit
 from scipy import sparse
 
 from humaine.model import Model
-from humaine.model.families import Grade
+from humaine.model.families import PAIR, Grade
 from humaine.model.terms.term import Draws, Rows
+from humaine.ranking.ranks import ranks
 from humaine.threads import in_threads
 
-_BATCH, _MOST_HELD = 128, 1 << 21  # Draws at a time, unless that makes more skills than this.
-_MOST_COUNTED = 250  # Past so many items, sorting is quicker than counting who is ahead.
+_DRAWS_IN_A_BATCH = 128
+_MOST_VALUES_IN_A_BATCH = 1 << 21
+_VALUES_IN_CACHE = 1 << 16  # Arrays of this size stay in the processor's cache between steps.
+_WIDEST_GAP = 40.0  # Past this gap in skill the better item always wins, to single precision.
 
 
 class Scored(NamedTuple):
-    """A round robin in each scope."""
+    """The result of a round robin in each scope."""
 
     score: np.ndarray  # (scope, item, draw)
     rank: np.ndarray  # (scope, item, draw)
     ties: np.ndarray  # (scope, draw): the chance that a pair picked at random ties
-    wins: np.ndarray | None  # (scope, item, opponent): the posterior mean of P(win)
+    wins: (
+        np.ndarray | None
+    )  # (scope, item, opponent): the posterior mean of P(win), if items are few
 
 
 @dataclass(frozen=True, eq=False)
-class Sum:
-    """What some terms add up to: a design with rows of (cell, level), and draws of its values."""
+class TermSum:
+    """The sum of some terms, held as a design matrix and draws of its coefficients.
+
+    The design has a row for each level in each of `cells` cells. A level is an item in a sum of
+    skills, and one of the family's cuts in a sum of log ν. The product can be very large, so it
+    is formed only on a call, for a batch of draws.
+    """
 
     design: sparse.csr_array
-    values: list[np.ndarray]
+    coefficients: list[np.ndarray]  # (draw, coefficient), for each term
     cells: int
 
     @classmethod
-    def of(cls, model: Model, draws: Draws, adds_to: str, rows: Rows, cells: int = 1) -> "Sum":
-        terms = [term for term in model.terms if term.adds_to == adds_to]
-        none = sparse.csr_array((len(rows), 0)), np.empty((len(draws["draw"]), 0))
-        parts = [none, *(term.predictive(rows, draws, model.spec.seed) for term in terms)]
-        design = sparse.hstack([sparse.csr_array(d) for d, _ in parts], "csr", np.float32)
-        return cls(design, [values for _, values in parts], cells)
+    def of(cls, model: Model, draws: Draws, adds_to: str, rows: Rows, cells: int = 1) -> "TermSum":
+        """The sum of the model's terms that add to one predictor, at these rows."""
+        # An empty first term makes the sum zero where no term adds to the predictor.
+        designs = [sparse.csr_array((len(rows), 0))]
+        coefficients = [np.empty((len(draws["draw"]), 0))]
+        for term in model.terms:
+            if term.adds_to == adds_to:
+                design, values = term.predictive(rows, draws, model.spec.seed)
+                designs.append(sparse.csr_array(design))
+                coefficients.append(values)
+        return cls(sparse.hstack(designs, "csr", np.float32), coefficients, cells)
 
     @property
     def shape(self) -> tuple[int, int, int]:
-        return self.cells, self.design.shape[0] // self.cells, len(self.values[0])
+        """The numbers of cells, levels and draws."""
+        return self.cells, self.design.shape[0] // self.cells, len(self.coefficients[0])
 
     def __call__(self, batch: slice = slice(None)) -> np.ndarray:
-        """(cell, level, draw)."""
-        values = np.concatenate([part[batch].T for part in self.values], dtype=np.float32)
-        return (self.design @ values).reshape(*self.shape[:2], values.shape[1])
+        """The sum in a batch of draws: (cell, level, draw)."""
+        values = np.concatenate([term[batch].T for term in self.coefficients], dtype=np.float32)
+        cells, levels, _ = self.shape
+        return (self.design @ values).reshape(cells, levels, values.shape[1])
 
-    def mixed(self, cells: np.ndarray, levels: np.ndarray | None = None) -> "Sum":
-        """Over `cells` (new cell, cell), and at some `levels` only."""
-        picked = sparse.eye_array(self.shape[1], format="csr")
-        mix = sparse.kron(
-            sparse.csr_array(cells), picked if levels is None else picked[levels], "csr"
-        )
-        return Sum(mix.astype(np.float32) @ self.design, self.values, len(cells))
+    def mixed(self, weights: np.ndarray) -> "TermSum":
+        """Weighted sums over the cells, by `weights` (new cell, cell)."""
+        mix = sparse.kron(sparse.csr_array(weights), sparse.eye_array(self.shape[1]), "csr")
+        return TermSum(mix.astype(np.float32) @ self.design, self.coefficients, len(weights))
+
+    def at(self, cells: np.ndarray, levels: np.ndarray) -> "TermSum":
+        """The sum at some cells and levels only, given by their positions."""
+        rows = np.add.outer(cells * self.shape[1], levels).ravel()
+        return TermSum(self.design[rows], self.coefficients, len(cells))
 
 
 @dataclass(frozen=True, eq=False)
 class CellSkills:
-    """Each term says what it adds in a cell, and the family turns that into points."""
+    """Draws of the skills and of log ν in each cell of a population, whether sampled or not.
+
+    Its methods take `weights` (scope, cell), whose rows sum to 1. Chances are computed in each
+    cell and then averaged, which is post-stratification (Gelman and Little 1997).
+    """
 
     family: Grade
-    skills: Sum
-    ties: Sum
+    skills: TermSum
+    ties: TermSum
 
     @classmethod
     def of(cls, model: Model, draws: Draws, cells: pd.DataFrame, period: int = -1) -> "CellSkills":
-        """In the latest period, unless another is given."""
+        """For all of the model's items, in the latest period unless another is given."""
         period %= max(len(model.counts.periods), 1)
-        skills, ties = (
-            Sum.of(model, draws, kind, Rows.crossing(cells, levels, period), len(cells))
-            for kind, levels in (("skill", model.n_items), ("ties", len(model.family.cuts)))
-        )
+        at_items = Rows.crossing(cells, model.n_items, period)
+        at_cuts = Rows.crossing(cells, len(model.family.cuts), period)
+        skills = TermSum.of(model, draws, "skill", at_items, len(cells))
+        ties = TermSum.of(model, draws, "ties", at_cuts, len(cells))
         return cls(model.family.pairs, skills, ties)
 
+    def among(self, items: np.ndarray) -> "CellSkills":
+        """For the items at these positions only, in this order."""
+        return replace(self, skills=self.skills.at(np.arange(self.skills.cells), items))
+
     def mean_skills(self, weights: np.ndarray) -> np.ndarray:
-        """Averaged over cells by `weights` (scope, cell), and centred: (scope, item, draw)."""
+        """Skills averaged over each scope's cells, and centred on zero: (scope, item, draw)."""
         skills = self.skills.mixed(weights)()
         skills -= skills.mean(axis=1, keepdims=True)
         return skills
@@ -87,80 +116,85 @@ class CellSkills:
     def scored(
         self, weights: np.ndarray, opponents: np.ndarray | None = None, label: str | None = None
     ) -> Scored:
-        """Against all items, or against `opponents`, in the scopes of `weights` (scope, cell)."""
-        own, mix = self._used(weights)
-        _, items, draws = own.skills.shape
-        faced = np.ones(items, np.float32) if opponents is None else opponents.astype(np.float32)
-        few, shape = items <= self.family.most_met, (len(weights), items, draws)
-        play = self.family.round_robin if few else self.family.round_robin_on_grid
-        score, ties = np.empty(shape, np.float32), np.empty((len(weights), draws), np.float32)
-        rank = np.empty(shape, np.int16 if items < 2**15 else np.int32)
+        """A round robin: score[i] = Σ_cell weight · Σ_{j ≠ i} (P(i beats j) + ½ P(i ties j)).
 
-        def fill(batch: slice) -> np.ndarray | None:
-            played = play(own.skills(batch), own.ties(batch), faced)
-            score[..., batch] = points = np.tensordot(mix, played.points, 1)
-            rank[..., batch], ties[:, batch] = ranks(points), mix @ played.ties
-            return None if played.wins is None else np.tensordot(mix, played.wins, 1)
+        `opponents` is a mask of the items j that count, by default all. `label` names the
+        progress bar.
+        """
+        weighted, weights = self._with_weight(weights)
+        _, n_items, n_draws = weighted.skills.shape
+        faced = np.ones(n_items, np.float32) if opponents is None else opponents.astype(np.float32)
+        few_items = n_items <= self.family.most_met
+        play = self.family.round_robin if few_items else self.family.round_robin_on_grid
 
-        wins: list[Any] = in_threads(fill, own._batches(), label)
-        return Scored(
-            score, rank, ties, np.array(wins).sum(axis=0, dtype=float) / draws if few else None
-        )
+        score = np.empty((len(weights), n_items, n_draws), np.float32)
+        rank = np.empty(score.shape, np.int16 if n_items < 2**15 else np.int32)
+        ties = np.empty((len(weights), n_draws), np.float32)
 
-    def wins(self, weights: np.ndarray, items: np.ndarray) -> np.ndarray:
-        """The posterior mean of P(row beats column) among `items`, over cells by `weights`."""
-        own, mix = self._used(weights[None], items)
-        total, faced = np.zeros((len(items), len(items))), np.ones(len(items), np.float32)
-        for batch in own._batches():
-            played = self.family.round_robin(own.skills(batch), own.ties(batch), faced)
-            total += np.tensordot(mix[0], np.asarray(played.wins), 1)
-        return total / own.skills.shape[-1]
+        def play_batch(batch: slice) -> np.ndarray | None:
+            played = play(weighted.skills(batch), weighted.ties(batch), faced)
+            points = np.tensordot(weights, played.points, 1)
+            score[..., batch] = points
+            rank[..., batch] = ranks(points)
+            ties[:, batch] = weights @ played.ties
+            return None if played.wins is None else np.tensordot(weights, played.wins, 1)
+
+        wins_by_batch: list[Any] = in_threads(play_batch, weighted._batches(), label)
+        wins = np.sum(wins_by_batch, axis=0, dtype=float) / n_draws if few_items else None
+        return Scored(score, rank, ties, wins)
+
+    def wins(self, weights: np.ndarray) -> np.ndarray:
+        """The posterior mean of P(item beats opponent), without ties: (scope, item, opponent)."""
+        weighted, weights = self._with_weight(weights)
+        _, n_items, n_draws = weighted.skills.shape
+        faced = np.ones(n_items, np.float32)
+        total = np.zeros((len(weights), n_items, n_items))
+        for batch in weighted._batches():
+            played = self.family.round_robin(weighted.skills(batch), weighted.ties(batch), faced)
+            total += np.tensordot(weights, np.asarray(played.wins), 1)
+        return total / n_draws
 
     def points(self, weights: np.ndarray, pairs: np.ndarray) -> np.ndarray:
-        """What the first of each pair of items expects from meeting the second: (pair, draw)."""
-        own, mix = self._used(weights[None], pairs.ravel())
+        """P(a beats b) + ½ P(a ties b), for each row (a, b) of `pairs`: (scope, pair, draw)."""
+        items, position = np.unique(pairs, return_inverse=True)
+        a, b = position.reshape(-1, 2).T
+        weighted, weights = self.among(items)._with_weight(weights)
+        points = np.empty((len(weights), len(pairs), weighted.skills.shape[-1]), np.float32)
 
-        def play(batch: slice) -> np.ndarray:
-            skills, ties = own.skills(batch), own.ties(batch).repeat(len(pairs), axis=0)
-            met = skills.reshape(len(ties), 2, -1)
-            points = self.family.round_robin(met, ties, np.ones(2, np.float32)).points[:, 0]
-            return np.tensordot(mix[0], points.reshape(len(skills), len(pairs), -1), 1)
+        def play_batch(batch: slice) -> None:
+            skills = weighted.skills(batch)
+            ties = weighted.ties(batch).swapaxes(0, 1)[:, :, None]  # (cut, cell, 1, draw)
+            step = max(_VALUES_IN_CACHE // skills[:, 0].size, 1)
+            for start in range(0, len(pairs), step):
+                some = slice(start, start + step)
+                gap = skills[:, a[some]] - skills[:, b[some]]
+                in_cells = _expected_points(self.family, gap, ties)
+                points[:, some, batch] = np.tensordot(weights, in_cells, 1)
 
-        return np.hstack(in_threads(play, own._batches()))
+        in_threads(play_batch, weighted._batches())
+        return points
 
-    def _used(
-        self, weights: np.ndarray, items: np.ndarray | None = None
-    ) -> tuple["CellSkills", np.ndarray]:
-        """Only the cells that have weight, and only these items."""
+    def _with_weight(self, weights: np.ndarray) -> tuple["CellSkills", np.ndarray]:
+        """The same skills and weights, without the cells that no scope gives any weight."""
         used = np.flatnonzero(weights.any(axis=0))
-        cells = sparse.eye_array(weights.shape[1], format="csr")[used].toarray()
-        own = replace(self, skills=self.skills.mixed(cells, items), ties=self.ties.mixed(cells))
-        return own, weights[:, used].astype(np.float32)
+        skills = self.skills.at(used, np.arange(self.skills.shape[1]))
+        ties = self.ties.at(used, np.arange(self.ties.shape[1]))
+        return replace(self, skills=skills, ties=ties), weights[:, used].astype(np.float32)
 
     def _batches(self) -> list[slice]:
-        step = int(np.clip(_MOST_HELD // self.skills.design.shape[0] // 8 * 8, 8, _BATCH))
-        return [slice(start, start + step) for start in range(0, self.skills.shape[-1], step)]
+        """Slices of the draws. Their size is a multiple of 8, which suits the compiled loops."""
+        cells, items, draws = self.skills.shape
+        affordable = _MOST_VALUES_IN_A_BATCH // (cells * items) // 8 * 8
+        size = int(np.clip(affordable, 8, _DRAWS_IN_A_BATCH))
+        return [slice(start, start + size) for start in range(0, draws, size)]
 
 
-def ranks(scores: np.ndarray) -> np.ndarray:
-    """Positions by score along the middle axis, 1 being best."""
-    if scores.shape[1] <= _MOST_COUNTED:
-        return _counted_ranks(scores)
-    order = np.argsort(np.ascontiguousarray(-scores.swapaxes(1, 2)))
-    rank = np.empty(order.shape, dtype=np.int32)
-    np.put_along_axis(rank, order, np.arange(1, order.shape[-1] + 1), axis=-1)
-    return rank.swapaxes(1, 2)
-
-
-@njit(cache=True, nogil=True)
-def _counted_ranks(scores: np.ndarray) -> np.ndarray:
-    scopes, items, draws = scores.shape
-    rank = np.ones(scores.shape, dtype=np.int16)
-    for scope in range(scopes):
-        for i in range(items):
-            for j in range(i):
-                for d in range(draws):
-                    behind = scores[scope, j, d] >= scores[scope, i, d]
-                    rank[scope, i, d] += behind
-                    rank[scope, j, d] += not behind
-    return rank
+def _expected_points(family: Grade, gap: np.ndarray, ties: np.ndarray) -> np.ndarray:
+    """P(win) + ½ P(tie) at each gap in skill η. `ties` has the log ν of each cut in turn."""
+    if family != PAIR:
+        win, tie, _ = family.results(gap, *ties)
+        return win + tie / 2
+    # Davidson's (1970) odds are exp(η) : ν : exp(−η). Written out, they take a tenth of the time.
+    win = np.exp(gap.clip(-_WIDEST_GAP, _WIDEST_GAP))
+    nu = np.exp(ties[0])
+    return (win + nu / 2) / (win + nu + 1 / win)

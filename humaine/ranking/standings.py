@@ -1,5 +1,6 @@
 """One dimension, post-stratified: draws of every score and rank in every scope."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,9 +11,11 @@ from humaine.inference import Posterior
 from humaine.model import Counts
 from humaine.model.terms.term import Draws
 from humaine.population import Match, Population, match
+from humaine.ranking import elo
+from humaine.ranking.ranks import ranks
 from humaine.ranking.sample import raters_in, sample_cells
 from humaine.ranking.scopes import Strata
-from humaine.ranking.skills import CellSkills, Scored, ranks
+from humaine.ranking.skills import CellSkills, Scored
 from humaine.spec import Spec
 
 _MOST_SCORES = 400_000_000
@@ -71,6 +74,36 @@ class Standings:
     def rank(self) -> np.ndarray:
         """(scope, item, draw)."""
         return self.scored.rank
+
+    @property
+    def games(self) -> int:
+        """The number of opponents that each item meets. A win rate is a score divided by it."""
+        return len(self.items) - 1
+
+    @property
+    def tie_rate(self) -> np.ndarray:
+        """The chance that two items picked at random tie: (scope, draw)."""
+        return self.scored.ties
+
+    def skill(self, scopes: Sequence[int] | slice = slice(None)) -> np.ndarray:
+        """The mean skill over each scope's cells: (scope, item, draw)."""
+        return self.cell_skills().mean_skills(self.strata.weights[scopes])
+
+    def rating(self, anchor: tuple[int, float] | None = None) -> np.ndarray:
+        """On LMArena's scale: (scope, item, draw).
+
+        `anchor` is an item's position and its mean rating. Without one, ratings average 1000.
+        """
+        ratings = elo.ratings(self.score)
+        if anchor is None:
+            return ratings + 1000
+        item, rating = anchor
+        shift = rating - ratings[:, item].mean(axis=-1, dtype=float)
+        return ratings + shift[:, None, None]
+
+    def win(self, scopes: Sequence[int], pairs: np.ndarray) -> np.ndarray:
+        """P(a beats b), a tie counting half, for each (a, b) in `pairs`: (scope, pair, draw)."""
+        return self.cell_skills().points(self.strata.weights[scopes], pairs)
 
     def shift(self, scope: int) -> np.ndarray:
         """Rank in the scope's parent minus rank in the scope: (item, draw)."""

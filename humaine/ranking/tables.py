@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from humaine.errors import InputError
-from humaine.ranking import elo
+from humaine.ranking.ranks import places
 from humaine.ranking.sample import item_support
 from humaine.ranking.scopes import Scope
 from humaine.ranking.standings import Standings
@@ -37,14 +37,9 @@ def by_scope_and_item(
     return table.assign(**{name: np.ravel(values) for name, values in columns.items()})
 
 
-def places(scores: np.ndarray) -> np.ndarray:
-    """Whole-number positions along the last axis, 1 for the highest."""
-    return 1 + np.argsort(np.argsort(-scores, axis=-1, kind="stable"), axis=-1)
-
-
 def leaderboard(standings: Standings) -> pd.DataFrame:
     """Every scope's leaderboard, best first."""
-    skill = standings.cell_skills().mean_skills(standings.strata.weights)
+    skill = standings.skill()
     votes, raters = item_support(standings.posterior.model.counts, standings.fitted_cells)
     scores = summary_columns("score", standings.score)
     expected, low, high = summary(standings.rank)
@@ -72,11 +67,7 @@ def leaderboard(standings: Standings) -> pd.DataFrame:
 
 def ratings(standings: Standings, anchor: tuple[int, float] | None) -> pd.DataFrame:
     """On LMArena's scale, in the leaderboard's order. Without an anchor their mean is 1000."""
-    drawn = elo.ratings(standings.score)
-    shift = (
-        1000 if anchor is None else anchor[1] - drawn[:, anchor[0], None].mean(axis=-1, dtype=float)
-    )
-    columns = {name: values + shift for name, values in summary_columns("rating", drawn).items()}
+    columns = summary_columns("rating", standings.rating(anchor))
     return best_first(
         by_scope_and_item(standings.strata.scopes, standings.items, columns), standings
     )
@@ -123,7 +114,7 @@ def win_probabilities(standings: Standings, scope: int, top: int | None) -> pd.D
     """P(item beats opponent), with the best item first. The rest of each pair's 1 is ties."""
     best, known = _leading(standings, scope, top), standings.scored.wins
     if known is None:
-        wins = standings.cell_skills().wins(standings.strata.weights[scope], best)
+        wins = standings.cell_skills().among(best).wins(standings.strata.weights[[scope]])[0]
     else:
         wins = known[scope][np.ix_(best, best)]
     np.fill_diagonal(wins, np.nan)

@@ -12,7 +12,7 @@ from scipy.stats import rankdata
 
 import humaine
 from humaine.model.families import PAIR
-from humaine.ranking.skills import CellSkills, Sum
+from humaine.ranking.skills import CellSkills, TermSum
 from tests.studies import cast, make_truth
 
 AXES = {"country": ("UK", "US"), "age": ("old", "young"), "region": ("north", "south")}
@@ -142,7 +142,9 @@ def test_a_contrast_is_a_difference_in_score(fit):
 def test_scores_sum_to_the_number_of_pairs_however_far_apart_the_skills(seed, items, spread):
     rng = np.random.default_rng(seed)
     skills, ties = (
-        Sum(sparse.eye_array(2 * n, dtype=np.float32), [rng.normal(0, sd, (10, 2 * n))], 2)
+        TermSum(
+            sparse.eye_array(2 * n, dtype=np.float32).tocsr(), [rng.normal(0, sd, (10, 2 * n))], 2
+        )
         for n, sd in [(items, spread), (1, 2)]
     )
     score, rank, *_ = CellSkills(PAIR, skills, ties).scored(rng.dirichlet([1, 1], size=2))

@@ -1,0 +1,87 @@
+"""Whether a fit can be trusted."""
+
+from os import PathLike
+
+import pandas as pd
+
+from humaine import evidence
+from humaine.api import saved
+from humaine.api.methods.base import FitBase
+from humaine.api.sensitivity import sensitivity
+from humaine.api.view import (
+    PopulationLike,
+    saved_file,
+    stack,
+)
+from humaine.errors import InputError
+from humaine.evidence import Check, held_out
+from humaine.evidence.pointwise import FOLDS, predictions_compared, same_votes
+from humaine.ranking import Standings
+from humaine.seeds import stream
+
+
+class Checks(FitBase):
+    """Part of `Fit`."""
+
+    def checks(self) -> tuple[Check, ...]:
+        """Checks of the engine, the model and the design, for each dimension."""
+        return self._cache.get(
+            "checks", lambda: evidence.run_checks(self.posteriors, self.provenance.sided)
+        )
+
+    def cautions(self) -> list[str]:
+        """The warnings about the engine and the design that fitting gave."""
+        return list(evidence.cautions(self.posteriors))
+
+    def held_out(self, folds: int = FOLDS, *, dimension: str | None = None) -> pd.DataFrame:
+        """Log loss per vote on folds of whole raters, with and without each axis.
+
+        Each fold is predicted from the posterior mode of the others. ``gain`` is how much the loss
+        rises ``without`` the axis, and ``gain_se`` its error, clustered by rater. An axis predicts
+        something when its gain is clearly above zero. Gains of a thousandth are usual for real
+        effects, as a single vote is mostly noise.
+        """
+
+        def loss(name: str) -> pd.DataFrame:
+            model = self.posteriors[name].model
+            rng = stream(self.spec.seed, "folds", name)
+            return self._cache.get(
+                ("held_out", name, folds), lambda: held_out.held_out(model, folds, rng)
+            )
+
+        return stack({name: loss(name) for name in self._names(dimension)})
+
+    def compare_predictions(
+        self, other: FitBase | str | PathLike[str], *, dimension: str | None = None
+    ) -> pd.DataFrame:
+        """Does this fit or `other`, of the same votes under another spec, predict them better?
+
+        Both are fitted again without each of five folds of whole clusters. ``gain`` is how much
+        lower this one's log loss per vote is, and ``gain_se`` the error of that.
+        """
+        if not isinstance(other, FitBase):
+            other = FitBase(*saved.read(saved_file(other)))
+        tables = {}
+        for name in self._names(dimension):
+            own, theirs = self.posteriors[name], other.posteriors.get(name)
+            if theirs is None or not same_votes(own.model.counts, theirs.model.counts):
+                raise InputError(f"The two fits do not have the same votes on {name!r}.")
+            if own.extension is not None or theirs.extension is not None:
+                raise InputError("Draws from your own extension cannot be fitted again here.")
+            tables[name] = predictions_compared(own.model, theirs.model)
+        return stack(tables)
+
+    def sensitivity(
+        self, *, population: PopulationLike = None, dimension: str | None = None
+    ) -> pd.DataFrame:
+        """The leaderboard under each other ``choice``: ``sensitivity.csv``.
+
+        It tries other priors, clusters and populations, and leaves out the most influential 2% of
+        the raters. ``moved`` is the change in score, and ``places`` are those gained.
+        """
+        chosen = self.view(population).population
+
+        def rows(name: str, standings: Standings) -> pd.DataFrame:
+            return sensitivity(standings, chosen, name, self.spec.min_group_size)
+
+        return self._table("sensitivity", rows, population, dimension)
