@@ -103,7 +103,7 @@ def test_without_axes_the_tables_of_groups_are_empty():
     fit = humaine.fit(written("a>b, b=c"))
     assert fit.heterogeneity().empty
     assert fit.rank_shift().empty
-    assert fit.parameters()["parameter"].tolist() == ["nu", "skill_sd"]
+    assert fit.parameters()["parameter"].tolist() == ["skill_sd", "nu"]
 
 
 def test_by_none_gives_a_humaine_file_no_leaderboards_of_countries():
