@@ -3,6 +3,9 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from importlib.util import find_spec
+from threading import Event
+
+_ON_COMMAND_LINE = Event()
 
 
 class InputError(ValueError):
@@ -11,6 +14,28 @@ class InputError(ValueError):
 
 class HumaineWarning(UserWarning):
     """A result was computed, and something about it deserves a look."""
+
+
+@contextmanager
+def on_command_line() -> Iterator[None]:
+    """Meanwhile, `option` gives flags."""
+    _ON_COMMAND_LINE.set()
+    try:
+        yield
+    finally:
+        _ON_COMMAND_LINE.clear()
+
+
+def option(name: str, value: object = None) -> str:
+    """A setting as the user would type it: ``--by age`` in a command, ``by="age"`` in Python."""
+    if _ON_COMMAND_LINE.is_set():
+        flag = f"--{name.replace('_', '-')}"
+        if value is None or value is True:
+            return flag
+        return f"{flag} {','.join(map(str, value)) if isinstance(value, list) else value}"
+    if value is None:
+        return f"{name}="
+    return f'{name}="{value}"' if isinstance(value, str) else f"{name}={value!r}"
 
 
 def listing(names: Iterable[object], most: int = 8) -> str:

@@ -14,7 +14,7 @@ from typing import Annotated
 import typer
 
 from humaine.cli.terminal import escaping, refuse, warn
-from humaine.errors import HumaineWarning, InputError
+from humaine.errors import HumaineWarning, InputError, on_command_line
 from humaine.progress import narrating
 
 COMMANDS = (
@@ -66,7 +66,13 @@ def main(args: list[str] | None = None) -> None:
     """Run a command. Refused input exits with status 2 and no traceback."""
     if args is None:  # The process is ours, and its last collections would take a second.
         atexit.register(gc.freeze)
-    with _collecting_seldom(), escaping(), narrating(), warnings.catch_warnings():
+    with (
+        _collecting_seldom(),
+        escaping(),
+        narrating(),
+        on_command_line(),
+        warnings.catch_warnings(),
+    ):
         warnings.simplefilter("default", HumaineWarning)
         warnings.simplefilter("ignore", SyntaxWarning)  # From trueskill's source, if not compiled.
         warnings.showwarning = lambda message, *_, **__: warn(str(message))
