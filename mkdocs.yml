@@ -79,4 +79,4 @@ nav:
       - reference/settings.md
       - reference/study.md
       - reference/python.md
-      - upgrading.md
+      - CHANGELOG.md
