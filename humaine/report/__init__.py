@@ -12,6 +12,7 @@ _HOMES = {
     "plot_rank_shift": "figures.slopes",
     "plot_representation": "figures.groups",
     "plot_scores": "figures.scores",
+    "plot_shift_intervals": "figures.shifts",
     "plot_shift_map": "figures.matrices",
     "plot_tie_rates": "figures.groups",
     "plot_win_probabilities": "figures.matrices",

@@ -51,7 +51,7 @@ def boards(fit: Fit, dimension: str) -> Boards:
 
 @once_per_fit
 def shifts(fit: Fit, dimension: str) -> Boards:
-    """``shift`` and ``parent_rank`` from `Fit.rank_shift`, and a ``grade`` of the shift.
+    """`Fit.rank_shift`, with a ``grade`` of each shift.
 
     A shift that is not supported is tentative if its axis passes and its interval excludes zero.
     """
@@ -63,8 +63,7 @@ def shifts(fit: Fit, dimension: str) -> Boards:
         passes = table["axis"].isin([ALL if axis == fit.spec.within else axis for axis in passing])
         tentative = passes & (table["shift_low"] * table["shift_high"] > 0)
         grade = np.select([table["supported"], tentative], [SUPPORTED, TENTATIVE])
-    graded = table[[*Scope._fields, "item", "shift", "parent_rank"]].assign(grade=grade)
-    return _spread(graded, whole.scopes[1:], whole.items)
+    return _spread(table.assign(grade=grade), whole.scopes[1:], whole.items)
 
 
 @dataclass(frozen=True)

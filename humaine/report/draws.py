@@ -20,13 +20,24 @@ def is_level(ahead: np.ndarray) -> np.ndarray:
     return (ahead < SURE) & (ahead > 1 - SURE)
 
 
+def rank_draws(fit: Fit, dimension: str, scope: Scope, items: Sequence[str]) -> np.ndarray:
+    """The ranks of these items among all, as (item, draw)."""
+    standings = view(fit).standings[dimension]
+    fitted = pd.Index(standings.items).get_indexer(items)
+    return standings.rank[standings.strata.scopes.index(scope), fitted]
+
+
+def level_in_turn(ranks: np.ndarray) -> np.ndarray:
+    """For each row of (item, draw) but the last: is its item level with the next row's?"""
+    return is_level((ranks[:-1] < ranks[1:]).mean(axis=-1))
+
+
 @once_per_fit
 def level_with_next(fit: Fit, dimension: str, scope: Scope) -> np.ndarray:
     """For each place in a scope's leaderboard but the last: is its item level with the next?"""
     standings = view(fit).standings[dimension]
     at = standings.strata.scopes.index(scope)
-    ranks = standings.rank[at, order(standings, at)]
-    return is_level(np.count_nonzero(ranks[:-1] < ranks[1:], axis=-1) / ranks.shape[-1])
+    return level_in_turn(standings.rank[at, order(standings, at)])
 
 
 @once_per_fit

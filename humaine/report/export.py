@@ -1,13 +1,13 @@
 """Tables as Markdown and LaTeX, in which users' text stays text."""
 
 import re
-import unicodedata
 import warnings
 from collections.abc import Callable
 
 import pandas as pd
 
 from humaine.errors import HumaineWarning, listing
+from humaine.report.latex_text import NEEDS_FONT, escaped
 from humaine.report.text import chance, one_line
 
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>|&~$#!@]|(?<=\w):(?=\S)|(?<=www)\.")
@@ -20,37 +20,6 @@ _HEADERS = {
     "noise_floor_high": "Noise, 95th percentile", "item_a": "Item A", "item_b": "Item B",
 }  # fmt: skip
 _CHANCES = ("p_best", "p_top", "p_better")
-_GREEK = "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ"
-_SYMBOLS = {
-    "≥": "geq", "≤": "leq", "≠": "neq", "≈": "approx", "±": "pm", "×": "times", "∞": "infty",
-    "→": "rightarrow", "←": "leftarrow", "ς": "varsigma",
-}  # fmt: skip
-
-
-def _greek(letter: str) -> str:
-    name = unicodedata.name(letter).split()[-1].replace("LAMDA", "LAMBDA")
-    return name.capitalize() if letter.isupper() else name.lower()
-
-
-# Styler's own escaping leaves brackets, dashes, <, >, | and all of Unicode as they are.
-_LATEX = str.maketrans(
-    {letter: rf"\{letter}" for letter in "&%$#_{}"}
-    | {letter: f"{{{letter}}}" for letter in "[]*"}  # After \\, these would start an argument.
-    | {letter: rf"$\{name}$" for letter, name in _SYMBOLS.items()}
-    | {letter: rf"$\{_greek(letter)}$" for letter in _GREEK}
-    | {
-        "−": "$-$",
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-        "`": r"\textasciigrave{}",
-    }
-)
-# All but what pdfLaTeX sets with no package: most of Latin-1 and Latin Extended-A.
-_NEEDS_FONT = re.compile("[^ -~\xa0-\u017e–—‘’“”…€†]|[«»ÐÞðþĄąĐđĘęĦħĮįĸĿŀŉŊŋŦŧŲų]")
 
 
 def to_markdown(table: pd.DataFrame, digits: int = 2, caption: str | None = None) -> str:
@@ -95,13 +64,13 @@ def to_latex(table: pd.DataFrame, digits: int = 2, caption: str | None = None) -
     rows, numeric = _cells(table, digits, "−")
     if _is_ours(rows.columns):
         rows, numeric = _for_a_paper(table, rows, numeric)
-    styler = rows.set_axis(range(rows.shape[1]), axis=1).style.format(_latex).hide(axis="index")
-    styler.format_index(lambda at: _latex(rows.columns[at]), axis="columns")
+    styler = rows.set_axis(range(rows.shape[1]), axis=1).style.format(escaped).hide(axis="index")
+    styler.format_index(lambda at: escaped(rows.columns[at]), axis="columns")
     long = bool(caption) and len(rows) > _LONGEST_FLOAT
     text = styler.to_latex(
         column_format="".join("r" if right else "l" for right in numeric),
         hrules=True,
-        caption=_latex(caption) if caption else None,
+        caption=escaped(caption) if caption else None,
         environment="longtable" if long else None,
         position_float="centering" if caption and not long else None,
     )
@@ -137,11 +106,6 @@ def _cells(table: pd.DataFrame, digits: int, minus: str) -> tuple[pd.DataFrame, 
 
 def _markdown(text: object) -> str:
     return _MARKDOWN.sub(r"\\\g<0>", one_line(text))
-
-
-def _latex(text: object) -> str:
-    line = unicodedata.normalize("NFC", one_line(text))
-    return re.sub("-(?=-)", "-{}", line.translate(_LATEX))
 
 
 def _is_ours(names: pd.Index) -> bool:
@@ -180,7 +144,7 @@ def _worded(column: pd.Series, word: Callable[[float], str]) -> pd.Series:
 
 
 def _engine_needed(text: str) -> str:
-    if not (letters := list(dict.fromkeys(_NEEDS_FONT.findall(text.replace("\n", " "))))):
+    if not (letters := list(dict.fromkeys(NEEDS_FONT.findall(text.replace("\n", " "))))):
         return ""
     advice = "LuaLaTeX or XeLaTeX, with \\usepackage{fontspec} and a \\setmainfont that has them"
     message = f"pdfLaTeX cannot set {listing(letters, 3)}. Compile this table with {advice}."

@@ -1,4 +1,7 @@
-"""The look of every figure: colours that survive grey and colour blindness, and plain text."""
+"""Colours that survive grey and colour blindness, and the look of the figures written to files.
+
+The ``plot_`` functions follow the caller's ``rcParams``. A run's folder sets those of `styled`.
+"""
 
 from contextlib import AbstractContextManager
 from functools import cache
@@ -24,6 +27,7 @@ _FONTS = ("DejaVu Sans", "Noto Sans CJK JP", "Arial Unicode MS", "Microsoft YaHe
 def _settings() -> dict[Any, Any]:
     installed = set(font_manager.get_font_names())
     return {
+        "figure.figsize": mpl.rcParamsDefault["figure.figsize"],
         "font.family": [*(name for name in _FONTS if name in installed), "sans-serif"],
         "font.sans-serif": ["DejaVu Sans", "Verdana"],  # An SVG repeats this list on each text.
         "font.size": FONT_SIZE,
@@ -38,9 +42,10 @@ def _settings() -> dict[Any, Any]:
         "axes.spines.right": False,
         "axes.spines.top": False,
         "axes.titlelocation": "left",
-        "axes.titlesize": 11,
+        "axes.titlesize": 12,
         "axes.titleweight": "bold",
         "grid.color": GRID,
+        "legend.fontsize": 8,
         "legend.frameon": False,
         "xtick.color": FAINT,
         "xtick.labelcolor": MUTED,

@@ -64,7 +64,7 @@ def test_slopes_stand_beside_the_share_explained(guided, page):
 
 @pytest.mark.parametrize("name", sorted(PLOTS))
 def test_a_prediction_is_marked_in_every_figure_that_names_it(guided, name):
-    options = {"by": "age"} if name == "plot_rank_shift" else {}
+    options = {"by": "age"} if name in ("plot_rank_shift", "plot_shift_intervals") else {}
     ax = PLOTS[name](guided, ax=Figure(), **options)
     assert_legible(ax)
     text = " ".join(texts(ax))

@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 
 from humaine import HumaineWarning
 from humaine.report import to_latex, to_markdown
-from humaine.report.export import _NEEDS_FONT, _latex
+from humaine.report.latex_text import NEEDS_FONT, escaped
 from tests.report.names import AWKWARD
 
 TABLE = pd.DataFrame(
@@ -90,7 +90,7 @@ def compiled(folder, engine, table, preamble=""):
 def test_pdflatex_sets_every_table_that_gets_no_warning(fit, tmp_path, recwarn):
     letters = []
     for letter in map(chr, [*range(0x21, 0x7F), *range(0xA1, 0x180), *range(0x391, 0x3CA)]):
-        letters += [letter] * (not _NEEDS_FONT.search(_latex(letter)))
+        letters += [letter] * (not NEEDS_FONT.search(escaped(letter)))
     names = ["α-tuned ≥ 7B", "Łódź – “x” … € ≤≠≈∞→←", *AWKWARD, *letters]
     tables = [
         to_latex(pd.DataFrame({"item": names}), caption="Long, 95% & more"),

@@ -1,5 +1,7 @@
+import re
 from dataclasses import replace
 from functools import partial
+from inspect import signature
 from itertools import combinations
 from xml.etree import ElementTree
 
@@ -16,20 +18,29 @@ from matplotlib.text import Text
 import humaine
 from humaine import report
 from humaine.report.figures.files import write_figures
-from humaine.report.figures.lettering import Label
 from humaine.report.saving import file_names, save_figure
-from humaine.report.style import styled
 from humaine.report.text import chance, label, labels
 from tests.report.names import ALIKE, AWKWARD, SMALL_GROUP
 from tests.studies import study
 
 PLOTS = {name: getattr(report, name) for name in dir(report) if name.startswith("plot_")}
 PLOTS["plot_rank_shift"] = partial(report.plot_rank_shift, by="region")
+PLOTS["plot_shift_intervals"] = partial(report.plot_shift_intervals, by="region")
 del PLOTS["plot_history"]  # It needs periods: see test_explanations.py.
 
 
 def texts(ax):
     return [text.get_text() for text in ax.texts]
+
+
+def every_text(ax):
+    """With the title, and the name and numbers of the scale."""
+    found = [*ax.texts, *(t for t in ax.get_children() if t not in ax.texts and type(t) is Text)]
+    if ax.xaxis.get_visible():
+        low, high = ax.get_xlim()
+        numbers = [t for t in ax.get_xticklabels() if low <= t.get_position()[0] <= high]
+        found += [ax.xaxis.label, *numbers]
+    return [text for text in found if text.get_text().strip()]
 
 
 def segments(ax):
@@ -39,7 +50,8 @@ def segments(ax):
 def assert_legible(ax):
     """No text leaves the figure, and none lies on another."""
     renderer = FigureCanvasAgg(ax.figure).get_renderer()
-    found = {t: t.get_window_extent(renderer).padded(-1) for t in ax.texts if t.get_text().strip()}
+    ax.figure.draw_without_rendering()
+    found = {t: t.get_window_extent(renderer).padded(-1) for t in every_text(ax)}
     for text, box in found.items():
         assert all(ax.figure.bbox.contains(*corner) for corner in box.corners()), text
     ends = np.array([box.extents for box in found.values()])
@@ -58,6 +70,64 @@ def test_every_figure_is_legible_says_simulated_and_withholds_small_groups(fit, 
     assert SMALL_GROUP not in " ".join(texts(ax))
 
 
+JOURNAL = {"font.family": "serif", "font.size": 7}
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("name", PLOTS)
+def test_every_figure_reads_in_a_column_in_the_users_font(fit, name):
+    layout = "constrained" if len(name) % 2 else None  # Either must do.
+    with matplotlib.rc_context(JOURNAL):
+        ax = Figure(figsize=(3.4, 2.6), layout=layout).subplots()
+        PLOTS[name](fit, notes=False, ax=ax)
+        assert_legible(ax)
+    assert ax.bbox.width > 0.3 * ax.figure.bbox.width
+    assert {text.get_fontfamily()[0] for text in every_text(ax)} == {"serif"}
+    sizes = [text.get_fontsize() for text in every_text(ax)]
+    assert min(sizes) >= 6 and max(sizes) == np.median(sizes) == 7
+    assert not ax.get_title("left") and not re.search(r"Simulated|\w\.$", "\n".join(texts(ax)))
+
+
+def test_a_figure_keeps_its_width_and_grows_with_its_rows(fit):
+    few, all_ = (report.plot_scores(fit, top=n, ax=Figure((3.4, 1))) for n in (2, 5))
+    assert_legible(all_)
+    assert few.figure.get_figwidth() == all_.figure.get_figwidth() == pytest.approx(3.4)
+    assert 1 < few.figure.get_figheight() < all_.figure.get_figheight()
+    with pytest.warns(humaine.HumaineWarning, match="too short for 5 rows"):
+        report.plot_scores(fit, notes=False, ax=Figure((3.4, 0.9)).subplots())
+
+
+@pytest.mark.parametrize(
+    "name", [name for name, plot in PLOTS.items() if "items" in signature(plot).parameters]
+)
+def test_chosen_items_keep_their_ranks_under_the_users_labels(fit, name):
+    names = fit.leaderboard(dimension="overall")["item"]
+    renamed = dict(zip(names, ["One", "Two", "Three", "Four", "Five"], strict=True))
+    ax = PLOTS[name](fit, items=names[[4, 1]], labels=renamed | {"north": "N"}, ax=Figure())
+    assert_legible(ax)
+    assert {"Two  2", "Five  5"} <= set(texts(ax))
+    assert not re.search("One|Three|Four|north", " ".join(texts(ax)))
+
+
+def test_shifts_are_drawn_with_their_intervals(fit):
+    ax = report.plot_shift_intervals(fit, "age", ax=Figure())
+    order = fit.leaderboard(dimension="overall")["item"]
+    table = fit.rank_shift(by="age", dimension="overall")
+    for drawn, (_, rows) in zip(segments(ax), table.groupby("group", sort=False), strict=True):
+        ends = rows.set_index("item").loc[order, ["shift_low", "shift_high"]]
+        assert np.array(drawn)[..., 0].tolist() == ends.to_numpy().tolist()
+    marks = [line for line in ax.lines if line.get_transform() is ax.transData]
+    filled = [x for line in marks if line.get_mfc() == line.get_color() for x in line.get_xdata()]
+    assert filled and sorted(filled) == sorted(table.query("supported")["shift"])
+
+
+def test_names_are_escaped_when_latex_sets_the_figure(fit):
+    with matplotlib.rc_context({"text.usetex": True}):
+        ax = report.plot_scores(fit, top=5, notes=False, ax=Figure())
+    assert r"\$a\$ costs \$5\_\{x\}\textasciicircum{}2" in " ".join(texts(ax))
+    assert all(text.get_usetex() for text in ax.texts)
+
+
 def test_129_items_are_legible():
     votes = study(items=129, axes={"age": ("young", "old")}, raters=500, each=12)
     fit = humaine.fit(votes, by="age", draws=500, heterogeneity=False)
@@ -67,9 +137,7 @@ def test_129_items_are_legible():
     ):
         assert_legible(ax)
         assert ax.get_ylim() == (128.5, -0.5)
-    assert "The best 20 of 129 items" in " ".join(
-        texts(report.plot_scores(fit, top=20, ax=Figure()))
-    )
+    assert "20 of the 129 items" in " ".join(texts(report.plot_scores(fit, top=20, ax=Figure())))
 
 
 def test_scores_are_the_leaderboard_on_the_given_axes(fit):
@@ -77,12 +145,13 @@ def test_scores_are_the_leaderboard_on_the_given_axes(fit):
     settings, size = dict(matplotlib.rcParams), tuple(right.figure.get_size_inches())
     ax = report.plot_scores(fit, group={"age": "old"}, dimension=fit.dimensions[1], ax=right)
     board = fit.leaderboard(by="age", dimension=fit.dimensions[1]).query("group == 'old'")
+    best = board["item"].iloc[0]
     assert ax is right and not left.has_data()
     assert np.array(segments(ax)[0])[..., 0] == pytest.approx(
         board[["score_low", "score_high"]].values
     )
     assert list(ax.lines[0].get_xdata()) == board["score"].tolist()
-    assert f"{label(board['item'].iloc[0])}  1" in texts(ax)
+    assert any(re.match(rf"{re.escape(best[:4])}.*  1$", x) for x in texts(ax))
     assert (dict(matplotlib.rcParams), tuple(ax.figure.get_size_inches())) == (settings, size)
 
 
@@ -156,7 +225,7 @@ def test_group_figures_draw_their_tables(fit):
 def test_names_stay_text_in_the_svg(fit, tmp_path):
     save_figure(report.plot_scores(fit, ax=Figure()).figure, tmp_path / "scores")
     lines = [node.text for node in ElementTree.parse(tmp_path / "scores.svg").findall(".//{*}text")]
-    assert {label(name) for name in AWKWARD} <= {line.rpartition("  ")[0] for line in lines}
+    assert {label(name, 60) for name in AWKWARD} <= {line.rpartition("  ")[0] for line in lines}
 
 
 @pytest.mark.parametrize("order", [1, -1])
@@ -178,6 +247,9 @@ def test_what_cannot_be_drawn_is_refused_with_the_cause(fit, plain):
     closed = replace(fit, spec=fit.spec.updated(min_group_size=5000))
     for draw, cause in [
         (partial(report.plot_scores, fit, group={"region": SMALL_GROUP}), "min_group_size"),
+        (partial(report.plot_scores, fit, items=["nobody"]), "no item 'nobody'"),
+        (partial(report.plot_scores, fit, items=[]), "at least one item"),
+        (partial(report.plot_scores, fit, labels=["A", "B"]), "labels maps names"),
         (partial(report.plot_scores, fit, top=0), "top must be"),
         (partial(report.plot_rank_shift, fit, "height"), "no axis 'height'"),
         (partial(report.plot_rank_shift, fit, "age", within="US"), "not formed within"),
@@ -225,22 +297,6 @@ def test_a_missing_font_is_warned_of_once(foreign, tmp_path):
     with pytest.warns(humaine.HumaineWarning, match="font lacks") as warned:
         write_figures(foreign, tmp_path)
     assert len(warned) == 1
-
-
-@pytest.mark.parametrize(
-    "style", [{}, {"ha": "right", "weight": "bold"}, {"rotation": 90, "rotation_mode": "anchor"}]
-)
-def test_quick_lettering_falls_where_matplotlibs_does(style):
-    @styled()
-    def inked(kind):
-        figure = Figure(figsize=(3, 3), dpi=150)
-        look = {"family": "DejaVu Sans", "size": 9, "va": "center_baseline", "clip_on": False}
-        figure.add_artist(kind(0.5, 0.5, "Łódź model 12", **look, **style))
-        (canvas := FigureCanvasAgg(figure)).draw()
-        where = np.argwhere(np.asarray(canvas.buffer_rgba())[..., 0] < 128)
-        return [*where.min(axis=0), *where.max(axis=0)]
-
-    assert inked(Label) == pytest.approx(inked(Text), abs=3)
 
 
 def test_a_party_of_one_country_is_drawn_against_that_country():

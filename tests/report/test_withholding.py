@@ -46,7 +46,7 @@ def test_the_next_smallest_group_keeps_its_ranking_and_loses_its_counts(fit):
     assert len(scopes["region north"]["rank"]) == 5 and scopes["age old"]["raters"] > 0
     assert "region north" not in part(page, "population")
     assert "by subtraction" in part(page, "groups")
-    assert "region north" not in [
+    assert "north" not in [
         text.get_text() for text in report.plot_representation(fit, ax=Figure()).texts
     ]
 

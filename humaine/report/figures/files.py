@@ -17,11 +17,13 @@ from humaine.report.figures.matrices import (
     plot_win_probabilities,
 )
 from humaine.report.figures.scores import plot_scores
+from humaine.report.figures.shifts import plot_shift_intervals
 from humaine.report.figures.slopes import plot_dimensions, plot_rank_shift
 from humaine.report.figures.subject import Subject
 from humaine.report.groups import Family, families, model_families
 from humaine.report.outcomes import outcomes
 from humaine.report.saving import file_names, save_figure
+from humaine.report.style import styled
 from humaine.report.withholding import counted_groups
 
 _Plots = Iterator[tuple[str, Callable[..., object]]]
@@ -38,8 +40,9 @@ def write_figures(fit: Fit, folder: Path, everything: bool = False) -> None:
             plots[inside + stem] = partial(plot, dimension=name)
     with warnings.catch_warnings(record=True, action="always") as caught:
         for stem, plot in plots.items():
-            figure = Figure()
-            plot(fit, ax=figure)
+            with styled():
+                figure = Figure()
+                plot(fit, ax=figure)
             save_figure(figure, folder / stem)
     # A font that lacks a name's letters lacks them in every figure.
     for message in {str(each.message): each.message for each in caught}.values():
@@ -70,8 +73,8 @@ def _of_one_dimension(subject: Subject, everything: bool) -> _Plots:
     names = file_names(family.name for family in drawn)
     for family in drawn:
         inside = None if family.parent == Scope() else family.parent.within
-        plot = partial(plot_rank_shift, by=family.axis, within=inside)
-        yield f"rank_shift_{names[family.name]}", plot
+        for stem, plot in (("rank_shift", plot_rank_shift), ("shifts", plot_shift_intervals)):
+            yield f"{stem}_{names[family.name]}", partial(plot, by=family.axis, within=inside)
 
 
 def _families(subject: Subject, everything: bool) -> list[Family]:

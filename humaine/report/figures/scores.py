@@ -7,17 +7,15 @@ from matplotlib.axes import Axes
 
 from humaine.api import Fit
 from humaine.api.view import PopulationLike
-from humaine.report.draws import level_with_next
-from humaine.report.figures.lettering import widest
-from humaine.report.figures.sheet import GAP, SMALL, Box, Sheet, Target, row_height
-from humaine.report.figures.subject import Subject, check_top
+from humaine.report.draws import level_in_turn, rank_draws
+from humaine.report.figures.rows import Scale, rows_sheet
+from humaine.report.figures.sheet import Target
+from humaine.report.figures.subject import Items, Labels, Subject
 from humaine.report.groups import MOST_DRAWN
 from humaine.report.histories import left
-from humaine.report.style import BLUE, styled
+from humaine.report.style import BLUE
 from humaine.report.text import chance, label
 from humaine.report.units import unit
-
-_RATING = "Rating, on LMArena's scale"
 
 
 def plot_scores(
@@ -27,10 +25,16 @@ def plot_scores(
     population: PopulationLike = None,
     dimension: str | None = None,
     top: int = MOST_DRAWN,
+    items: Items = None,
+    labels: Labels = None,
     title: str | None = None,
+    notes: bool = True,
     ax: Target = None,
 ) -> Axes:
-    """Draw `Fit.leaderboard`: scores or ratings with 95% intervals, win rates and P(best).
+    """Draw `Fit.leaderboard`: scores or ratings, with 95% intervals.
+
+    Columns at the right give P(best), the win rate and more, as far as there is room for them.
+    Fonts and their sizes are those of matplotlib's ``rcParams``.
 
     Parameters
     ----------
@@ -42,47 +46,51 @@ def plot_scores(
         By default, the first.
     top
         The most items to draw, from the best down.
+    items
+        The items to draw, in place of the `top` ones. They keep their scores and ranks among all.
+    labels
+        Other names for any items, groups, axes or dimensions, as in ``{"gpt-4-0613": "GPT-4"}``.
     title
         In place of the figure's own.
+    notes
+        False leaves out the figure's own title and its footnotes, for a paper that has a caption.
     ax
-        The axes to draw on; or an empty `Figure`, which is sized to fit. By default, a new
-        pyplot figure.
+        The axes to draw on. An empty `Figure` keeps its width, and is made as tall as the rows
+        need. By default, a new pyplot figure is treated in that way.
     """
-    subject = Subject.of(fit, population, dimension, title)
+    subject = Subject.of(fit, population, dimension, title, labels, notes)
     scope = subject.scope(group)
-    whole = subject.boards.frame(scope)
-    board = whole.head(check_top(top))
-    names, gone = subject.ranked_names(board["item"]), left(subject.fit, subject.dimension)
-    level = level_with_next(subject.fit, subject.dimension, scope)[: len(board)]
+    board = subject.rows(items, top, scope)
+    level = level_in_turn(rank_draws(subject.fit, subject.dimension, scope, board["item"]))
+    gone = left(subject.fit, subject.dimension)
     columns = {
         "Rating": [f"{rating:.0f}" for rating in board.get("rating", ())],
-        "Win rate": [f"{rate:.0%}" for rate in board["win_rate"]],
         "P(best)": list(map(chance, board["p_best"])),
-        "Next": np.where(level, "≈", ">").tolist(),
+        "Win rate": [f"{rate:.0%}" for rate in board["win_rate"]],
         "Last vote": [label(gone.get(item, ""), 14) for item in board["item"]],
+        "Above next": np.where(level, "unsure", "yes").tolist(),
     }
-    columns = {head: values for head, values in columns.items() if any(values)}
-    ends = np.cumsum([max(widest([h], SMALL), widest(v)) + 9 for h, v in columns.items()])
+    shown = unit(subject.fit, subject.dimension).name
     words = subject.words(
         "Leaderboard",
         "Posterior means and 95% intervals.",
-        "≈ Cannot be told apart from the next item." * bool(level.any()),
+        "A score is the points expected from meeting every other item once." * (shown == "score"),
         subject.items_note(board["item"]),
         scope=scope,
     )
+    lows = board[f"{shown}_low"]
+    highs = board[f"{shown}_high"]
+    margin = max(0.03 * (highs.max() - lows.min()), 1e-3)
+    name = f"Score, out of {len(subject.boards.items) - 1:,}" if shown == "score" else "Rating"
+    sheet = rows_sheet(
+        ax,
+        words,
+        subject.names(board["item"]),
+        Scale(lows.min() - margin, highs.max() + margin, name, "zg"),
+        ranks=board["rank"].tolist(),
+        columns={head: values for head, values in columns.items() if any(values)},
+    )
     rows = np.arange(len(board))
-    box = Box(290, row_height(len(rows)) * len(rows), widest(names) + GAP, ends[-1], 10, 28)
-    shown = unit(subject.fit, subject.dimension).name
-    mean, lows, highs = (board[shown + end] for end in ("", "_low", "_high"))
-    low, high = lows.min(), highs.max()
-    with styled():
-        sheet = Sheet(ax, box, words, len(rows))
-        margin = max(0.03 * (high - low), 1e-3)
-        name = f"Score: expected points in a round robin, out of {len(whole) - 1:,}"
-        sheet.scale(low - margin, high + margin, name if shown == "score" else _RATING)
-        sheet.ax.hlines(rows, lows, highs, color=BLUE, lw=1.5)
-        sheet.points(mean, rows, marker="o", ms=4.5 if len(rows) <= 40 else 2.8, color=BLUE)
-        sheet.label_rows(names)
-        for (head, values), end in zip(columns.items(), ends, strict=True):
-            sheet.column(head, values, end)
+    sheet.ax.hlines(rows, lows, highs, color=BLUE, lw=1.4)
+    sheet.points(board[shown], rows, marker="o", ms=0.45 * sheet.size, mew=0, color=BLUE)
     return sheet.ax

@@ -1,44 +1,64 @@
 """What a figure is of: one dimension of a fit, for one population."""
 
-from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from numbers import Integral
+
+import pandas as pd
 
 from humaine.api import Fit
 from humaine.api.describe import counted
 from humaine.api.view import PopulationLike, find_scope, pick
 from humaine.errors import InputError
+from humaine.model import ALL
 from humaine.ranking import Scope
 from humaine.report.boards import Boards, boards
 from humaine.report.figures.sheet import Key, Words
-from humaine.report.groups import scope_name
+from humaine.report.groups import Family, families, scope_name
 from humaine.report.histories import period_shown
 from humaine.report.memo import view
-from humaine.report.predictions import marked, marks_note
-from humaine.report.text import in_a_row, label
+from humaine.report.predictions import MARK, marks_note, predicted
+from humaine.report.text import label
 from humaine.report.withholding import Withholding, withholding
+
+Items = Sequence[str] | None
+Labels = Mapping[str, str] | None
 
 
 @dataclass(frozen=True)
 class Subject:
-    """A fit whose default population is the one to draw, and one of its dimensions."""
+    """One dimension of a fit, for its default population, and how the user wants it worded."""
 
     fit: Fit
     dimension: str
     title: str | None = None
+    labels: Mapping[str, str] = field(default_factory=dict)
+    notes: bool = True
 
     @classmethod
     def of(
-        cls, fit: Fit, population: PopulationLike, dimension: str | None, title: str | None
+        cls,
+        fit: Fit,
+        population: PopulationLike,
+        dimension: str | None,
+        title: str | None = None,
+        labels: Labels = None,
+        notes: bool = True,
     ) -> "Subject":
-        """With no `dimension`, the first."""
+        """From the keywords of `plot_scores`."""
         name = fit.dimensions[0] if dimension is None else dimension
-        return cls(fit.for_population(population), pick(name, fit.dimensions, "dimension"), title)
+        if not isinstance(labels, Mapping | pd.Series | None):
+            raise InputError('labels maps names to new ones, as in labels={"gpt-4-0613": "GPT-4"}.')
+        renamed = {} if labels is None else {str(old): str(new) for old, new in labels.items()}
+        name = pick(name, fit.dimensions, "dimension")
+        return cls(fit.for_population(population), name, title, renamed, notes)
 
-    @property
+    @cached_property
     def boards(self) -> Boards:
         return boards(self.fit, self.dimension)
 
-    @property
+    @cached_property
     def withholding(self) -> Withholding:
         return withholding(self.fit, self.dimension)
 
@@ -60,21 +80,74 @@ class Subject:
             )
         return scope
 
-    def labels(self, items: Iterable[str], most: int = 48) -> list[str]:
-        """The items' names, with the mark of a prediction."""
-        return marked(self.fit, self.dimension, items, most)
+    def family(self, by: str, within: str | None) -> Family:
+        """The groups of the axis `by` that may be shown, inside one value of `within` or all."""
+        spec = self.fit.spec
+        axis = pick(by, spec.cell_columns, "axis")
+        if within is not None and spec.within in (None, axis):
+            raise InputError(
+                f"The groups of {axis!r} are not formed within anything. Drop `within`."
+            )
+        parent = self.scope(None if within is None else {str(spec.within): within})
+        for family in families(self.scopes, spec.within):
+            if (family.axis, family.parent) == (axis, parent):
+                return family
+        raise InputError(
+            f"No group of {axis!r} has {spec.min_group_size} raters, so figures withhold them all. "
+            "To draw them, lower min_group_size in the spec."
+        )
 
-    def ranked_names(self, items: Iterable[str]) -> list[str]:
-        """Labels for rows that run from the best down."""
-        return [in_a_row(name, rank) for rank, name in enumerate(self.labels(items), 1)]
+    def largest(self, scopes: Sequence[Scope], most: int) -> list[Scope]:
+        """The `most` scopes with the most raters, in the order given."""
+        raters = self.withholding.raters
+        kept = sorted(scopes, key=lambda scope: -raters[scope])[:most]
+        return [scope for scope in scopes if scope in kept]
+
+    def rows(self, items: Items, top: int, scope: Scope | None = None) -> pd.DataFrame:
+        """The leaderboard's rows for the `items` named, or else for the `top` ones. Best first."""
+        board = self.boards.frame(scope or Scope())
+        return board[board["item"].isin(chosen(board["item"], items, top))]
+
+    def name(self, text: str) -> str:
+        """What the user calls an item, a group, an axis or a dimension."""
+        return self.labels.get(text, text)
+
+    def names(self, items: Iterable[str]) -> list[str]:
+        """What the user calls these items, with the mark of a prediction."""
+        unvoted = predicted(self.fit, self.dimension)
+        return [self.name(item) + MARK * (item in unvoted) for item in items]
+
+    def scope_name(self, scope: Scope) -> str:
+        """Such as ``age 55+ in US``, in the user's words."""
+        return self.name(scope_name(self._renamed(scope)))
+
+    def group_rows(self, scopes: Sequence[Scope]) -> tuple[list[str], list[int]]:
+        """Names for a row each, with a heading over each axis's groups; and the headings' rows."""
+        names: list[str] = []
+        headings: list[int] = []
+        last = ""
+        for scope in map(self._renamed, scopes):
+            if scope.axis == ALL:
+                names.append(self.name(scope_name(scope)))
+                continue
+            family = Family(scope.axis, scope.parent, ()).name
+            if family != last:
+                headings.append(len(names))
+                names.append(family)
+            names.append(scope.group)
+            last = family
+        return names, headings
+
+    def _renamed(self, scope: Scope) -> Scope:
+        return Scope(*(part if part == ALL else self.name(part) for part in scope))
 
     def marks_note(self, items: Iterable[str]) -> str:
         """A sentence, if any of these items is a prediction."""
         return marks_note(self.fit, self.dimension, items)
 
     def items_note(self, items: Collection[str]) -> str:
-        """What a figure of these leading items has to say of them."""
-        return f"{best_note(len(items), len(self.boards.items))} {self.marks_note(items)}".strip()
+        """What a figure has to say of the items that it shows."""
+        return f"{share_note(items, self.boards.items)} {self.marks_note(items)}".strip()
 
     def withheld_note(self) -> str:
         """A sentence, if any group is withheld."""
@@ -92,11 +165,13 @@ class Subject:
         every_period: bool = False,
     ) -> Words:
         """The words of a figure, with a line that says what it is of."""
+        if not self.notes:
+            return Words(self.title or "", key=key)
         fit = self.fit
         context = [
-            "" if every_dimension or fit.dimensions == ("overall",) else self.dimension,
+            "" if every_dimension or fit.dimensions == ("overall",) else self.name(self.dimension),
             "" if every_period else period_shown(fit, self.dimension),
-            "" if scope in (None, Scope()) else scope_name(scope or Scope()),
+            "" if scope in (None, Scope()) else self.scope_name(scope or Scope()),
             "the raters as they came" if fit.population is None else f"population {view(fit).name}",
         ]
         line = " · ".join(label(part, 60) for part in context if part)
@@ -104,13 +179,20 @@ class Subject:
         return Words(title, line, fit.provenance.simulated, " ".join(filter(None, notes)), key)
 
 
-def check_top(top: int) -> int:
-    """`top`, if it is a number of items that a figure can have."""
-    if not isinstance(top, int) or top < 2:
-        raise InputError(f"top must be a whole number from 2, not {top!r}.")
-    return top
+def chosen(ranking: Iterable[str], items: Items, top: int) -> list[str]:
+    """The `items` named, as the fit spells them, or else the first `top` of the `ranking`."""
+    ranking = list(ranking)
+    if items is None:
+        if not isinstance(top, Integral) or top < 2:
+            raise InputError(f"top must be a whole number from 2, not {top!r}.")
+        return ranking[:top]
+    named = [items] if isinstance(items, str) else list(items)
+    if not named:
+        raise InputError("Name at least one item, or leave `items` out for the best.")
+    known = set(ranking)
+    return list(dict.fromkeys(x if x in known else pick(x, ranking, "item") for x in named))
 
 
-def best_note(shown: int, total: int) -> str:
+def share_note(shown: Collection[str], every: Collection[str]) -> str:
     """A sentence, if a figure leaves items out."""
-    return f"The best {shown:,} of {total:,} items." if shown < total else ""
+    return f"It shows {len(shown):,} of the {len(every):,} items." * (len(shown) < len(every))
