@@ -1,15 +1,11 @@
 """The votes by whole clusters: what is left out together, and how well a fit predicts each."""
 
-from dataclasses import replace
-
 import numpy as np
-import pandas as pd
 from scipy import sparse
 
 from humaine.errors import InputError, listing
 from humaine.inference import Posterior
-from humaine.inference.adapting import adapted
-from humaine.model import Counts, Model, build_model
+from humaine.model import Counts, Model
 from humaine.model.families import Ranking
 from humaine.seeds import stream
 from humaine.threads import in_threads
@@ -110,47 +106,3 @@ def build_rows(model: Model, rows: np.ndarray) -> Model:
     if isinstance(family, Ranking):
         family = Ranking(family.shown[:, rows], family.chosen[:, rows])
     return Model(counts, model.spec, family, model.latent)
-
-
-def cross_validated(model: Model, dealt: sparse.csr_array) -> np.ndarray:
-    """Each unit's log loss, from the mean of a whole new fit without the fold that it is in."""
-    counts, ballots = model.counts, model.counts.ballots
-    counts = replace(counts, attributes=replace(counts.attributes, allowance=None))
-
-    def losses(fold: int) -> np.ndarray:
-        held = dealt[fold::FOLDS]
-        trained, rough = adapted(
-            build_model(counts.with_counts(ballots.count - held.sum(axis=0)), model.spec)
-        )
-        logs = trained.family.log_probabilities(trained.predictors(rough.mean))
-        return -(held @ (ballots.weight * logs[ballots.outcome, ballots.row]))
-
-    return np.concatenate(in_threads(losses, range(FOLDS), "Cross-validating"))
-
-
-def same_votes(one: Counts, other: Counts) -> bool:
-    """Whether both have the same votes on the same items, whatever else is known of those."""
-
-    def tally(counts: Counts) -> pd.Series:
-        names, ballots = np.append(counts.items, ""), counts.ballots
-        keys = [*names[counts.shown[:, ballots.row]], counts.ballot_grades, ballots.rater]
-        return pd.Series(ballots.count).groupby(keys).sum()
-
-    return one.ballots.count.sum() == other.ballots.count.sum() and tally(one).equals(tally(other))
-
-
-def predictions_compared(one: Model, other: Model) -> pd.DataFrame:
-    """The log loss per vote of each, and the `gain` of the first with its error over the units."""
-    kind = left_out_kind(one.counts)
-    dealt = [units(model.counts, left_out_kind(model.counts, kind)) for model in (one, other)]
-    if dealt[0].shape[0] < FOLDS:
-        raise InputError(f"Cross-validation takes {FOLDS} votes, one for each fold.")
-    own, theirs = map(cross_validated, (one, other), dealt)
-    votes, sizes = (
-        one.counts.ballots.count.sum(),
-        np.concatenate([dealt[0][f::FOLDS].sum(axis=1) for f in range(FOLDS)]),
-    )
-    gain = (theirs - own).sum() / votes
-    error = np.linalg.norm(theirs - own - gain * sizes) / votes * np.sqrt(len(own) / (len(own) - 1))
-    figures = {"log_loss": own.sum() / votes, "other_log_loss": theirs.sum() / votes, "gain": gain}
-    return pd.DataFrame([{"left_out": kind or "votes", **figures, "gain_se": error}])

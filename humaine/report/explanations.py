@@ -5,11 +5,11 @@ from typing import Any
 import pandas as pd
 
 from humaine.api import Fit
-from humaine.api.sensitivity import sensitivity_finding
 from humaine.errors import in_words
 from humaine.evidence.clusters import plural, precision, too_few_clusters
 from humaine.evidence.drift import drift_finding
 from humaine.evidence.judges import judge_finding
+from humaine.evidence.sensitivity import sensitivity_finding
 from humaine.report.memo import once_per_fit, rows
 from humaine.report.outcomes import outcomes, split_rankings
 

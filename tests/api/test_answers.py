@@ -7,7 +7,7 @@ import pytest
 from scipy.special import expit
 
 import humaine
-from humaine.api.sensitivity import sensitivity_finding
+from humaine.evidence.sensitivity import sensitivity_finding
 from humaine.report.explanations import sensitivity_findings
 from tests.ranking.test_estimands import POPULATION, by_definition, fit, scores_and_ranks  # noqa: F401
 from tests.studies import cast, make_truth, study

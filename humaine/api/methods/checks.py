@@ -7,17 +7,17 @@ import pandas as pd
 from humaine import evidence
 from humaine.api import saved
 from humaine.api.methods.base import FitBase
-from humaine.api.sensitivity import sensitivity
 from humaine.api.view import (
     PopulationLike,
     saved_file,
     stack,
 )
 from humaine.errors import InputError
-from humaine.evidence import Check, held_out
-from humaine.evidence.pointwise import FOLDS, predictions_compared, same_votes
+from humaine.evidence import Check
+from humaine.evidence.cross_validation import held_out, predictions_compared, same_votes
+from humaine.evidence.pointwise import FOLDS
+from humaine.evidence.sensitivity import sensitivity
 from humaine.ranking import Standings
-from humaine.seeds import stream
 
 
 class Checks(FitBase):
@@ -34,20 +34,20 @@ class Checks(FitBase):
         return list(evidence.cautions(self.posteriors))
 
     def held_out(self, folds: int = FOLDS, *, dimension: str | None = None) -> pd.DataFrame:
-        """Log loss per vote on folds of whole raters, with and without each axis.
+        """Does each axis help to predict new raters? The rows of ``held_out.csv``.
 
-        Each fold is predicted from the posterior mode of the others. ``gain`` is how much the loss
-        rises ``without`` the axis, and ``gain_se`` its error, clustered by rater. An axis predicts
-        something when its gain is clearly above zero. Gains of a thousandth are usual for real
-        effects, as a single vote is mostly noise.
+        The model is fitted again without each fold of whole clusters, with and without each axis.
+        Gains of a thousandth are usual for real effects, as a single vote is mostly noise.
+
+        - ``log_loss``: per vote, on the held-out folds
+        - ``gain``, ``gain_se``: how much the loss rises ``without`` the axis, and its standard
+          error. An axis predicts something when its gain is clearly above zero
+        - ``left_out``: the kind of cluster that was held out
         """
 
         def loss(name: str) -> pd.DataFrame:
             model = self.posteriors[name].model
-            rng = stream(self.spec.seed, "folds", name)
-            return self._cache.get(
-                ("held_out", name, folds), lambda: held_out.held_out(model, folds, rng)
-            )
+            return self._cache.get(("held_out", name, folds), lambda: held_out(model, folds))
 
         return stack({name: loss(name) for name in self._names(dimension)})
 
