@@ -41,7 +41,7 @@ def measure(scenario: str, policy: str, study: int, size: int) -> list[dict]:
     score = (truth(scenario, study) @ [1, 0.5, 0]).sum(axis=1) - 0.5
     rows = []
     for stop in stops:
-        skill = estimate(votes[:stop], ITEMS).mean[:-1]
+        skill = estimate(votes[:stop], ITEMS).skills
         rows.append(
             {"scenario": scenario, "policy": policy, "votes": stop, "study": study}
             | {"misordered": misordered(skill, score)}

@@ -42,7 +42,7 @@ def study(people: pd.DataFrame, verdicts: pd.DataFrame, rng: np.random.Generator
     names = pd.Index(sorted({*people["item_a"], *people["item_b"]}))
     seen = rng.permutation(people["pair_id"].max() + 1) % 2 == 0
     pool, rest = (counted(people[half[people["pair_id"]]], names) for half in (seen, ~seen))
-    truth = estimate(as_rows(rest), len(names)).mean[:-1]
+    truth = estimate(as_rows(rest), len(names)).skills
     guided = PairSelector(names, judges=verdicts[seen[verdicts["pair_id"]]])
     guides = {"none": []} | {event.judge: [event] for event in guided.events}
     runs = [("uniform", "none"), *(("ranking", judge) for judge in guides)]
@@ -53,7 +53,7 @@ def study(people: pd.DataFrame, verdicts: pd.DataFrame, rng: np.random.Generator
         for stop in STOPS:
             next(done for done, _ in rounds if done * AT_ONCE == stop)
             for judge in guides if chooser == "none" else [chooser]:
-                skill = after([*state.log, *guides[judge]], names).belief(None).mean[:-1]
+                skill = after([*state.log, *guides[judge]], names).belief(None).skills
                 wrong[judge, policy, chooser, stop] = misordered(skill, truth)
     return wrong
 

@@ -40,7 +40,7 @@ def collect(skill: np.ndarray, policy: str, rng: np.random.Generator) -> np.ndar
 def study(items: int, sd: float, rng: np.random.Generator) -> dict:
     skill = rng.normal(0, sd, items)
     fits = {policy: estimate(collect(skill, policy, rng), items, sd) for policy in POLICIES}
-    return {policy: misordered(fit.mean[:-1], skill) for policy, fit in fits.items()}
+    return {policy: misordered(fit.skills, skill) for policy, fit in fits.items()}
 
 
 def main() -> None:

@@ -41,14 +41,14 @@ DESIGNS = {
 
 def interval(counts: np.ndarray, items: int, newcomer: int) -> np.ndarray:
     belief = estimate(as_rows(counts), items)
-    skills = belief.mean + noise(items) @ np.linalg.cholesky(belief.covariance).T
-    ranks = 1 + (skills[:, :-1] > skills[:, [newcomer]]).sum(axis=1)
+    skills = belief.skills + noise(items) @ np.linalg.cholesky(belief.covariance).T
+    ranks = 1 + (skills > skills[:, [newcomer]]).sum(axis=1)
     return np.quantile(ranks, [0.025, 0.975], method="nearest")
 
 
 @cache
 def noise(items: int) -> np.ndarray:
-    return stream(0, "ranks").standard_normal((2000, items + 1))
+    return stream(0, "ranks").standard_normal((2000, items))
 
 
 def started(names: list[str], earlier: np.ndarray, settings: dict) -> State:
@@ -107,7 +107,7 @@ def report(results: pd.DataFrame) -> None:
 def main() -> None:
     names, square = arena()
     counts = square[tuple(all_pairs(len(names)).T)]
-    ranks = 1 + (-estimate(as_rows(counts), len(names)).mean[:-1]).argsort().argsort()
+    ranks = 1 + (-estimate(as_rows(counts), len(names)).skills).argsort().argsort()
     newcomers = np.flatnonzero(square.sum(axis=(1, 2)) >= FEWEST_VOTES)
     report(
         pd.DataFrame([row for new in newcomers for row in place(names, counts, new, ranks[new])])

@@ -14,7 +14,7 @@ from humaine.pairing.lottery import all_pairs, pick
 from humaine.pairing.policies import MANY_ITEMS, lottery_for
 from humaine.pairing.posterior import Belief, Posterior
 from humaine.pairing.state import State
-from humaine.pairing.tally import ITEM, Table
+from humaine.pairing.tally import ITEM, PairCounts
 
 ITEMS = 28
 AT_ONCE = 10
@@ -94,15 +94,20 @@ def chances(state: State) -> np.ndarray:
 
 def estimate(votes: np.ndarray, items: int, skill_sd: float = 1.0) -> Belief:
     """Davidson's skills from rows of two items, an outcome and perhaps a count, however chosen."""
-    (a, b, outcome), count = votes.T[:3].astype(int), votes[:, 3] if votes.shape[1] > 3 else 1
-    count = count * np.ones(len(votes))
-    lead, pairs = (1 - outcome) * count, np.column_stack([a, b]).astype(ITEM)
-    net_wins = np.bincount(a, lead, items) - np.bincount(b, lead, items)
-    table = Table(
-        pairs, count, 0 * count, np.append(net_wins, count[outcome == 1].sum()), count.sum()
+    a, b, outcome = votes.T[:3].astype(int)
+    count = votes[:, 3].astype(float) if votes.shape[1] > 3 else np.ones(len(votes))
+    net_wins = (1 - outcome) * count
+    by_item = np.bincount(a, net_wins, items) - np.bincount(b, net_wins, items)
+    counts = PairCounts(
+        pairs=np.column_stack([a, b]).astype(ITEM),
+        votes=count,
+        net_wins=net_wins,
+        waiting=np.zeros(len(count)),
+        observed=np.append(by_item, count[outcome == 1].sum()),
+        total=count.sum(),
     )
     posterior = Posterior(PairSettings(priors={"skill_sd": skill_sd}))
-    return posterior.sketch(table) if items > MANY_ITEMS else posterior.belief(table)
+    return posterior.sketch(counts) if items > MANY_ITEMS else posterior.belief(counts)
 
 
 def as_rows(counts: np.ndarray) -> np.ndarray:

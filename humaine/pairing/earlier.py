@@ -43,9 +43,13 @@ def earlier_events(source: Any, by: Sequence[str], state: State) -> list[Event]:
 def _votes(votes: Votes, by: Sequence[str], state: State) -> list[Event]:
     """After a pause for each item that the selector lacks."""
     frame = on_dimension(votes.frame, state.settings.dimension, _WHOSE)
+    rng = np.random.default_rng(state.settings.seed)
+    if not votes.sided:
+        frame = _on_random_sides(frame, rng)
     if state.settings.policy == "trueskill":
-        frame = _as_matches(frame, np.random.default_rng(state.settings.seed))
-    spelling, groups = spellings(frame, state.items, _WHOSE), _groups(frame, by, votes)
+        frame = _as_matches(frame, rng)
+    spelling = spellings(frame, state.items, _WHOSE)
+    groups = _groups(frame, by, votes)
     retired = sorted(set(spelling.values()) - set(state.items))
     named = state.groups.keys() | {name for names in set(groups) for name in names}
     check_size(len(state.items) + len(retired), len(named))
@@ -56,13 +60,14 @@ def _votes(votes: Votes, by: Sequence[str], state: State) -> list[Event]:
             HumaineWarning,
             stacklevel=4,
         )
+    grades = frame["grade"].tolist() if votes.grades else [None] * len(frame)
     rows = zip(
         frame["item_a"], frame["item_b"], frame["outcome"], _ids(frame, "rater_id"), groups,
-        frame["count"].tolist(), _ids(frame, *_PROMPTS), strict=True,
+        frame["count"].tolist(), _ids(frame, *_PROMPTS), grades, strict=True,
     )  # fmt: skip
     earlier = [
-        Voted(spelling[a], spelling[b], outcome, who, of, count=n, prompt=prompt)
-        for a, b, outcome, who, of, n, prompt in rows
+        Voted(spelling[a], spelling[b], outcome, rater, of, count=n, prompt=prompt, grade=grade)
+        for a, b, outcome, rater, of, n, prompt, grade in rows
     ]
     return [*map(Paused, retired), *earlier]
 
@@ -71,6 +76,24 @@ def _ids(frame: pd.DataFrame, *columns: str) -> list[str | None]:
     """The first of these columns that the votes have."""
     column = next((frame[name] for name in columns if name in frame), [None] * len(frame))
     return [None if pd.isna(id) else str(id) for id in column]
+
+
+def _on_random_sides(frame: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
+    """Votes that have no sides, with a random half of them turned round.
+
+    Rankings, and files of winners and losers, name the winner first. In the selector's log that
+    would pass for a liking for the first side.
+    """
+    turned = frame.assign(
+        item_a=frame["item_b"],
+        item_b=frame["item_a"],
+        outcome=frame["outcome"].map({"a": "b", "tie": "tie", "b": "a"}),
+        count=rng.binomial(frame["count"], 0.5),
+    )
+    if "grade" in frame:
+        turned["grade"] = -frame["grade"]
+    both = pd.concat([frame.assign(count=frame["count"] - turned["count"]), turned])
+    return both[both["count"] > 0].sort_index(kind="stable")
 
 
 def _as_matches(frame: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:

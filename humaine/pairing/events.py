@@ -1,4 +1,8 @@
-"""The events that a selector's state follows from, and their stored form."""
+"""The events that a selector's state follows from, and their stored form.
+
+Format 2 added prompts, focus, guides and two settings. Format 3 added grades and "both bad". A line
+of an earlier format is a valid line of the newest, so none needs a migration.
+"""
 
 import json
 from dataclasses import dataclass, fields
@@ -8,13 +12,14 @@ from pydantic import Field, FiniteFloat, TypeAdapter
 from pydantic_core import from_json
 
 from humaine.errors import InputError
-
-# A line is marked with the first format that has all of it, so that a log that uses nothing new
-# still opens in release 0.1.0. Format 2 added prompts, focus, guides, and two settings.
-FORMAT_VERSION = 2
+from humaine.spec.reading import MAX_GRADE
+from humaine.tables.selector_log import FORMAT_VERSION
 
 AssignmentId = int | str
-Outcome = Literal["a", "tie", "b"]
+Outcome = Literal["a", "tie", "b", "both_bad"]
+
+# What each outcome adds to the lead of the item `a`.
+SIGNS = {"a": 1, "tie": 0, "both_bad": 0, "b": -1}
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,7 +64,8 @@ class Voted:
     """A vote came in, or `count` equal ones.
 
     With `assignment`, `rater` and `groups` default to that assignment's. A `dimension` of None is
-    the one that drives selection. `prompt` names what the two items were answering.
+    the one that drives selection. `prompt` names what the two items were answering. A graded
+    vote has a `grade` from −K to K, whose sign is its `outcome`.
     """
 
     a: str
@@ -71,11 +77,17 @@ class Voted:
     assignment: AssignmentId | None = None
     count: Annotated[int, Field(ge=1)] = 1
     prompt: str | None = None
+    grade: Annotated[int, Field(ge=-MAX_GRADE, le=MAX_GRADE)] | None = None
 
     @property
     def winner(self) -> str | None:
         """The item that won, or None for a tie."""
         return {"a": self.a, "b": self.b}.get(self.outcome)
+
+    @property
+    def verdict(self) -> tuple[str | None, int, bool]:
+        """What the vote says, whichever item it names first: who won, by how much, and both bad."""
+        return self.winner, abs(self.grade or 0), self.outcome == "both_bad"
 
 
 @dataclass(frozen=True, slots=True)
@@ -133,15 +145,19 @@ Event = Assigned | Voted | Cancelled | Added | Paused | Resumed | Focused | Guid
 _ADAPTERS = {kind.__name__.lower(): TypeAdapter(kind) for kind in get_args(Event)}
 
 
+def stored_form(event: Event) -> dict[str, Any]:
+    """The event's kind, and those of its fields that differ from their defaults."""
+    values = {"kind": type(event).__name__.lower()}
+    for field in fields(event):
+        value = getattr(event, field.name)
+        if value != field.default:
+            values[field.name] = value
+    return values
+
+
 def encode_event(event: Event) -> str:
     """One line of ASCII JSON that `decode_event` turns back into the same event."""
-    values = {
-        field.name: value
-        for field in fields(event)
-        if (value := getattr(event, field.name)) != field.default
-    }
-    newer = isinstance(event, Focused | Guided) or "prompt" in values
-    return encode_line(type(event).__name__.lower(), values, 2 if newer else 1)
+    return encode_line(stored_form(event))
 
 
 def decode_event(line: str) -> Event:
@@ -153,9 +169,9 @@ def decode_event(line: str) -> Event:
         raise InputError(f"This is not an event of a pair selector: {line[:120]!r}.") from None
 
 
-def encode_line(kind: str, values: dict[str, Any], version: int) -> str:
-    """A line of a log, marked with its kind and the format version."""
-    return json.dumps({"version": version, "kind": kind, **values}, separators=(",", ":"))
+def encode_line(values: dict[str, Any]) -> str:
+    """A line of a log, marked with the format version."""
+    return json.dumps({"version": FORMAT_VERSION, **values}, separators=(",", ":"))
 
 
 def decode_line(line: str) -> dict[str, Any]:

@@ -1,16 +1,21 @@
 """What one more vote on each pair is worth, under the `ranking` and `best` policies.
 
-Take a gap between two items with posterior mean d and standard deviation s. If the votes still
-to come remove a share r of its variance, the chance that the two end up misordered is
-2·T(d/s, √((1 − r)/r)), with Owen's T. A small further cut in the variance lowers that chance in
-proportion to the gap's *stake*, exp(−d² / (2·r·s²)) / s². A vote on one pair cuts the variance of
-every gap, and its gain is the sum of these cuts, each times its stake.
+Take the gap between two effective skills, with posterior mean d and standard deviation s. If the
+votes still to come remove a share ρ of its variance, the chance that the two items end up
+misordered is 2·T(d/s, √((1 − ρ)/ρ)), with Owen's T. A small further cut in the variance lowers that
+chance in proportion to the gap's *stake*, exp(−d² / (2·ρ·s²)) / s². A vote on one pair cuts the
+variance of every gap, and its gain is the sum of these cuts, each times its stake.
 
-We take r = 1/2: the study goes on about as long again. Looking only one vote ahead would not do,
-for one vote hardly ever changes an order and nearly every gain would be zero.
+We take ρ = 1/2, which supposes that the study goes on about as long again. Looking only one vote
+ahead would not do: one vote hardly ever changes an order, so nearly every gain would be zero.
 
 Pairs in progress make s smaller, and their votes will move d in a direction not yet known. Stakes
-are averaged over that move, or a large batch would go as if it were sure to confirm the ranking.
+are averaged over that move. Otherwise a large batch would be chosen as if it were sure to confirm
+the present ranking.
+
+A ranking is published with its scores. Where the pair term matters, an item whose place is clear
+still needs votes of its own, since the others' votes no longer tell its score. So under `ranking`
+all gaps share a further stake, in proportion to the mean of the term's 1 − k.
 """
 
 import math
@@ -20,159 +25,243 @@ import numpy as np
 from numba import njit
 from scipy.linalg import blas
 
-from humaine.model.cholesky import cholesky
-from humaine.model.families.kernels import lead_and_tie
+from humaine.pairing.laplace import cholesky
+from humaine.pairing.likelihood import compiled, vote_moments
 from humaine.pairing.lottery import Worth, all_pairs, opponents
 from humaine.pairing.posterior import Belief
-from humaine.pairing.tally import ITEM, Table
+from humaine.pairing.tally import ITEM, PairCounts
 
-_STILL_TO_LEARN = 0.5
-_NEGLIGIBLE = 40  # Squared standard deviations.
+_STILL_TO_LEARN = 0.5  # ρ.
+_NEGLIGIBLE = 40  # A gap of so many squared standard deviations has no stake.
 _ROUNDING = 1e-18
-_FEW = 20  # Items whose every gap a sketch can afford.
-_SMALL = 60  # Up to this many items, two plain products beat the three calls that halve the sums.
+_FEW = 20  # A sketch can afford every gap of so many items.
 
 
 def gains(belief: Belief, active: np.ndarray, concern: np.ndarray) -> Worth:
     """What a vote on each of `all_pairs` is worth.
 
-    A gap's stake is scaled by the larger `concern` of its two items.
+    A vote measures its pair's η. Let c be the covariance of the effective skills with that η, and
+    L the Laplacian of the graph whose edges are the gaps, each weighted by its stake. Then the sum
+    of the cuts is in proportion to cᵀ L c, which is the vote's *benefit*.
+
+    Parameters
+    ----------
+    belief
+        The posterior.
+    active
+        Whether each item may be shown.
+    concern
+        How much each item's place matters. A gap's stake is scaled by the larger of its two.
     """
-    pairs, mean, eventual = all_pairs(len(active)), belief.mean, belief.eventual
-    laplacian = _laplacian(mean, pairs, belief.covariance, eventual, active, concern)
-    return _worth(mean, pairs, eventual, _sandwiched(laplacian, eventual))
+    pairs = all_pairs(len(active))
+    stakes = _stakes(belief.point, pairs, belief.covariance, belief.eventual, active, concern)
+    if belief.pair_term is not None and (concern == active).all():
+        _add_stake_in_scores(stakes, pairs, belief.eventual, active, belief.pair_term.kept)
+    laplacian = _laplacian(len(active), pairs, stakes)
+    if belief.pair_term is None:
+        benefit = _across(_sandwiched(laplacian, belief.eventual), pairs)
+    else:
+        half = laplacian.dot(belief.with_skills)
+        whole = belief.with_skills.T.dot(half)
+        benefit = _benefit_with_pair_term(pairs, laplacian, half, whole, *belief.pair_term)
+    return _worth(belief.point, pairs, belief.eventual, benefit)
 
 
 def sketched_gains(
-    belief: Belief, active: np.ndarray, concern: np.ndarray, table: Table
+    belief: Belief, active: np.ndarray, concern: np.ndarray, counts: PairCounts
 ) -> tuple[np.ndarray, Callable[[int], Worth]]:
     """Each item's need of a vote, and the worth of its opponents, taking skills as independent."""
-    mean, eventual = belief.mean, belief.eventual
-    pairs, stands_for = _some_gaps(mean[:-1], active, concern)
-    stakes = stands_for * _stakes(mean, pairs, belief.covariance, eventual, active, concern)
-    need = eventual**2 * np.bincount(pairs.ravel(), stakes.repeat(2), len(active))
+    gaps, stands_for = _some_gaps(belief.skills, active, concern)
+    stakes = _stakes(belief.point, gaps, belief.covariance, belief.eventual, active, concern)
+    stake_of_item = np.bincount(gaps.ravel(), (stands_for * stakes).repeat(2), len(active))
+    need = belief.eventual**2 * stake_of_item
 
     def worth(item: int) -> Worth:
-        gain, anchor = _worth(mean, opponents(item, len(active)), eventual, need)
+        pairs = opponents(item, len(active))
+        gain, anchor = _worth(belief.point, pairs, belief.eventual, need[item] + need)
         # Two new items would otherwise meet for ever, and never learn where both of them stand.
-        return gain / (1 + table.meetings(item)), anchor
+        return gain / (1 + counts.meetings(item)), anchor
 
     return need, worth
 
 
+@njit(cache=True, nogil=True, error_model="numpy")
+def leading(point: np.ndarray, now: np.ndarray, then: np.ndarray, active: np.ndarray) -> np.ndarray:
+    """Each item's claim to lead once the pairs in progress are in. It is 1 for all who lead now."""
+    leader = -1
+    for i in range(len(active)):
+        if active[i] and (leader < 0 or point[i] > point[leader]):
+            leader = i
+    claim = np.zeros(len(active))
+    for i in range(len(active)):
+        variance_of_move = _of_gap(now, leader, i) - _of_gap(then, leader, i)
+        distance = (point[leader] - point[i]) ** 2 / max(variance_of_move, _ROUNDING)
+        if active[i] and distance < _NEGLIGIBLE:
+            claim[i] = math.exp(-distance / 2)
+    return claim
+
+
 def _sandwiched(laplacian: np.ndarray, covariance: np.ndarray) -> np.ndarray:
-    """The upper half of covariance · laplacian · covariance."""
-    if len(covariance) <= _SMALL:
-        return covariance.dot(laplacian).dot(covariance)
-    diagonal = slice(None, None, len(laplacian) + 1)
-    laplacian.flat[diagonal] = laplacian.diagonal() * (1 + 1e-10) + _ROUNDING  # It is singular.
+    """The upper half of covariance · laplacian · covariance, in half the time of two products."""
+    # A Laplacian is singular, so it needs a little more on its diagonal to have a factor.
+    np.fill_diagonal(laplacian, laplacian.diagonal() * (1 + 1e-10) + _ROUNDING)
     half = blas.dtrmm(1.0, cholesky(laplacian), covariance.T, side=True, lower=True)
-    # What cancels has cancelled, so single precision will do for the rest.
+    # What cancels has now cancelled, so single precision will do for the rest.
     return blas.ssyrk(1.0, half, lower=True).T
 
 
 def _some_gaps(
     skills: np.ndarray, active: np.ndarray, concern: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Pairs whose stakes add up to about those of all, and how many each stands for.
-
-    They are those of the few items of most concern or else, along the ranking, each item with
-    the next, and with others ever further on.
-    """
+    """Gaps whose stakes add up to about those of all gaps, and how many each stands for."""
     if np.count_nonzero(concern == 1) <= _FEW:
+        # Every gap of the few items of most concern. A gap between two of them comes twice.
         few = [item for item in np.argsort(-concern, kind="stable")[:_FEW] if concern[item]]
-        pairs = np.vstack([opponents(item, len(skills)) for item in few])
-        return pairs, (pairs[:, 0] != pairs[:, 1]) / (1 + np.isin(pairs[:, 1], few))
+        gaps = np.vstack([opponents(item, len(skills)) for item in few])
+        times = 1 + np.isin(gaps[:, 1], few)
+        return gaps, (gaps[:, 0] != gaps[:, 1]) / times
+    # Along the ranking, each item with the next, and with others ever further on.
     order = np.argsort(np.where(active, skills, np.inf), kind="stable")[: active.sum()].astype(ITEM)
     edges = np.unique(np.geomspace(1, len(order), _FEW).round().astype(int))
     steps = (edges[:-1] + edges[1:]) // 2
-    pairs = np.vstack([np.column_stack([order[:-step], order[step:]]) for step in steps])
-    return pairs, np.diff(edges).repeat(len(order) - steps)
+    gaps = np.vstack([np.column_stack([order[:-step], order[step:]]) for step in steps])
+    return gaps, np.diff(edges).repeat(len(order) - steps)
 
 
 @njit(cache=True, nogil=True)
-def _across(covariance: np.ndarray, i: int, j: int) -> float:
+def _of_gap(covariance: np.ndarray, i: int, j: int) -> float:
     """The variance of a gap, from a matrix's upper half or from variances alone."""
     if covariance.ndim == 1:
         return covariance[i] + covariance[j]
     return covariance[i, i] + covariance[j, j] - 2 * covariance[i, j]
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
-def leading(mean: np.ndarray, now: np.ndarray, then: np.ndarray, active: np.ndarray) -> np.ndarray:
-    """Each item's claim to lead once the pairs in progress are in: 1 for all who lead now."""
-    leader = -1
-    for i in range(len(active)):
-        if active[i] and (leader < 0 or mean[i] > mean[leader]):
-            leader = i
-    claim = np.zeros(len(active))
-    for i in range(len(active)):
-        move = _across(now, leader, i) - _across(then, leader, i)
-        distance = (mean[leader] - mean[i]) ** 2 / max(move, _ROUNDING)
-        claim[i] = math.exp(-distance / 2) if active[i] and distance < _NEGLIGIBLE else 0.0
-    return claim
+@njit(cache=True, nogil=True)
+def _across(matrix: np.ndarray, pairs: np.ndarray) -> np.ndarray:
+    values = np.empty(len(pairs))
+    for k in range(len(pairs)):
+        values[k] = _of_gap(matrix, pairs[k, 0], pairs[k, 1])
+    return values
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def _stakes(
-    mean: np.ndarray,
-    pairs: np.ndarray,
+    point: np.ndarray,
+    gaps: np.ndarray,
     now: np.ndarray,
     then: np.ndarray,
     active: np.ndarray,
     concern: np.ndarray,
 ) -> np.ndarray:
     """Under the covariance `now`, which will be `then` once the pairs in progress are in."""
-    distance, stakes = np.empty(len(pairs)), np.zeros(len(pairs))
+    stakes = np.zeros(len(gaps))
+    distance = np.full(len(gaps), np.inf)
     nearest = np.inf
-    for k in range(len(pairs)):
-        i, j = pairs[k, 0], pairs[k, 1]
-        weight, distance[k] = max(concern[i], concern[j]), np.inf
+    for k in range(len(gaps)):
+        i = gaps[k, 0]
+        j = gaps[k, 1]
+        weight = max(concern[i], concern[j])
         if active[i] and active[j] and i != j and weight > 0:
-            variance = _across(then, i, j)
-            reach = _STILL_TO_LEARN * variance + max(_across(now, i, j) - variance, 0.0)
-            stakes[k] = weight / math.sqrt(variance * reach)
-            distance[k] = (mean[i] - mean[j]) ** 2 / reach
+            variance = _of_gap(then, i, j)
+            in_progress = max(_of_gap(now, i, j) - variance, 0.0)
+            variance_of_move = in_progress + _STILL_TO_LEARN * variance
+            stakes[k] = weight / math.sqrt(variance * variance_of_move)
+            distance[k] = (point[i] - point[j]) ** 2 / variance_of_move
             nearest = min(nearest, distance[k])
-    for k in range(len(pairs)):
+    for k in range(len(gaps)):
         # Relative to the nearest gap, so that a settled ranking does not underflow to zero.
         excess = distance[k] - nearest
         stakes[k] *= math.exp(-excess / 2) if excess < _NEGLIGIBLE else 0.0
     return stakes
 
 
-@njit(cache=True, nogil=True)
-def _laplacian(
-    mean: np.ndarray,
-    pairs: np.ndarray,
-    now: np.ndarray,
-    then: np.ndarray,
+@compiled
+def _add_stake_in_scores(
+    stakes: np.ndarray,
+    gaps: np.ndarray,
+    covariance: np.ndarray,
     active: np.ndarray,
-    concern: np.ndarray,
-) -> np.ndarray:
-    """Of the graph whose edges are the gaps, weighted by stake. Of a large one, the upper half."""
-    stakes = _stakes(mean, pairs, now, then, active, concern)
-    laplacian, diagonal = np.zeros(then.shape), np.zeros(len(mean))
-    for k in range(len(pairs)):
-        i, j = pairs[k, 0], pairs[k, 1]
-        diagonal[i] += stakes[k]
-        diagonal[j] += stakes[k]
-        laplacian[i, j] = -stakes[k]
-        if len(mean) <= _SMALL:
+    kept: np.ndarray,
+) -> None:
+    """Raise all stakes alike, so that Σ stake · variance grows by the mean of 1 − k."""
+    at_stake = 0.0
+    total_variance = 0.0
+    total_kept = 0.0
+    count = 0
+    for k in range(len(gaps)):
+        i = gaps[k, 0]
+        j = gaps[k, 1]
+        if active[i] and active[j]:
+            variance = _of_gap(covariance, i, j)
+            at_stake += stakes[k] * variance
+            total_variance += variance
+            total_kept += kept[i, j]
+            count += 1
+    further = (1 - total_kept / count) * at_stake / total_variance
+    for k in range(len(gaps)):
+        if active[gaps[k, 0]] and active[gaps[k, 1]]:
+            stakes[k] += further
+
+
+@njit(cache=True, nogil=True)
+def _laplacian(n_items: int, gaps: np.ndarray, stakes: np.ndarray) -> np.ndarray:
+    laplacian = np.zeros((n_items, n_items))
+    degree = np.zeros(n_items)
+    for k in range(len(gaps)):
+        if stakes[k] > 0:
+            i = gaps[k, 0]
+            j = gaps[k, 1]
+            degree[i] += stakes[k]
+            degree[j] += stakes[k]
+            laplacian[i, j] = -stakes[k]
             laplacian[j, i] = -stakes[k]
-    for i in range(len(mean)):
-        laplacian[i, i] = diagonal[i]
+    for i in range(n_items):
+        laplacian[i, i] = degree[i]
     return laplacian
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
-def _worth(mean: np.ndarray, pairs: np.ndarray, covariance: np.ndarray, reach: np.ndarray) -> Worth:
-    worth, gain, anchor = np.exp(mean), np.empty(len(pairs)), np.empty(len(pairs))
+@compiled
+def _benefit_with_pair_term(
+    pairs: np.ndarray,
+    laplacian: np.ndarray,
+    half: np.ndarray,
+    whole: np.ndarray,
+    variance: float,
+    kept: np.ndarray,
+    loading: np.ndarray,
+) -> np.ndarray:
+    """cᵀ L c for each pair, where c = k · (H x + σ² u).
+
+    H is the covariance of the effective skills with θ, and x is the pair's contrast. The vector u
+    holds the loadings of the pair's r on its two items. `half` is L H, and `whole` is Hᵀ L H.
+    """
+    benefit = np.empty(len(pairs))
     for k in range(len(pairs)):
-        i, j = pairs[k, 0], pairs[k, 1]
-        lead, tie = lead_and_tie(worth[i], worth[j], worth[-1])
-        information = max(1 - tie - lead * lead, 0.0)
-        cut = information / (1 + information * _across(covariance, i, j))
-        gain[k] = max(cut * _across(reach, i, j), 0.0)
-        anchor[k] = information * (mean[i] - mean[j]) ** 2
+        i = pairs[k, 0]
+        j = pairs[k, 1]
+        on_i = variance * loading[i, j]
+        on_j = -variance * loading[j, i]
+        through_skills = _of_gap(whole, i, j)
+        through_both = on_i * (half[i, i] - half[i, j]) + on_j * (half[j, i] - half[j, j])
+        through_pair = on_i**2 * laplacian[i, i] + on_j**2 * laplacian[j, j]
+        through_pair += 2 * on_i * on_j * laplacian[i, j]
+        benefit[k] = kept[i, j] ** 2 * (through_skills + 2 * through_both + through_pair)
+    return benefit
+
+
+@compiled
+def _worth(
+    point: np.ndarray, pairs: np.ndarray, covariance: np.ndarray, benefit: np.ndarray
+) -> Worth:
+    worth = np.exp(point)
+    gain = np.empty(len(pairs))
+    anchor = np.empty(len(pairs))
+    for k in range(len(pairs)):
+        i = pairs[k, 0]
+        j = pairs[k, 1]
+        information = vote_moments(worth[i], worth[j], worth[-1])[2]
+        # A vote cuts a variance by the square of its covariance with η, times this.
+        cut = information / (1 + information * _of_gap(covariance, i, j))
+        gain[k] = max(cut * benefit[k], 0.0)
+        anchor[k] = information * (point[i] - point[j]) ** 2
     return gain, anchor

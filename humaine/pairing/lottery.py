@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from humaine.model.families.kernels import compiled
+from humaine.pairing.likelihood import compiled
 from humaine.pairing.tally import ITEM, Pair
 
 # Two values for each of some pairs, each up to a factor: the gain of a vote to the policy's aim,

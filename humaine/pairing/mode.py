@@ -1,7 +1,7 @@
-"""The posterior mode of a table of votes: the skills, followed by log ν.
+"""The posterior mode of Davidson's model on counts by pair: the skills, followed by log ν.
 
-It is found from counts alone, never from an earlier mode. So it does not depend on when it was
-last asked for, and every worker gets the same one.
+The search starts from the counts alone, never from an earlier mode. So the result does not depend
+on when it was last asked for, and every worker gets the same one.
 """
 
 import math
@@ -10,39 +10,42 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from humaine.model.families.kernels import compiled, table_moments, table_normaliser, table_product
 from humaine.model.newton import Expansion, Prior, find_mode
-from humaine.pairing.tally import Table
-
-# Newton's method converges quadratically, and the faster the more votes there are. A last step
-# this short, in squared posterior sds, leaves an error far below what selection could notice.
-_LAST_STEP, _LAST_STEP_PER_VOTE, _LONGEST_LAST_STEP = 0.01, 0.001, 0.2
+from humaine.pairing.likelihood import compiled, information_times, log_normaliser, moments
+from humaine.pairing.tally import PairCounts
 
 
-def mode(prior: Prior, table: Table) -> np.ndarray:
-    likelihood, sparse = _Likelihood(table), _SparsePrior(prior.mean, prior.precision, table.pairs)
-    start, ties, votes = prior.mean, table.observed.item(-1), table.total
+def mode(prior: Prior, counts: PairCounts) -> np.ndarray:
+    """The point of highest posterior density, by Newton's method."""
+    likelihood = _Likelihood(counts)
+    sparse_prior = _SparsePrior(prior.mean, prior.precision, counts.pairs)
+    start = prior.mean
     if prior.precision.ndim == 1 and not np.count_nonzero(start[:-1]):
-        # At equal skills the votes' curvature is greatest, so a step from there needs no search.
+        # The likelihood curves most at equal skills, so a step from there needs no line search.
+        ties = counts.observed.item(-1)
         start = start.copy()
-        start[-1] = math.log((2 * ties + 2) / (votes - ties + 2))
-        start = sparse.posterior(likelihood.expansion(start)).mean
-    last_step = min(max(_LAST_STEP, _LAST_STEP_PER_VOTE * votes), _LONGEST_LAST_STEP)
-    return find_mode(likelihood, sparse, likelihood.expansion(start), last_step)[1].mean
+        start[-1] = math.log((2 * ties + 2) / (counts.total - ties + 2))
+        start = sparse_prior.posterior(likelihood.expansion(start)).mean
+    # Newton's method converges quadratically, and the faster the more votes there are. A last step
+    # this short, in squared posterior sds, leaves an error far below what selection could notice.
+    last_step = min(max(0.01, 0.001 * counts.total), 0.2)
+    _, posterior = find_mode(likelihood, sparse_prior, likelihood.expansion(start), last_step)
+    return posterior.mean
 
 
 class _Likelihood(NamedTuple):
-    """The net wins and the ties are the sufficient statistics. The information stays packed."""
+    """The counts, as `find_mode` takes them. The information stays sparse."""
 
-    table: Table
+    counts: PairCounts
 
     def log_likelihood(self, point: np.ndarray) -> float:
-        table = self.table
-        return table.observed.dot(point) - table_normaliser(point, table.pairs, table.votes)
+        counts = self.counts
+        return counts.observed.dot(point) - log_normaliser(point, counts.pairs, counts.votes)
 
     def expansion(self, point: np.ndarray) -> Expansion:
-        expected, information = table_moments(point, self.table.pairs, self.table.votes)
-        return Expansion(point, self.table.observed - expected, information)
+        information: Any
+        expected, information = moments(point, self.counts.pairs, self.counts.votes)
+        return Expansion(point, self.counts.observed - expected, information)
 
 
 class _Step(NamedTuple):
@@ -51,70 +54,78 @@ class _Step(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class _SparsePrior(Prior):
-    """Takes Newton's step on packed information, with no matrix to fill or factorise."""
+    """A prior that takes Newton's step with no matrix to fill or factorise."""
 
     pairs: np.ndarray
 
     def log_density(self, point: np.ndarray) -> float:
-        return _log_density(point, self.mean, self.precision)
+        away = point - self.mean
+        return _times(self.precision, away).dot(away) / -2
 
     def posterior(self, expansion: Expansion) -> Any:
-        at = expansion.point, expansion.gradient, expansion.information
-        return _Step(_stepped(*at, self.pairs, self.mean, self.precision))
+        gradient = expansion.gradient + _times(self.precision, self.mean - expansion.point)
+        step = _newton_step(gradient, *expansion.information, self.pairs, self.precision)
+        return _Step(expansion.point + step)
 
 
 @compiled
-def _stepped(
-    point: np.ndarray,
+def _newton_step(
     gradient: np.ndarray,
-    information: np.ndarray,
+    diagonal: np.ndarray,
+    with_ties: np.ndarray,
+    of_gaps: np.ndarray,
     pairs: np.ndarray,
-    mean: np.ndarray,
-    precision: np.ndarray,
+    prior_precision: np.ndarray,
 ) -> np.ndarray:
-    """By conjugate gradients. At 28 items one round of SciPy's costs more than all of these."""
-    size = len(point)
-    point, residual, direction = point.copy(), gradient.copy(), mean - point
-    _add_product(precision, direction, residual)
-    diagonal = np.empty(size)
+    """Solve (information + prior precision) · step = gradient.
+
+    The method is conjugate gradients, preconditioned by the diagonal. It is written out because
+    at 28 items one iteration of SciPy's costs more than this whole solution.
+    """
+    size = len(gradient)
+    preconditioner = np.empty(size)
     for i in range(size):
-        diagonal[i] = information[i] + (precision[i] if precision.ndim == 1 else precision[i, i])
-    first = left = np.inf
-    for turn in range(10 * size):
-        before, left, plain = left, 0.0, 0.0
+        prior = prior_precision[i] if prior_precision.ndim == 1 else prior_precision[i, i]
+        preconditioner[i] = 1 / (diagonal[i] + prior)
+
+    step = np.zeros(size)
+    direction = np.zeros(size)
+    residual = gradient.copy()
+    first_norm = np.inf
+    previous_norm = np.inf
+    for iteration in range(10 * size):
+        norm = 0.0
+        plain_norm = 0.0
         for i in range(size):
-            left += residual[i] ** 2 / diagonal[i]
-            plain += residual[i] ** 2
-        first = first if turn else left
-        # Far from the mode a rough step will do. Near it, only the plain residual bounds the error.
-        if plain < 1e-8 or (first > 1 and left < 1e-4 * first):
+            norm += residual[i] ** 2 * preconditioner[i]
+            plain_norm += residual[i] ** 2
+        if iteration == 0:
+            first_norm = norm
+        # Far from the mode a rough step will do. Near it, only the plain norm bounds the error.
+        if plain_norm < 1e-8 or (first_norm > 1 and norm < 1e-4 * first_norm):
             break
         for i in range(size):
-            direction[i] = residual[i] / diagonal[i] + left / before * direction[i]
-        product = table_product(information, pairs, direction)
-        length = left / _add_product(precision, direction, product)
+            direction[i] = residual[i] * preconditioner[i] + norm / previous_norm * direction[i]
+        of_votes = information_times(diagonal, with_ties, of_gaps, pairs, direction)
+        of_prior = _times(prior_precision, direction)
+        curvature = 0.0
         for i in range(size):
-            point[i] += length * direction[i]
-            residual[i] -= length * product[i]
-    return point
+            curvature += direction[i] * (of_votes[i] + of_prior[i])
+        for i in range(size):
+            step[i] += norm / curvature * direction[i]
+            residual[i] -= norm / curvature * (of_votes[i] + of_prior[i])
+        previous_norm = norm
+    return step
 
 
 @compiled
-def _log_density(point: np.ndarray, mean: np.ndarray, precision: np.ndarray) -> float:
-    return _add_product(precision, point - mean, np.zeros(len(point))) / -2
-
-
-@compiled
-def _add_product(precision: np.ndarray, vector: np.ndarray, total: np.ndarray) -> float:
-    """Add a `Prior`'s precision times `vector` to `total`, and return `vector` · `total`."""
-    inner = 0.0
+def _times(precision: np.ndarray, vector: np.ndarray) -> np.ndarray:
+    """A prior's precision, which is a matrix or its diagonal, times a vector."""
+    product = np.zeros(len(vector))
     for i in range(len(vector)):
         if precision.ndim == 1:
-            entry = precision[i] * vector[i]
+            product[i] = precision[i] * vector[i]
         else:
-            entry = 0.0
             for j in range(len(vector)):
-                entry += precision[i, j] * vector[j]
-        total[i] += entry
-        inner += vector[i] * total[i]
-    return inner
+                product[i] += precision[i, j] * vector[j]
+    return product

@@ -17,33 +17,31 @@ MANY_ITEMS = 400
 def lottery_for(state: State, group: str | None) -> Lottery:
     """The lottery for a rater of this group. It holds until the next event."""
     state.need_two_items()
-    many = group is None and len(state.items) > MANY_ITEMS
+    two_steps = group is None and len(state.items) > MANY_ITEMS
     focus = None
     if focused := state.focused():
-        focus = np.bincount(focused, minlength=len(state.items)).clip(max=1).astype(float)
+        focus = np.zeros(len(state.items))
+        focus[focused] = 1
     if state.settings.policy in ("ranking", "best"):
-        return _by_gains(state, state.belief(group, sketch=many), focus, many)
-    size, active, exploration = len(state.items), state.active, state.settings.exploration
+        return _lottery_of_gains(state, state.belief(group, sketch=two_steps), focus, two_steps)
     tournament = state.tournament(group) if state.settings.policy == "trueskill" else None
-    if not many:
-        return OneStep(_by_matches(tournament, focus, all_pairs(size)), active, exploration)
-    need = tournament.eventual() if tournament else np.ones(size)
-    return TwoSteps(
-        need if focus is None else need * focus,
-        lambda item: _by_matches(tournament, focus, opponents(item, size)),
-        active,
-        exploration,
-    )
+    return _lottery_of_matches(state, tournament, focus, two_steps)
 
 
-def _by_gains(state: State, belief: Belief, focus: np.ndarray | None, many: bool) -> Lottery:
-    active, exploration, concern = state.active, state.settings.exploration, focus
-    if concern is None and state.settings.policy == "best":
-        concern = leading(belief.mean, belief.covariance, belief.eventual, active)
-    elif concern is None:
+def _lottery_of_gains(
+    state: State, belief: Belief, focus: np.ndarray | None, two_steps: bool
+) -> Lottery:
+    """Under `ranking` and `best`."""
+    active = state.active
+    exploration = state.settings.exploration
+    if focus is not None:
+        concern = focus
+    elif state.settings.policy == "best":
+        concern = leading(belief.point, belief.covariance, belief.eventual, active)
+    else:
         concern = active.astype(float)
-    if many:
-        need, worth = sketched_gains(belief, active, concern, state.everyone.table())
+    if two_steps:
+        need, worth = sketched_gains(belief, active, concern, state.everyone.counts())
         return TwoSteps(need, worth, active, exploration)
     gain, anchor = gains(belief, active, concern)
     if focus is not None:
@@ -51,10 +49,27 @@ def _by_gains(state: State, belief: Belief, focus: np.ndarray | None, many: bool
     return OneStep((gain, anchor), active, exploration)
 
 
+def _lottery_of_matches(
+    state: State, tournament: Tournament | None, focus: np.ndarray | None, two_steps: bool
+) -> Lottery:
+    """Under `trueskill` or, without a tournament, `uniform`."""
+    n_items = len(state.items)
+    exploration = state.settings.exploration
+    if not two_steps:
+        worth = _by_matches(tournament, focus, all_pairs(n_items))
+        return OneStep(worth, state.active, exploration)
+    need = tournament.eventual() if tournament else np.ones(n_items)
+    return TwoSteps(
+        need if focus is None else need * focus,
+        lambda item: _by_matches(tournament, focus, opponents(item, n_items)),
+        state.active,
+        exploration,
+    )
+
+
 def _by_matches(
     tournament: Tournament | None, focus: np.ndarray | None, pairs: np.ndarray
 ) -> Worth:
-    """Under `trueskill` or, without a tournament, `uniform`."""
     gain, anchor = tournament.gains(pairs) if tournament else _even(len(pairs))
     if focus is None:
         return gain, anchor
@@ -68,4 +83,5 @@ def _even(count: int) -> Worth:
 
 
 def _touching(focus: np.ndarray, pairs: np.ndarray) -> np.ndarray:
+    """1 for each pair that has an item in focus, and else 0."""
     return np.maximum(focus.take(pairs[:, 0]), focus.take(pairs[:, 1]))

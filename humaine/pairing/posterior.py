@@ -1,202 +1,223 @@
-"""The Laplace posterior of Davidson's model that guides selection."""
+"""What the selector believes: a fast approximation to the model that `humaine.fit` fits.
 
-from functools import lru_cache
+It has the skills, ties, the pair term and groups' offsets. It takes votes as independent, and
+grades by their sign.
+"""
+
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
-from scipy.linalg import blas
 
-from humaine.model.cholesky import cholesky, inverse
-from humaine.model.families.kernels import table_matrix, table_moments
 from humaine.model.newton import Prior
-from humaine.pairing.guide import Guide
+from humaine.pairing import laplace
+from humaine.pairing.guide import JudgePrior
+from humaine.pairing.likelihood import row_moments
 from humaine.pairing.mode import mode
+from humaine.pairing.pair_term import PairTerm, loadings, step_with_pairs
 from humaine.pairing.settings import PairSettings
-from humaine.pairing.tally import Table
+from humaine.pairing.tally import PairCounts
 
-_NO_VARIANCE = 1e-10
+_LEAST_VARIANCE = 1e-12
 
 
 class Belief(NamedTuple):
-    """Skills and log ν: their mean and covariance given the votes.
+    """The posterior of the effective skills, which `pair_term` defines.
 
-    `eventual` is the covariance once the pairs in progress have their votes too. In a sketch,
-    both are only the skills' variances.
+    Attributes
+    ----------
+    point
+        Their means, followed by log ν.
+    covariance
+        Their covariance, given the votes. In a sketch, only their variances.
+    eventual
+        The same, once the pairs in progress have their votes too.
+    with_skills
+        Their eventual covariance with the skills θ, as (effective skill, θ).
+    pair_term
+        The pair term at that time, if the model has one.
     """
 
-    mean: np.ndarray
+    point: np.ndarray
     covariance: np.ndarray
     eventual: np.ndarray
+    with_skills: np.ndarray
+    pair_term: PairTerm | None = None
+
+    @property
+    def skills(self) -> np.ndarray:
+        return self.point[:-1]
 
 
-class _Fit(NamedTuple):
-    """A group's `prior` is centred on the mode of the other raters."""
+class _PooledFit(NamedTuple):
+    """All raters' votes, without the pairs in progress.
+
+    Attributes
+    ----------
+    prior, mode
+        The prior, and the mode without the pair term. Information is always taken there.
+    covariance
+        That of θ.
+    belief
+        The belief if no pair is in progress.
+    move, effects
+        How far the pair term moves θ from the mode, and its r as (item, item).
+    """
 
     prior: Prior
-    mean: np.ndarray
+    mode: np.ndarray
     covariance: np.ndarray
+    belief: Belief
+    move: np.ndarray | None = None
+    effects: np.ndarray | None = None
+
+
+class _Offsets(NamedTuple):
+    """How a group's skills differ from everyone's."""
+
+    mean: np.ndarray
+    prior: Prior
+    mode: np.ndarray
+    covariance: np.ndarray
+
+
+def plain_prior(settings: PairSettings, n_items: int) -> Prior:
+    """The prior of the skills and log ν, if no judge guides them."""
+    priors = settings.priors
+    mean = np.zeros(n_items + 1)
+    mean[-1] = priors.log_nu_mean
+    precision = np.full(n_items + 1, (priors.skill_sd or 1.0) ** -2.0)
+    precision[-1] = priors.log_nu_sd**-2.0
+    return Prior(mean, precision)
 
 
 class Posterior:
-    """Beliefs from some votes. It keeps its fits: only the pairs in progress may change."""
+    """Beliefs from one set of votes. It keeps its fits, so only the pairs in progress may change.
 
-    def __init__(self, settings: PairSettings, guide: Guide | None = None) -> None:
-        self._settings, self._guide = settings, guide
-        self._group_variance = settings.group_sd**2
-        self._priors: dict[bool, Prior] = {}
-        self._fits: dict[str | None, _Fit] = {}
-        self._sketched: _Fit | None = None
+    Parameters
+    ----------
+    settings
+        They hold the priors.
+    pair_variance
+        The σ² of the pair term, or 0 for none.
+    judges
+        What judges say of the items, if anything.
+    """
 
-    def belief(self, everyone: Table) -> Belief:
+    def __init__(
+        self, settings: PairSettings, pair_variance: float = 0.0, judges: JudgePrior | None = None
+    ) -> None:
+        self._settings = settings
+        self._pair_variance = pair_variance
+        self._judges = judges
+        self._pooled: _PooledFit | None = None
+        self._offsets: dict[str, _Offsets] = {}
+        self._sketched: tuple[Prior, np.ndarray, np.ndarray] | None = None
+
+    def belief(self, everyone: PairCounts) -> Belief:
         """The belief about all raters together."""
-        if None not in self._fits:
-            self._fits[None] = _fit(self._prior(everyone, dense=True), everyone)
-        fit = self._fits[None]
-        if not (waiting := int(np.count_nonzero(everyone.waiting))):
-            eventual = fit.covariance
-        elif _are_few(waiting, len(fit.mean)):
-            eventual = _given(fit.covariance, _awaited(fit.mean, everyone), np.eye(waiting))
-        else:
-            eventual = _covariance(fit.prior, fit.mean, everyone.pairs, everyone.planned)
-        return Belief(fit.mean, fit.covariance, eventual)
+        fit = self._pooled_fit(everyone)
+        if not everyone.waiting.any():
+            return fit.belief
+        pairs = everyone.pairs
+        votes = everyone.votes
+        planned = everyone.planned
+        if fit.belief.pair_term is None:
+            eventual = laplace.covariance_after(
+                fit.covariance, fit.prior, fit.mode, pairs, votes, planned
+            )
+            return fit.belief._replace(eventual=eventual, with_skills=eventual)
 
-    def group_belief(self, everyone: Table, group: str, own: Table) -> Belief:
+        _, variance = row_moments(fit.mode, pairs)
+        kept_now = self._kept(votes * variance)
+        kept = self._kept(planned * variance)
+        of_skills = laplace.covariance_after(
+            fit.covariance, fit.prior, fit.mode, pairs, kept_now * votes, kept * planned
+        )
+        term = PairTerm.of(self._pair_variance, fit.belief.pair_term.loading, pairs, kept)
+        with_skills, eventual = term.propagate(of_skills)
+        return Belief(fit.belief.point, fit.belief.covariance, eventual, with_skills, term)
+
+    def group_belief(self, everyone: PairCounts, group: str, own: PairCounts) -> Belief:
         """The belief about `group`, whose votes are `own`.
 
-        The posterior from all other raters, widened by how much a group may differ from them,
-        is the prior for the group's own votes. That takes two fits however many groups there are.
+        Its skills are everyone's plus offsets of sd `group_sd`, and the two are taken as
+        independent. That takes two fits, however many groups there are.
         """
-        prior, others = self._prior(everyone, dense=True), everyone.without(own)
-        if group not in self._fits:
-            borrowed = self._borrowed(prior, mode(prior, others), others.pairs, others.votes)
-            self._fits[group] = _fit(borrowed, own)
-        fit = self._fits[group]
-        if not (waiting := int(np.count_nonzero(others.waiting))):
-            eventual = fit.covariance
-        elif _are_few(waiting, len(fit.mean)):
-            eventual = self._updated(fit, _merged(others), own)
-        else:
-            borrowed = self._borrowed(prior, fit.prior.mean, others.pairs, others.planned)
-            eventual = _covariance(borrowed, fit.mean, own.pairs, own.planned)
-        return Belief(fit.mean, fit.covariance, eventual)
+        pooled = self.belief(everyone)
+        if group not in self._offsets:
+            self._offsets[group] = self._fit_offsets(self._pooled_fit(everyone), own)
+        offsets = self._offsets[group]
+        eventual = laplace.covariance_after(
+            offsets.covariance, offsets.prior, offsets.mode, own.pairs, own.votes, own.planned
+        )
+        return Belief(
+            point=pooled.point + offsets.mean,
+            covariance=pooled.covariance + offsets.covariance,
+            eventual=pooled.eventual + eventual,
+            with_skills=pooled.with_skills + eventual,
+            pair_term=pooled.pair_term,
+        )
 
-    def sketch(self, everyone: Table) -> Belief:
-        """`belief` without a matrix, in a time that grows only with the pairs shown."""
+    def sketch(self, everyone: PairCounts) -> Belief:
+        """`belief` without a matrix or a pair term. Its time grows only with the pairs shown."""
         if self._sketched is None:
             prior = self._prior(everyone, dense=False)
-            mean = mode(prior, everyone)
-            self._sketched = _Fit(prior, mean, _variances(prior, mean, everyone, everyone.votes))
-        fit = self._sketched
-        eventual = _variances(fit.prior, fit.mean, everyone, everyone.planned)
-        return Belief(fit.mean, fit.covariance, eventual)
+            point = mode(prior, everyone)
+            now = laplace.variances(prior, point, everyone.pairs, everyone.votes)
+            self._sketched = (prior, point, now)
+        prior, point, now = self._sketched
+        eventual = laplace.variances(prior, point, everyone.pairs, everyone.planned)
+        return Belief(point, now, eventual, eventual)
 
-    def _prior(self, everyone: Table, dense: bool) -> Prior:
-        if dense not in self._priors:
-            priors, size = self._settings.priors, len(everyone.observed)
-            plain = _plain(size, priors.skill_sd or 1.0, priors.log_nu_mean, priors.log_nu_sd)
-            self._priors[dense] = (
-                self._guide.prior(plain, everyone, dense) if self._guide else plain
-            )
-        return self._priors[dense]
+    def _prior(self, everyone: PairCounts, dense: bool) -> Prior:
+        plain = plain_prior(self._settings, everyone.n_items)
+        return self._judges.prior(plain, everyone, dense) if self._judges else plain
 
-    def _borrowed(
-        self, prior: Prior, mean: np.ndarray, pairs: np.ndarray, votes: np.ndarray
-    ) -> Prior:
-        """The others' posterior, widened by a group's variance, with one inverse for two."""
-        if (variance := self._group_variance) < _NO_VARIANCE:
-            return Prior(mean, _precision(prior.precision, mean, pairs, votes, 0.0))
-        ridged = inverse(cholesky(_precision(prior.precision, mean, pairs, votes, 1 / variance)))
-        return Prior(mean, _widened(ridged, 1 / variance))
+    def _kept(self, information: np.ndarray) -> np.ndarray:
+        """The k of `pair_term`: the share of each pair's votes that tells of the skills."""
+        return 1 / (1 + self._pair_variance * information)
 
-    def _updated(self, fit: _Fit, others: Table, own: Table) -> np.ndarray:
-        """A group's eventual covariance. Others' votes see its skills dimmed, and through noise."""
-        theirs, variance = _awaited(fit.prior.mean, others), self._group_variance
-        dimmed = theirs - variance * (theirs @ fit.prior.precision)
-        design = np.vstack([dimmed, _awaited(fit.mean, own)])
-        noise = np.eye(len(design))
-        noise[: len(theirs), : len(theirs)] += variance * (dimmed @ theirs.T)
-        return _given(fit.covariance, design, noise)
+    def _pooled_fit(self, everyone: PairCounts) -> _PooledFit:
+        if self._pooled is None:
+            prior = self._prior(everyone, dense=True)
+            fit = self._with_pair_term if self._pair_variance else _without_pair_term
+            self._pooled = fit(prior, mode(prior, everyone), everyone)
+        return self._pooled
 
+    def _with_pair_term(self, prior: Prior, point: np.ndarray, counts: PairCounts) -> _PooledFit:
+        lead, variance = row_moments(point, counts.pairs)
+        residual = counts.net_wins - counts.votes * lead
+        information = counts.votes * variance
+        kept = self._kept(information)
+        of_skills = laplace.covariance(prior, point, counts.pairs, kept * counts.votes)
+        move, effects = step_with_pairs(
+            self._pair_variance, of_skills, counts.pairs, residual, information
+        )
+        term = PairTerm.of(self._pair_variance, loadings(point), counts.pairs, kept)
+        effective = point.copy()
+        effective[:-1] += move + np.einsum("ij,ij->i", term.loading, effects)
+        with_skills, covariance = term.propagate(of_skills)
+        belief = Belief(effective, covariance, covariance, with_skills, term)
+        return _PooledFit(prior, point, of_skills, belief, move, effects)
 
-def _are_few(waiting: int, size: int) -> bool:
-    """Whether updating a covariance for these pairs is quicker than inverting anew."""
-    return 60 + 3 * waiting < size
-
-
-def _fit(prior: Prior, table: Table) -> _Fit:
-    mean = mode(prior, table)
-    return _Fit(prior, mean, _covariance(prior, mean, table.pairs, table.votes))
-
-
-@lru_cache(maxsize=4)
-def _plain(size: int, skill_sd: float, log_nu_mean: float, log_nu_sd: float) -> Prior:
-    sd = np.append(np.full(size - 1, skill_sd), log_nu_sd)
-    return Prior(np.append(np.zeros(size - 1), log_nu_mean), sd**-2.0)
-
-
-@njit(cache=True, nogil=True)
-def _precision(
-    prior: np.ndarray, mean: np.ndarray, pairs: np.ndarray, votes: np.ndarray, ridge: float
-) -> np.ndarray:
-    """The posterior's at `mean`, with `ridge` more on its diagonal."""
-    precision = table_matrix(table_moments(mean, pairs, votes)[1], pairs)
-    for i in range(len(mean)):
-        precision[i, i] += ridge
-        if prior.ndim == 1:
-            precision[i, i] += prior[i]
-        else:
-            for j in range(len(mean)):
-                precision[i, j] += prior[i, j]
-    return precision
+    def _fit_offsets(self, pooled: _PooledFit, own: PairCounts) -> _Offsets:
+        """Fit the group's own votes, under a prior that is centred on the pooled mode."""
+        if pooled.move is not None and pooled.effects is not None:
+            # Wins that the pair term explains are no sign that this group differs.
+            first, second = own.pairs.T
+            shift = pooled.move[first] - pooled.move[second] + pooled.effects[first, second]
+            _, slope = row_moments(pooled.mode, own.pairs)
+            observed = own.observed.copy()
+            observed[:-1] -= own.net_per_item(own.votes * slope * shift)
+            own = own._replace(observed=observed)
+        variance = max(self._settings.group_sd**2, _LEAST_VARIANCE)
+        precision = np.full(len(pooled.mode), 1 / variance)
+        prior = Prior(pooled.mode, precision)
+        point = mode(prior, own)
+        covariance = laplace.covariance(prior, point, own.pairs, own.votes)
+        return _Offsets(point - pooled.mode, prior, point, covariance)
 
 
-@njit(cache=True, nogil=True)
-def _widened(ridged: np.ndarray, ridge: float) -> np.ndarray:
-    """(P⁻¹ + I / ridge)⁻¹, written over (P + ridge·I)⁻¹."""
-    for i in range(len(ridged)):
-        for j in range(len(ridged)):
-            ridged[i, j] *= -ridge * ridge
-        ridged[i, i] += ridge
-    return ridged
-
-
-def _covariance(prior: Prior, mean: np.ndarray, pairs: np.ndarray, votes: np.ndarray) -> np.ndarray:
-    return inverse(cholesky(_precision(prior.precision, mean, pairs, votes, 0.0)))
-
-
-def _information(mean: np.ndarray, pairs: np.ndarray, votes: np.ndarray) -> np.ndarray:
-    """What each row's votes say of its gap."""
-    return -table_moments(mean, pairs, votes)[1][2 * len(mean) - 1 :]
-
-
-def _merged(table: Table) -> Table:
-    """The pairs in progress, with one row for each."""
-    rows = table.waiting.nonzero()[0]
-    pairs, row = np.unique(table.pairs[rows], axis=0, return_inverse=True)
-    waiting = np.bincount(row, table.waiting[rows])
-    return Table(pairs, 0 * waiting, waiting, 0 * table.observed, 0)
-
-
-def _awaited(mean: np.ndarray, table: Table) -> np.ndarray:
-    """For each pair in progress, the contrast that its votes will measure with a variance of 1."""
-    rows = table.waiting.nonzero()[0]
-    pairs, design = table.pairs[rows], np.zeros((len(rows), len(mean)))
-    root = np.sqrt(_information(mean, pairs, table.waiting[rows]).clip(0))
-    np.put_along_axis(design, pairs, np.outer(root, [1, -1]), axis=1)
-    return design
-
-
-def _given(covariance: np.ndarray, design: np.ndarray, noise: np.ndarray) -> np.ndarray:
-    """The covariance once `design` times the parameters has been seen through `noise`."""
-    shared = design @ covariance
-    root = blas.dtrsm(1.0, cholesky(noise + shared @ design.T), shared, lower=True)
-    return blas.dgemm(-1.0, root, root, 1.0, covariance.T, trans_a=True).T
-
-
-def _variances(prior: Prior, mean: np.ndarray, table: Table, votes: np.ndarray) -> np.ndarray:
-    """Each skill's, as if its opponents were independent, each as unsure as its own votes allow."""
-    information, own = _information(mean, table.pairs, votes), prior.precision[:-1]
-    opponent = (own + table.per_item(information))[table.pairs[:, ::-1]]
-    passed = information[:, None] * (1 - information[:, None] / opponent)
-    return 1 / (own + np.bincount(table.pairs.ravel(), passed.ravel(), len(own)))
+def _without_pair_term(prior: Prior, point: np.ndarray, counts: PairCounts) -> _PooledFit:
+    covariance = laplace.covariance(prior, point, counts.pairs, counts.votes)
+    return _PooledFit(prior, point, covariance, Belief(point, covariance, covariance, covariance))

@@ -3,9 +3,10 @@
 import warnings
 from collections.abc import Iterable, Sequence
 from itertools import compress
+from numbers import Real
 from operator import index
 from os import PathLike
-from typing import TYPE_CHECKING, Any, Self, get_args
+from typing import TYPE_CHECKING, Any, Self, cast, get_args
 
 from humaine.errors import HumaineWarning, InputError, listing
 from humaine.pairing import events as ev
@@ -14,13 +15,17 @@ from humaine.pairing.names import Groups, axis_names, group_names, id_text, item
 from humaine.pairing.policies import lottery_for
 from humaine.pairing.settings import PairSettings, Policy, check_size
 from humaine.pairing.settled import Question, Settled, settled
-from humaine.pairing.state import SIGNS, State
+from humaine.pairing.state import State
 from humaine.spec import SpecLike, as_spec
+from humaine.spec.reading import MAX_GRADE
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_PATIENCE = 100
+    from humaine.api import Fit
+    from humaine.votes import Votes
+
+_PATIENCE = 100  # So many votes that look like a slip in the caller's code bring a warning.
 
 
 class PairSelector:
@@ -52,9 +57,8 @@ class PairSelector:
     tie_rate
         TrueSkill's draw rate, taken to the nearest percent. By default, the rate so far.
     group_sd
-        How far a group's skills are expected to lie from those of the other raters, under
-        ``"ranking"`` and ``"best"``. The others' posterior, widened by this, is the prior for the
-        group's own votes. At 0, all groups share one ranking.
+        How far a group's skills are expected to lie from those of all raters, under ``"ranking"``
+        and ``"best"``. At 0, all groups share one ranking.
     priors
         As in a `Spec`: those of the skills and of log ν apply. With a guide, the spread of skills
         is always learnt.
@@ -82,6 +86,7 @@ class PairSelector:
         self._first_items = item_names(items)
         self._state = State(self._first_items, self.settings)
         self._idle_votes = 0
+        self._grades_without_b: int | None = 0
         if judges is not None:
             self.guide(judges)
 
@@ -132,7 +137,8 @@ class PairSelector:
         """
         event = None if id is None else self._state.assigned.get(_plain_id(id))
         if event is None:
-            self._state.apply(event := self.propose(rater, groups, id))
+            event = self.propose(rater, groups, id)
+            self._state.apply(event)
         elif event.rater != id_text(rater):
             raise InputError(f"Assignment {id!r} is another rater's. Give each its own id.")
         return event.assignment
@@ -141,12 +147,15 @@ class PairSelector:
         self, rater: object = None, groups: Groups = None, id: ev.AssignmentId | None = None
     ) -> ev.Assigned:
         """The event that `assign` would log. Nothing changes until it is given to `apply`."""
-        state, rater, groups = self._state, id_text(rater), self._groups(groups)
+        state = self._state
+        rater = id_text(rater)
+        groups = self._groups(groups)
         id = state.next_id if id is None else _plain_id(id)
         choices = lottery_for(state, groups[0] if groups else None)
         uniform, swap = lottery.randomness(self.settings.seed, id, state.everyone.total)
         pair, chance = choices.draw(state.parts(), state.seen(rater), uniform)
-        a, b = state.items[pair[swap]], state.items[pair[not swap]]
+        a = state.items[pair[swap]]
+        b = state.items[pair[not swap]]
         return ev.Assigned(id, a, b, min(chance, 1.0), rater, groups)
 
     def batch(
@@ -184,37 +193,62 @@ class PairSelector:
         self,
         a: str,
         b: str,
-        outcome: ev.Outcome,
+        outcome: ev.Outcome | int,
         rater: object = None,
         groups: Groups = None,
         dimension: str | None = None,
         assignment: ev.Assignment | ev.AssignmentId | None = None,
         prompt: object = None,
     ) -> None:
-        """Record a vote: `outcome` is ``"a"``, ``"b"`` or ``"tie"``.
+        """Record a vote.
 
-        Without `assignment`, it answers the oldest one in progress on this pair (the rater's own,
-        if they are named), or else stands alone. `rater` and `groups` default to the assignment's.
         The same vote on an assignment counts once, and a different one is refused.
-        Name the `rater` and the `prompt` if they can come again: `settled` allows for that.
+
+        Parameters
+        ----------
+        a, b
+            The items, in the order in which they were shown.
+        outcome
+            ``"a"``, ``"b"``, ``"tie"`` or ``"both_bad"``; or a grade, such as one from −2 to 2, of
+            which a positive one favours `a`. Selection takes "both bad" as a tie and a grade by its
+            sign, and `votes` keeps them whole.
+        rater, groups
+            By default, those of the assignment.
+        dimension
+            By default, the one that drives selection.
+        assignment
+            What the vote answers. By default it is the oldest assignment in progress on this pair,
+            and the rater's own if they are named. If there is none, the vote stands alone.
+        prompt
+            What the items were answering. Name the rater and the prompt if they can come again, so
+            that `settled` and `humaine.fit` can allow for that.
         """
-        a, b, rater = self._known(a), self._known(b), id_text(rater)
+        a = self._known(a)
+        b = self._known(b)
         if a == b:
             raise InputError(f"A vote needs two different items, and both are {a!r}.")
-        if outcome not in SIGNS:
-            raise InputError(f"The outcome must be 'a', 'b' or 'tie', not {outcome!r}.")
+        outcome, grade = _outcome_and_grade(outcome)
+        rater = id_text(rater)
         dimension = None if dimension in (None, self.settings.dimension) else str(dimension)
         if assignment is None:
             assigned = self._state.oldest_waiting(a, b, rater, dimension)
         else:
             assigned = self._assigned(assignment)
-        id = None if assigned is None else assigned.id
         vote = ev.Voted(
-            a, b, outcome, rater, self._groups(groups), dimension, id, 1, id_text(prompt)
+            a,
+            b,
+            outcome,
+            rater=rater,
+            groups=self._groups(groups),
+            dimension=dimension,
+            assignment=None if assigned is None else assigned.id,
+            prompt=id_text(prompt),
+            grade=grade,
         )
         if assigned is None or self._is_new(vote, assigned):
             self._state.apply(vote)
             self._mind_dimension(dimension)
+            self._mind_scale(grade)
 
     def cancel(self, assignment: ev.Assignment | ev.AssignmentId) -> None:
         """Stop waiting for an assignment. A vote that still comes for it counts."""
@@ -267,12 +301,35 @@ class PairSelector:
         for event in guides(read_judges(judges, spec), self._state):
             self.apply(event)
 
-    def settled(self, question: Question | None = None, *items: str) -> Settled:
+    def votes(self, spec: SpecLike = None) -> "Votes":
+        """What was recorded, on all dimensions, as `humaine.fit` takes it.
+
+        Each axis of the raters' groups is a column. Groups that were given without an axis are in
+        the column ``group``. `humaine.fit` and `humaine.read_votes` also take the file of `save`.
+
+        Parameters
+        ----------
+        spec
+            How to read the votes, such as ``{"both_bad": "drop"}``.
+
+        Examples
+        --------
+        >>> fit = humaine.fit(selector.votes(), by="age")
+        """
+        from humaine.pairing.recorded import as_votes, recorded_rows
+
+        return as_votes(recorded_rows(self._state.log, self.settings.dimension), as_spec(spec))
+
+    def settled(
+        self, question: Question | None = None, *items: str, fit: "Fit | None" = None
+    ) -> Settled:
         """Whether the votes have answered a question. It may be asked after every vote.
 
         An answer is wrong if it puts an item ahead of one that is better by more than `margin`.
-        At most about 5% of studies that stop when told to will have a wrong one. Only people's
-        votes count, all groups together, allowing for raters and prompts that repeat.
+        At most about 5% of studies that stop when told to will have a wrong one.
+
+        Only the leaderboard of `humaine.fit` on `votes` can settle a question, and that takes as
+        long as a fit. While the selector's own quick posterior is in doubt, no fit is made.
 
         Parameters
         ----------
@@ -281,6 +338,9 @@ class PairSelector:
             default, what the selector is aiming at.
         *items
             By default, those in focus.
+        fit
+            Your own fit of these votes, to ask in place of the default one. Give it if you report
+            a leaderboard for a population, or under other settings.
 
         Examples
         --------
@@ -289,10 +349,10 @@ class PairSelector:
         """
         state = self._state
         placed = [state.numbers[self._known(item)] for item in items] or state.focused()
-        if question is None:
-            question = (
-                "place" if placed else "best" if self.settings.policy == "best" else "ranking"
-            )
+        if question is None and placed:
+            question = "place"
+        elif question is None:
+            question = "best" if self.settings.policy == "best" else "ranking"
         if question not in get_args(Question):
             raise InputError(
                 f"The question must be 'best', 'ranking' or 'place', not {question!r}."
@@ -301,7 +361,7 @@ class PairSelector:
             raise InputError(f"Items go with the question 'place', not {question!r}.")
         if question == "place" and not (placed and state.active[placed].all()):
             raise InputError("To ask for a place, name items that are not paused, or set a focus.")
-        return settled(state, question, placed)
+        return settled(state, question, placed, fit)
 
     def erase(self, rater: object) -> None:
         """Remove a rater's assignments and votes from the log, as if they had never come."""
@@ -341,9 +401,9 @@ class PairSelector:
     def ratings(self, group: Groups = None) -> "pd.DataFrame":
         """What the selector believes, best first: ``item, mean, sd, votes, active``.
 
-        TrueSkill ratings under that policy, else skills. They treat votes as independent and
-        serve selection only: report the results of `humaine.fit`. Past 1,000 items the sds are
-        rough, and on the small side.
+        These are TrueSkill ratings under that policy, and else skills in the order of the scores.
+        They take votes as independent and serve selection only: report the results of
+        `humaine.fit`. The sds of a large group are rough, as are all sds past 1,000 items.
         """
         from humaine.pairing.tables import ratings
 
@@ -394,7 +454,7 @@ class PairSelector:
         if vote.rater and assigned.rater and vote.rater != assigned.rater:
             raise InputError(f"Assignment {assigned.id!r} is another rater's.")
         earlier = self._state.answers.get((assigned.id, vote.dimension))
-        if earlier is not None and earlier.winner != vote.winner:
+        if earlier is not None and earlier.verdict != vote.verdict:
             raise InputError(f"Assignment {assigned.id!r} already has a different vote.")
         return earlier is None
 
@@ -407,6 +467,35 @@ class PairSelector:
                 HumaineWarning,
                 stacklevel=3,
             )
+
+    def _mind_scale(self, grade: int | None) -> None:
+        """Grades of 1 to 5, or 1 for a win and 0 for a loss, would all count for the item `a`."""
+        if grade is None or self._grades_without_b is None:
+            return
+        self._grades_without_b = None if grade < 0 else self._grades_without_b + 1
+        if self._grades_without_b == _PATIENCE:
+            warnings.warn(
+                f"None of {_PATIENCE} grades favours the item b. Grades run from -K to K, and 0 is "
+                "a tie: from a scale of 1 to 5, take 3.",
+                HumaineWarning,
+                stacklevel=3,
+            )
+
+
+def _outcome_and_grade(given: object) -> tuple[ev.Outcome, int | None]:
+    """What `record` was given, as an outcome and perhaps a grade."""
+    if isinstance(given, str):
+        label = given.replace(" ", "_")
+        if label in ev.SIGNS:
+            return cast(ev.Outcome, label), None
+    elif isinstance(given, Real) and not isinstance(given, bool):
+        grade = float(given)
+        if grade.is_integer() and abs(grade) <= MAX_GRADE:
+            return "a" if grade > 0 else "b" if grade < 0 else "tie", int(grade)
+    raise InputError(
+        "The outcome must be 'a', 'b', 'tie', 'both_bad' or a whole grade from "
+        f"-{MAX_GRADE} to {MAX_GRADE}, not {given!r}."
+    )
 
 
 def _plain_id(id: Any) -> ev.AssignmentId:

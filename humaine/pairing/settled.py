@@ -1,28 +1,37 @@
 """Whether the votes have answered the question that a study asks.
 
 An answer is an order on some gaps between items. It is wrong if one of those gaps in truth runs
-the other way by more than the margin. The chances of that are added up over the gaps, with
-variances that allow for raters and prompts that repeat.
+the other way by more than the margin. The *doubt* adds up the chances of that over the gaps.
+
+The gaps are those of `humaine.fit`'s leaderboard. A fit is slow beside a vote, so the selector's
+own posterior is asked first. It takes votes as independent, which is the hopeful case, and while
+it is in doubt no fit is made.
 """
 
 import math
+import warnings
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 from scipy import sparse, special
 
-from humaine.errors import InputError, in_words
-from humaine.model.families import PAIR
+from humaine.errors import HumaineWarning, InputError, in_words
+from humaine.pairing.likelihood import row_moments
 from humaine.pairing.lottery import all_pairs
 from humaine.pairing.posterior import Belief, Posterior
 from humaine.pairing.settings import MAX_ITEMS
 from humaine.pairing.state import State
+from humaine.pairing.tally import ITEM
+
+if TYPE_CHECKING:
+    from humaine.api import Fit
 
 Question = Literal["best", "ranking", "place"]
 
 _LEVEL = 0.05
 _FEW_CLUSTERS = 10
+FEWEST_CLUSTERS = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,9 +51,14 @@ class Settled:
     ranks
         The answer so far: the rank of each item asked about, among those that are active.
     open_gaps
-        The pairs, up to five, that hold the most doubt, the one now ahead first. None if settled.
+        The pairs, up to five, that hold the most doubt, the one now ahead first. Empty if settled.
     too_few
         ``"raters"`` and ``"prompts"``, if the votes on the first of those come from very few.
+    independent
+        ``"raters"`` if some votes name no rater, and ``"prompts"`` if only some name a prompt.
+        Those votes had to be taken as independent. If they are not, the answer comes too soon.
+    paused
+        The items that `ranks` leaves out. A leaderboard counts them, so it may rank an item lower.
     """
 
     question: Question
@@ -54,55 +68,159 @@ class Settled:
     ranks: dict[str, int]
     open_gaps: tuple[tuple[str, str], ...]
     too_few: tuple[str, ...]
+    independent: tuple[str, ...] = ()
+    paused: tuple[str, ...] = ()
 
     def __bool__(self) -> bool:
         return self.settled
 
     def __str__(self) -> str:
-        subject = {"best": "The best item", "ranking": "The ranking"}.get(
-            self.question, f"The place of {in_words(list(self.ranks))}"
-        )
-        if not self.settled:
-            few = f", whose votes come from few {' and '.join(self.too_few)}" * bool(self.too_few)
-            first, second = self.open_gaps[0]
-            return f"{subject} is not settled. Most in doubt: {first} against {second}{few}."
-        answer = {
-            "best": f": {next(iter(self.ranks))}",
-            "place": f": rank {in_words(list(self.ranks.values()))}",
-        }.get(self.question, "")
+        sentences = [self._answer() if self.settled else self._open_question()]
+        if self.paused:
+            noun = "item" if len(self.paused) == 1 else "items"
+            sentences.append(f"This leaves out the paused {noun} {in_words(self.paused)}.")
+        if self.settled and self.independent:
+            kinds = " or ".join(kind.removesuffix("s") for kind in self.independent)
+            sentences.append(f"Votes that name no {kinds} were taken as independent.")
+        return " ".join(sentences)
+
+    def _subject(self) -> str:
+        if self.question == "place":
+            return f"The place of {in_words(list(self.ranks))}"
+        return "The best item" if self.question == "best" else "The ranking"
+
+    def _open_question(self) -> str:
+        first, second = self.open_gaps[0]
+        why = f", whose votes come from few {' and '.join(self.too_few)}" if self.too_few else ""
+        return f"{self._subject()} is not settled. Most in doubt: {first} against {second}{why}."
+
+    def _answer(self) -> str:
+        answer = ""
+        if self.question == "best":
+            answer = f": {next(iter(self.ranks))}"
+        elif self.question == "place":
+            answer = f": rank {in_words(list(self.ranks.values()))}"
         share = round(100 * special.expit(2 * self.margin))
         return (
-            f"{subject} is settled{answer}. Items closer than {self.margin:g} in skill, a "
+            f"{self._subject()} is settled{answer}. Items closer than {self.margin:g} in skill, a "
             f"preference of {share} to {100 - share}, may stand in either order."
         )
 
 
-def settled(state: State, question: Question, placed: list[int]) -> Settled:
-    """From people's votes alone, all groups together. `placed` are the items of a ``"place"``."""
-    size, active, margin = len(state.items), state.active, state.settings.margin
-    if size > MAX_ITEMS:
+class _Standings(NamedTuple):
+    """The items' values on some scale. An item that has none has NaN.
+
+    Attributes
+    ----------
+    mean, covariance
+        Of the values.
+    per_skill
+        How fast each item's value grows with its skill, which puts the margin on this scale.
+    """
+
+    mean: np.ndarray
+    covariance: np.ndarray
+    per_skill: np.ndarray
+
+
+def settled(state: State, question: Question, placed: list[int], fit: "Fit | None") -> Settled:
+    """Answer from `fit`, or else from a fit of people's votes. `placed` go with ``"place"``."""
+    if len(state.items) > MAX_ITEMS:
         raise InputError(f"What is settled is worked out for at most {MAX_ITEMS:,} items.")
     state.need_two_items()
-    table = state.everyone.table()
-    belief = Posterior(state.settings).belief(table) if state.judges else state.belief(None)
-    order = np.argsort(np.where(active, -belief.mean[:-1], np.inf), kind="stable")[: active.sum()]
-    asked = np.isin(range(size), {"best": order[:1], "ranking": order}.get(question, placed))
-    pairs = all_pairs(size)
-    pairs = pairs[asked[pairs].any(axis=1) & active[pairs].all(axis=1)]
-    lead = belief.mean[pairs[:, 0]] - belief.mean[pairs[:, 1]]
-    variance, clusters = _clustered(state, belief, pairs)
-    freedom = (np.minimum(*clusters.values()) - 1).clip(0.01)
-    tails = special.stdtr(freedom, -(np.abs(lead) + margin) / np.sqrt(variance))
-    doubt, worst = (
-        min(_tries(margin) * float(tails.sum()), 1.0),
-        np.argsort(-tails, kind="stable")[:5],
+    belief = _from_people_alone(state)
+    if fit is None:
+        quick = _Standings(belief.skills, belief.covariance, np.ones(len(state.items)))
+        answer = _answer(state, question, placed, quick)
+        if not answer:
+            return answer
+        fit = _default_fit(state)
+    return _answer(state, question, placed, _leaderboard(state, fit, belief))
+
+
+def _from_people_alone(state: State) -> Belief:
+    if not state.judges:
+        return state.belief(None)
+    return Posterior(state.settings, state.pair_variance()).belief(state.everyone.counts())
+
+
+def _default_fit(state: State) -> "Fit | None":
+    """`humaine.fit` on the dimension that drives selection. It is kept until the next vote."""
+    from humaine.api import fit
+    from humaine.pairing.recorded import as_votes, recorded_rows
+    from humaine.spec import Spec
+
+    if state.fit is None and state.everyone.total:
+        driver = state.settings.dimension
+        spec = Spec.parse({"priors": state.settings.priors.given(), "largest_component": True})
+        with warnings.catch_warnings():
+            # They are for whoever reports a fit, and would come again at every look.
+            warnings.simplefilter("ignore", HumaineWarning)
+            rows = recorded_rows(state.log, driver)
+            state.fit = fit(as_votes(rows[rows["dimension"] == driver], spec), engine="laplace")
+    return state.fit
+
+
+def _leaderboard(state: State, fit: "Fit | None", belief: Belief) -> _Standings:
+    """The win rates of `fit`, whose order is that of its scores."""
+    from humaine.pairing.recorded import win_rates
+
+    n_items = len(state.items)
+    if fit is None:
+        draws = np.full((2, n_items), np.nan)
+    else:
+        draws = win_rates(fit, state.settings.dimension, state.items)
+    # A win rate is the mean of (1 + lead) / 2 over the opponents. An item that rises also gains
+    # on where it stood, so the slope has a term for the item against itself.
+    rated = np.flatnonzero(~np.isnan(draws[0]))
+    grid = np.meshgrid(np.arange(n_items), rated, indexing="ij")
+    _, slope = row_moments(belief.point, np.stack(grid, axis=-1).reshape(-1, 2).astype(ITEM))
+    per_skill = slope.reshape(n_items, len(rated)).sum(axis=1) / 2 / max(len(rated) - 1, 1)
+    return _Standings(draws.mean(axis=0), np.cov(draws, rowvar=False), per_skill)
+
+
+def _answer(state: State, question: Question, placed: list[int], standings: _Standings) -> Settled:
+    n_items = len(state.items)
+    margin = state.settings.margin
+    active = np.flatnonzero(state.active)
+    order = active[np.argsort(-standings.mean[active], kind="stable")]
+    asked = np.isin(range(n_items), {"best": order[:1], "ranking": order}.get(question, placed))
+
+    gaps = all_pairs(n_items)
+    gaps = gaps[asked[gaps].any(axis=1) & state.active[gaps].all(axis=1)]
+    first, second = gaps.T
+    lead = standings.mean[first] - standings.mean[second]
+    covariance = standings.covariance
+    variance = covariance[first, first] + covariance[second, second] - 2 * covariance[first, second]
+    tolerated = margin * standings.per_skill[gaps].mean(axis=1)
+
+    # A handful of raters or prompts cannot show how alike their votes are, so each counts once.
+    votes, by_item = _effective_clusters(state)
+    fewest = np.minimum(*by_item.values())
+    design_effect = np.where(fewest < FEWEST_CLUSTERS, votes / fewest, 1.0)
+    variance = variance * design_effect[gaps].max(axis=1)
+
+    # A variance that rests on few of them is itself unsure, hence Student's t.
+    clusters = {kind: count[gaps].min(axis=1) for kind, count in by_item.items()}
+    freedom = (fewest[gaps].min(axis=1) - 1).clip(0.01)
+    tails = special.stdtr(freedom, -(np.abs(lead) + tolerated) / np.sqrt(variance.clip(1e-300)))
+    tails[np.isnan(tails)] = 0.5
+    doubt = min(_tries(margin) * float(tails.sum()), 1.0)
+
+    worst = np.argsort(-tails, kind="stable")[:5] if doubt > _LEVEL else np.zeros(0, int)
+    ahead_first = np.where(lead[worst, None] < 0, gaps[worst, ::-1], gaps[worst])
+    too_few = [kind for kind in clusters if (clusters[kind][worst[:1]] < _FEW_CLUSTERS).any()]
+    return Settled(
+        question=question,
+        settled=doubt <= _LEVEL,
+        doubt=doubt,
+        margin=margin,
+        ranks={state.items[item]: rank for rank, item in enumerate(order, 1) if asked[item]},
+        open_gaps=tuple((state.items[i], state.items[j]) for i, j in ahead_first),
+        too_few=tuple(too_few),
+        independent=_unnamed(state),
+        paused=tuple(state.items[item] for item in np.flatnonzero(~state.active)),
     )
-    ahead_first = np.where(lead[worst, None] < 0, pairs[worst, ::-1], pairs[worst])
-    gaps = tuple((state.items[i], state.items[j]) for i, j in ahead_first)
-    few = tuple(kind for kind, count in clusters.items() if count[worst[0]] < _FEW_CLUSTERS)
-    ranks = {state.items[item]: rank for rank, item in enumerate(order, 1) if asked[item]}
-    done = doubt <= _LEVEL
-    return Settled(question, done, doubt, margin, ranks, *(((), ()) if done else (gaps, few)))
 
 
 def _tries(margin: float) -> float:
@@ -113,44 +231,35 @@ def _tries(margin: float) -> float:
     return 10 * max(2, -math.log(margin))
 
 
-def _clustered(
-    state: State, belief: Belief, pairs: np.ndarray
-) -> tuple[np.ndarray, dict[str, np.ndarray]]:
-    """The variance of each gap, and in effect how many raters and prompts it rests on.
+def _effective_clusters(state: State) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+    """Each item's votes, and in effect how many raters and how many prompts they come from.
 
-    The variance is the model's, plus what the sandwich finds between the votes of one cluster.
+    That is Kish's (Σ n)² / Σ n² over the clusters' numbers of votes, with each unnamed vote as a
+    cluster of its own. It is infinite if no cluster repeats.
     """
-    mean, size = belief.mean, len(state.items)
-    a, b, sign, count, *ids = np.array(state.ballots).reshape(-1, 6).T
-    variance, clusters = _across(belief.covariance, pairs), {}
-    for kind, cluster in zip(("raters", "prompts"), ids, strict=True):
-        clusters[kind] = np.full(len(pairs), np.inf)
-        if not (named := cluster >= 0).any():
-            continue
-        i, j, votes, cluster = a[named], b[named], count[named], cluster[named]
-        expected = PAIR.moments(np.array([mean[i] - mean[j], np.full(len(i), mean[-1])]))[0]
-        residual = sign[named] - expected[0]
-        sums = _by_item(cluster, i, j, votes * residual, -1, size)
-        alone = _by_item(np.arange(len(i)), i, j, np.sqrt(votes) * residual, -1, size)
-        bread = belief.covariance[:-1, :-1]
-        between = _across(bread @ (sums.T @ sums - alone.T @ alone).toarray() @ bread, pairs)
-        # Kish's number, with each unnamed vote as a cluster of its own.
-        shares = _by_item(cluster, i, j, votes.astype(float), 1, size)
-        total = np.bincount(np.r_[a, b], np.r_[count, count], size)
-        squares = shares.power(2).sum(axis=0) + total - shares.sum(axis=0)
-        each = np.divide(total**2, squares, np.full(size, np.inf), where=squares > total)
-        clusters[kind] = each[pairs].min(axis=1)
-        variance = variance + between.clip(0) / (1 - 1 / clusters[kind].clip(2))
-    return variance, clusters
+    n_items = len(state.items)
+    first, second, count, *ids = np.array(state.ballots).reshape(-1, 5).T
+    item = np.concatenate([first, second])
+    votes = np.tile(count, 2).astype(float)
+    total = np.bincount(item, votes, n_items)
+    effective = {}
+    for kind, of_vote in zip(("raters", "prompts"), ids, strict=True):
+        cluster = np.tile(of_vote, 2)
+        named = cluster >= 0
+        shape = (cluster.max(initial=0) + 1, n_items)
+        by_cluster = sparse.csr_array((votes[named], (cluster[named], item[named])), shape)
+        squares = by_cluster.power(2).sum(axis=0) + total - by_cluster.sum(axis=0)
+        unlimited = np.full(n_items, np.inf)
+        effective[kind] = np.divide(total**2, squares, unlimited, where=squares > total)
+    return total, effective
 
 
-def _across(covariance: np.ndarray, pairs: np.ndarray) -> np.ndarray:
-    return covariance.diagonal()[pairs].sum(axis=1) - 2 * covariance[pairs[:, 0], pairs[:, 1]]
-
-
-def _by_item(
-    row: np.ndarray, i: np.ndarray, j: np.ndarray, amount: np.ndarray, second: int, size: int
-) -> sparse.csr_array:
-    """Sums in (row, item): each amount for the item `i`, and `second` times it for `j`."""
-    where = np.r_[row, row], np.r_[i, j]
-    return sparse.csr_array((np.r_[amount, second * amount], where), (row.max() + 1, size))
+def _unnamed(state: State) -> tuple[str, ...]:
+    """The kinds of cluster that some votes do not name. A study may well have no prompts."""
+    has_rater, has_prompt = np.array(state.ballots).reshape(-1, 5).T[3:] >= 0
+    kinds = []
+    if not has_rater.all():
+        kinds.append("raters")
+    if has_prompt.any() and not has_prompt.all():
+        kinds.append("prompts")
+    return tuple(kinds)

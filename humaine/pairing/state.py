@@ -4,12 +4,14 @@ from array import array
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from humaine.errors import InputError
 from humaine.pairing import lottery
 from humaine.pairing.events import (
+    SIGNS,
     Added,
     Assigned,
     AssignmentId,
@@ -21,14 +23,17 @@ from humaine.pairing.events import (
     Resumed,
     Voted,
 )
-from humaine.pairing.guide import Guide
+from humaine.pairing.guide import JudgePrior
+from humaine.pairing.pair_sd import PairVariance
 from humaine.pairing.posterior import Belief, Posterior
 from humaine.pairing.settings import PairSettings
 from humaine.pairing.tally import Pair, Tally
 from humaine.pairing.tournament import Tournament
 
-SIGNS = {"a": 1, "tie": 0, "b": -1}
-_NONE = np.zeros(0, np.int64)
+if TYPE_CHECKING:
+    from humaine.api import Fit
+
+_NO_PAIRS = np.zeros(0, np.int64)
 
 
 class State:
@@ -49,15 +54,17 @@ class State:
         self.in_progress: dict[AssignmentId, Assigned] = {}
         self._by_pair: defaultdict[Pair, dict[AssignmentId, Assigned]] = defaultdict(dict)
         self.shown: defaultdict[str, array[int]] = defaultdict(lambda: array("q"))
-        # For each vote that counts: its pair, sign, count, rater and prompt. -1 stands for no name.
+        # For each vote that counts: its two items, count, rater and prompt. -1 stands for no name.
         self.ballots = array("q")
         self._clusters: dict[str | None, int] = {None: -1}
         self.focus: tuple[str, ...] = ()
         self.judges: dict[str, Guided] = {}
         self.next_id = 1
+        self.fit: Fit | None = None  # The fit that `settled` last made, until the next vote.
         self._rated = settings.policy == "trueskill"
-        self._joined = np.zeros(0, int)  # What votes have joined stays so.
-        self._guide: Guide | None = None
+        self._joined = np.zeros(0, int)  # Set once votes link all items, which stays so.
+        self._guide: JudgePrior | None = None
+        self._pair_variance = PairVariance(settings)
         self._posterior: Posterior | None = None
 
     def apply(self, event: Event) -> None:
@@ -91,16 +98,19 @@ class State:
 
     def parts(self) -> np.ndarray:
         """A label for each item's connected component, counting pairs in progress."""
-        if len(self._joined) == (size := len(self.items)):
+        n_items = len(self.items)
+        if len(self._joined) == n_items:
             return self._joined
-        table = self.everyone.table()
-        if self.everyone.total and not lottery.parts(size, table.pairs, table.votes).any():
-            self._joined = np.zeros(size, np.int64)
-        return lottery.parts(size, table.pairs, table.planned)
+        counts = self.everyone.counts()
+        if counts.total and not lottery.parts(n_items, counts.pairs, counts.votes).any():
+            self._joined = np.zeros(n_items, np.int64)
+        return lottery.parts(n_items, counts.pairs, counts.planned)
 
     def seen(self, rater: str | None) -> np.ndarray:
         """The pairs that a rater was shown, end to end."""
-        return np.array(self.shown[rater], np.int64) if rater and rater in self.shown else _NONE
+        if rater is None or rater not in self.shown:
+            return _NO_PAIRS
+        return np.array(self.shown[rater], np.int64)
 
     def focused(self) -> list[int]:
         """The items in focus that are active."""
@@ -109,13 +119,18 @@ class State:
     def belief(self, group: str | None, sketch: bool = False) -> Belief:
         """About a group, or everyone. Only the belief about everyone can be sketched."""
         if self._guide is None and self.judges:
-            self._guide = Guide.of(self.judges.values(), self.items, self.settings.priors.effect_sd)
+            slope_sd = self.settings.priors.effect_sd
+            self._guide = JudgePrior.of(self.judges.values(), self.items, slope_sd)
         if self._posterior is None:
-            self._posterior = Posterior(self.settings, self._guide)
-        everyone = self.everyone.table()
+            self._posterior = Posterior(self.settings, self.pair_variance(), self._guide)
+        everyone = self.everyone.counts()
         if group is not None:
-            return self._posterior.group_belief(everyone, group, self.tally(group).table())
+            return self._posterior.group_belief(everyone, group, self.tally(group).counts())
         return self._posterior.sketch(everyone) if sketch else self._posterior.belief(everyone)
+
+    def pair_variance(self) -> float:
+        """The σ² of the pair term. With too many items, the model has none."""
+        return self._pair_variance.value(self.everyone)
 
     def tally(self, group: str | None) -> Tally:
         if group is None:
@@ -136,7 +151,8 @@ class State:
         return next(iter(own or either_unnamed), None)
 
     def _pair(self, a: str, b: str) -> Pair:
-        i, j = self._number(a), self._number(b)
+        i = self._number(a)
+        j = self._number(b)
         return (i, j) if i < j else (j, i)
 
     def _number(self, item: str) -> int:
@@ -184,11 +200,11 @@ class State:
         assigned = None if vote.assignment is None else self.assigned.get(vote.assignment)
         if assigned is None:
             return vote
-        rater, groups = vote.rater or assigned.rater, vote.groups or assigned.groups
+        rater = vote.rater or assigned.rater
+        groups = vote.groups or assigned.groups
         if (rater, groups) == (vote.rater, vote.groups):
             return vote
-        rest = vote.dimension, vote.assignment, vote.count, vote.prompt
-        return Voted(vote.a, vote.b, vote.outcome, rater, groups, *rest)
+        return replace(vote, rater=rater, groups=groups)
 
     def _vote(self, vote: Voted) -> None:
         pair = self._pair(vote.a, vote.b)
@@ -197,22 +213,28 @@ class State:
                 return
             self.answers[vote.assignment, vote.dimension] = vote
         if vote.rater is not None:
-            seen = self.shown[vote.rater]
+            seen = self.shown[vote.rater]  # Makes the rater known, so that they can be erased.
             if vote.dimension is None and vote.assignment not in self.assigned:
                 seen.extend(pair)
-        if vote.dimension is not None:
-            return
+        if vote.dimension is None:
+            self._count(vote, pair)
+
+    def _count(self, vote: Voted, pair: Pair) -> None:
+        """Take in a vote on the dimension that drives selection."""
         if vote.assignment is not None:
             self._close(vote.assignment)
+        self._pair_variance.before_vote(self.everyone, was_assigned=vote.assignment is not None)
         sign = SIGNS[vote.outcome] * (1 if self.numbers[vote.a] == pair[0] else -1)
         for tally in self._tallies(vote.groups):
             tally.count(pair, sign, vote.count)
         rater = self._clusters.setdefault(vote.rater, len(self._clusters))
         prompt = self._clusters.setdefault(vote.prompt, len(self._clusters))
-        self.ballots.extend((*pair, sign, vote.count, rater, prompt))
+        self.ballots.extend((*pair, vote.count, rater, prompt))
         self._posterior = None
+        self.fit = None
         if self._rated:
-            tournament, tie_rate = self._recruited(vote.groups), self._tie_rate()
+            tournament = self._recruited(vote.groups)
+            tie_rate = self._tie_rate()
             for _ in range(vote.count):
                 tournament.rate(pair, sign, tie_rate)
 

@@ -9,21 +9,18 @@ from humaine.pairing.events import Event, decode_event, decode_line, encode_even
 from humaine.pairing.settings import PairSettings
 from humaine.writing import write_bytes
 
-_NEWER = {"priors", "margin"}  # The settings that format 1 lacks.
-
 
 def write_log(
     path: str | PathLike[str], items: Sequence[str], settings: PairSettings, events: Sequence[Event]
 ) -> None:
     """Write the file whole or not at all."""
-    unused = {name for name in _NEWER if getattr(settings, name) == getattr(PairSettings(), name)}
     header = {
+        "kind": "selector",
         "items": items,
-        "settings": settings.model_dump(exclude=unused),
+        "settings": settings.model_dump(),
         "events": len(events),
     }
-    first = encode_line("selector", header, 1 if unused == _NEWER else 2)
-    lines = [first, *map(encode_event, events)]
+    lines = [encode_line(header), *map(encode_event, events)]
     write_bytes(path, "".join(f"{line}\n" for line in lines).encode())
 
 
@@ -35,9 +32,11 @@ def read_log(path: str | PathLike[str]) -> tuple[list[str], PairSettings, list[E
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     except UnicodeDecodeError:
         raise InputError(f"{path} is not a saved pair selector: it is not UTF-8 text.") from None
+    # Not `splitlines`, which would also split at Unicode's separators inside a name.
     first, *rest = [line for line in text.split("\n") if line.strip()] or [""]
     try:
-        header, events = decode_line(first), [decode_event(line) for line in rest]
+        header = decode_line(first)
+        events = [decode_event(line) for line in rest]
     except InputError as error:
         raise InputError(f"Cannot load {path}. {error}") from None
     if header["kind"] != "selector" or not {"items", "settings", "events"} <= header.keys():

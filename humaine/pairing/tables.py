@@ -24,10 +24,11 @@ def ratings(state: State, group: str | None) -> pd.DataFrame:
         )
     if state.settings.policy == "trueskill":
         tournament = state.tournament(group)
-        mean, variance = tournament.mean, tournament.variance
+        mean = tournament.mean
+        variance = tournament.variance
     else:
         mean, variance = _centred_skills(state, group)
-    counts = state.tally(group).table()
+    counts = state.tally(group).counts()
     table = pd.DataFrame(
         {
             "item": state.items,
@@ -42,8 +43,8 @@ def ratings(state: State, group: str | None) -> pd.DataFrame:
 
 def _centred_skills(state: State, group: str | None) -> tuple[np.ndarray, np.ndarray]:
     belief = state.belief(group, sketch=len(state.items) > MAX_ITEMS)
-    mean = belief.mean[:-1] - belief.mean[:-1].mean()
+    mean = belief.skills - belief.skills.mean()
     if belief.covariance.ndim == 1:
         return mean, belief.covariance
-    covariance = belief.covariance[:-1, :-1]
+    covariance = belief.covariance
     return mean, covariance.diagonal() - 2 * covariance.mean(0) + covariance.mean()

@@ -18,6 +18,7 @@ from humaine.tables.coded import encodable, tidy
 from humaine.tables.delimited import open_text
 from humaine.tables.label_studio import Record, flatten
 from humaine.tables.nested import field
+from humaine.tables.selector_log import votes_if_logged
 from humaine.tables.table import SAMPLE_ROWS, Table, Wanted, check_rows
 
 _CHUNK = 1 << 20
@@ -32,7 +33,7 @@ def read_records(path: Path, name: str, encoding: str, wanted: Wanted) -> Table:
     numbers: list[int] = []
     shared: dict[str, str] = {}  # One string per distinct value, not per cell.
     with open_text(path, encoding) as file:
-        objects = enumerate(_objects(file, name), 1)
+        objects = enumerate(votes_if_logged(_objects(file, name), name), 1)
         unfold = flatten if wanted.of_votes else lambda record: [record]
         records = ((number, row) for number, record in objects for row in unfold(record))
         if wanted.paths:

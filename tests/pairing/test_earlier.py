@@ -30,7 +30,7 @@ def test_trueskill_does_not_take_a_sorted_file_for_a_trend():
     assert selector.ratings()["item"].tolist() == list("abc")
 
 
-def test_the_puddings_have_their_published_worths(real_data):
+def test_the_puddings_have_their_published_worths(real_data, no_pair_term):
     selector = PairSelector(
         sorted(set(pd.read_csv(real_data / "pudding.csv", dtype=str).iloc[:, :2].stack()))
     )

@@ -61,7 +61,7 @@ def test_a_good_judge_places_an_item_without_votes_on_peoples_scale(slope):
     first = rated(selector).iloc[0]
     assert abs(first["mean"] - SKILLS[0]) < 2 * first["sd"] < 0.3
     sketch = selector._state.belief(None, sketch=True)
-    assert sketch.mean[0] == pytest.approx(first["mean"], abs=0.05)
+    assert sketch.skills[0] == pytest.approx(first["mean"], abs=0.05)
 
 
 def test_a_judge_that_answers_at_random_has_no_say():
@@ -83,13 +83,12 @@ def test_a_judge_settles_nothing():
     assert people(sure(SKILLS), 300).settled("best") == people(None, 300).settled("best")
 
 
-def test_a_guide_is_saved_as_format_2_and_outlasts_new_items_groups_and_erasure(tmp_path):
+def test_a_guide_is_saved_and_outlasts_new_items_groups_and_erasure(tmp_path):
     selector = people(sure(SKILLS), 100)
     selector.add("new")
     selector.assign("leaver", "old")
     selector.erase("leaver")
     selector.save(tmp_path / "log")
-    assert (tmp_path / "log").read_text().count('"version":2') == 1
     twin = PairSelector.load(tmp_path / "log")
     assert isinstance(twin.events[0], Guided)
     assert twin.events == selector.events

@@ -81,7 +81,7 @@ def test_the_seed_decides_the_pairs():
     [
         (lambda text: text[: text.rindex("{")], "whole copy"),
         (lambda text: text[:-9], "not a line"),
-        (lambda text: text.replace('"version":1', '"version":3'), "Upgrade"),
+        (lambda text: text.replace('"version":1', '"version":4'), "Upgrade"),
         (lambda text: text.replace('"tie"', '"draw"'), "not an event"),
         (lambda text: text.partition("\n")[2], "lists no items"),
         (lambda text: "", "not a line"),

@@ -9,7 +9,7 @@ from scipy import stats
 from scipy.sparse.csgraph import connected_components
 
 from humaine import InputError, PairSelector
-from humaine.pairing import Assigned, Voted, gains, policies, posterior
+from humaine.pairing import Assigned, Voted, gains, laplace, pair_sd, policies
 from tests.pairing.voting import ITEMS, POLICIES, at_random, trained, unordered, vote
 from tests.studies import written
 
@@ -23,16 +23,21 @@ def two_steps(monkeypatch):
 
 @pytest.mark.parametrize("group", [None, "old"])
 @pytest.mark.parametrize("count", [1, 10**5])
-def test_the_short_cuts_for_a_hundred_items_change_no_chance(group, count, monkeypatch):
+@pytest.mark.parametrize("with_pair_term_up_to", [0, 100])
+def test_the_short_cuts_for_a_hundred_items_change_no_chance(
+    group, count, with_pair_term_up_to, monkeypatch
+):
+    monkeypatch.setattr(pair_sd, "MOST_ITEMS", with_pair_term_up_to)
     selector = at_random(100, 600, ["old", "young"], count)
     for n in range(6):
         selector.apply(Assigned(n, str(n % 4), "50", 0.1, groups=(["old", "young"][n % 3 == 0],)))
     quick = selector.chances(groups=group).to_numpy()
-    monkeypatch.setattr(posterior, "_are_few", lambda *_: False)
-    monkeypatch.setattr(gains, "_sandwiched", lambda s, c: c @ (np.triu(s) + np.triu(s, 1).T) @ c)
+    monkeypatch.setattr(laplace, "_are_few", lambda *_: False)
+    monkeypatch.setattr(gains, "_sandwiched", lambda s, c: c @ s @ c)
     assert np.abs(quick - selector.chances(groups=group).to_numpy()).sum() / 4 < 0.002
 
 
+@pytest.mark.usefixtures("no_pair_term")
 def test_one_vote_between_two_settled_leagues_moves_them_as_a_whole():
     """So ill-conditioned that a solver could take it for converged."""
     selector = PairSelector(ITEMS)
@@ -47,10 +52,10 @@ def test_one_vote_between_two_settled_leagues_moves_them_as_a_whole():
 
 
 def test_the_sketch_has_the_same_skills_and_nearly_the_same_sds():
-    state = at_random(200, 1000)._state
+    state = at_random(300, 1500)._state
     exact, sketch = state.belief(None), state.belief(None, sketch=True)
-    np.testing.assert_allclose(sketch.mean, exact.mean)
-    np.testing.assert_allclose(sketch.covariance**0.5, exact.covariance.diagonal()[:-1] ** 0.5, 0.1)
+    np.testing.assert_allclose(sketch.point, exact.point)
+    np.testing.assert_allclose(sketch.covariance**0.5, exact.covariance.diagonal() ** 0.5, 0.1)
 
 
 @every_policy

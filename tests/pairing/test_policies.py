@@ -1,6 +1,7 @@
 """What each policy believes, against independent computations, and what it then asks for."""
 
 from itertools import combinations, pairwise
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -10,7 +11,7 @@ from hypothesis import strategies as st
 from scipy import optimize, special
 
 from humaine import PairSelector
-from humaine.pairing import Voted
+from humaine.pairing import Voted, pair_sd
 from humaine.pairing.gains import gains, leading
 from humaine.pairing.posterior import Belief
 from tests.pairing.voting import ADAPTIVE, ITEMS, POLICIES, tell, trained
@@ -74,7 +75,8 @@ def test_skills_are_the_mode_and_curvature_of_davidsons_posterior(votes):
     ]
     centre = np.eye(4) - 1 / 4
     covariance = centre @ np.linalg.inv(np.array(curvature) / 4e-6)[:4, :4] @ centre
-    found = told(votes, "ranking")
+    with patch.object(pair_sd, "MOST_ITEMS", 0):
+        found = told(votes, "ranking")
     np.testing.assert_allclose(found["mean"], mode[:4], atol=0.01)
     np.testing.assert_allclose(found["sd"], np.sqrt(covariance.diagonal()), rtol=0.01)
 
@@ -99,7 +101,9 @@ def test_gains_are_the_fall_in_expected_misordered_pairs(best_only):
         a, _, b = special.softmax([x @ mean, mean[5], -x @ mean])
         precision = np.linalg.inv(covariance) + (a + b - (a - b) ** 2) * np.outer(x, x)
         falls.append(misordered(covariance) - misordered(np.linalg.inv(precision)))
-    belief, active = Belief(mean, covariance, covariance), np.ones(5, bool)
+    covariance = covariance[:5, :5].copy()
+    belief = Belief(mean, covariance, covariance, covariance)
+    active = np.ones(5, bool)
     found = gains(
         belief, active, leading(mean, covariance, covariance, active) if best_only else np.ones(5)
     )[0]
@@ -190,7 +194,7 @@ def test_a_group_without_votes_has_the_others_skills_and_its_own_variance_more(g
     np.testing.assert_allclose(new["sd"] ** 2, everyone["sd"] ** 2 + group_sd**2 * 5 / 6, rtol=1e-5)
 
 
-def test_the_selector_takes_the_priors_that_it_is_given(tmp_path):
+def test_the_selector_takes_the_priors_that_it_is_given(tmp_path, no_pair_term):
     selector = PairSelector(list("abcd"), priors={"skill_sd": 0.2})
     selector.save(tmp_path / "state.jsonl")
     for one in (selector, PairSelector.load(tmp_path / "state.jsonl")):

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+import humaine
 from humaine import InputError, PairSelector
 from humaine.pairing import Voted, policies
 from tests.pairing.voting import ITEMS, POLICIES, trained
@@ -40,7 +41,8 @@ def test_a_focus_draws_the_pairs_until_it_ends_or_its_item_is_paused(policy, man
 def test_the_doubt_about_two_items_is_the_tail_of_their_log_odds():
     gap, sd = np.log(270 / 230) / 2, np.sqrt(1 / 270 + 1 / 230) / 2
     answer = counted(("a", "b", 270, 230), margin=0.15).settled()
-    assert answer.doubt == pytest.approx(20 * stats.norm.sf((gap + 0.15) / sd), rel=0.1)
+    # The fit's sd comes from 4,000 draws, and so has an error of 1%.
+    assert stats.norm.isf(answer.doubt / 20) == pytest.approx((gap + 0.15) / sd, rel=0.04)
 
 
 def test_each_question_is_settled_by_its_own_gaps():
@@ -100,3 +102,58 @@ def test_few_prompts_settle_nothing_and_the_answer_says_why(tmp_path):
 def test_bad_questions_are_refused(act, message):
     with pytest.raises(InputError, match=message):
         act(PairSelector(ITEMS))
+
+
+def test_the_answer_is_the_leaderboards_where_pairs_stray_from_bradley_terry():
+    """b beats a in most of the votes, but a has the better record against the field."""
+    selector = counted(
+        ("a", "b", 22_500, 27_500),
+        *[("a", other, 1600, 400) for other in "cd"],
+        *[("b", other, 1100, 900) for other in "cd"],
+        ("c", "d", 1400, 600),
+    )
+    answer = selector.settled()
+    board = humaine.fit(selector.votes()).leaderboard()
+    assert answer
+    assert list(answer.ranks) == board["item"].tolist()
+
+
+def test_a_fit_for_a_population_is_asked_in_place_of_the_default_one():
+    selector = PairSelector(["a", "b"])
+    for age, wins, losses in [("young", 1600, 400), ("old", 100, 400)]:
+        selector.apply(Voted("a", "b", "a", groups=(f"age: {age}",), count=wins))
+        selector.apply(Voted("a", "b", "b", groups=(f"age: {age}",), count=losses))
+    population = pd.DataFrame({"age": ["young", "old"], "share": [0.1, 0.9]})
+    fit = humaine.fit(selector.votes(), by="age", population=population, engine="laplace")
+    assert "is settled: a." in str(selector.settled("best"))
+    assert "is settled: b." in str(selector.settled("best", fit=fit))
+    selector.add("new")
+    assert selector.settled("best", fit=fit).open_gaps[0] == ("b", "new")
+    with pytest.raises(InputError, match="no dimension 'trust'"):
+        PairSelector(["a", "b"], dimension="trust").settled(fit=fit)
+
+
+def test_the_answer_names_paused_items_and_votes_taken_as_independent():
+    selector = counted(("a", "b", 900, 100), ("b", "c", 900, 100))
+    selector.pause("a")
+    answer = selector.settled("place", "b")
+    assert (answer.ranks, answer.paused, answer.independent) == ({"b": 1}, ("a",), ("raters",))
+    assert str(answer).endswith(
+        "This leaves out the paused item a. Votes that name no rater were taken as independent."
+    )
+    named = PairSelector(["a", "b"])
+    for rater in range(100):
+        named.record("a", "b", "b" if rater % 10 else "a", rater=rater)
+    assert named.settled()
+    assert "independent" not in str(named.settled())
+
+
+def test_four_raters_settle_nothing_however_often_they_vote():
+    selector = PairSelector(["a", "b"])
+    for rater, outcome in enumerate("aaab"):
+        selector.apply(Voted("a", "b", outcome, rater=str(rater), count=1000))
+    assert selector.settled().too_few == ("raters",)
+
+
+def test_a_narrow_prior_settles_nothing_without_votes():
+    assert not PairSelector(["a", "b"], priors={"skill_sd": 0.01}).settled()

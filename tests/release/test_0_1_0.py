@@ -79,7 +79,7 @@ def test_its_spec_fits_its_votes_again(stored, spec):
     assert ((both["skill_today"] - both["skill"]).abs() < both["skill_sd"]).all()
 
 
-def test_a_selector_opens_and_is_written_again_the_same(tmp_path):
+def test_a_selector_opens_and_keeps_its_events(tmp_path):
     selector = humaine.PairSelector.load(STORED / "selector.jsonl")
     assert selector.items == ("alder", "birch", "cedar", "élm")
     assert selector.active == ("alder", "birch", "élm")
@@ -90,7 +90,8 @@ def test_a_selector_opens_and_is_written_again_the_same(tmp_path):
     assert ratings.index[-1] == "cedar"
     assert selector.ratings({"age": "55+"})["votes"].sum() == 2
     selector.save(tmp_path / "again.jsonl")
-    assert_holds(lines(tmp_path / "again.jsonl"), lines(STORED / "selector.jsonl"))
+    released = [line | {"version": 3} for line in lines(STORED / "selector.jsonl")]
+    assert_holds(lines(tmp_path / "again.jsonl"), released)
 
 
 def test_a_study_gives_the_same_export_over_the_old_one(cli, stored, monkeypatch):

@@ -1,0 +1,151 @@
+"""The pair term in the selector: η = θ[i] − θ[j] + r[i, j], where r ~ Normal(0, σ).
+
+A mix of camps does not follow Bradley-Terry, even if each rater does. Then votes between neighbours
+cannot tell how distant items would fare against each other, though that is part of their scores.
+
+Each r meets the other parameters through one gap only, so it is eliminated pair by pair. If a
+pair's votes carry the information I about η, they tell the gap θ[i] − θ[j] as much as a share
+
+    k = 1 / (1 + σ² I)
+
+of them would tell it without the term. This is the weight of a random-effects meta-analysis in
+which each pair is a study. Given the skills, r keeps the variance σ² k.
+
+The ranking is by round-robin score, which includes r. An item's *effective skill* is the one that
+would give it the same score without r. To first order it is
+
+    θ*[i] = θ[i] + Σ_j a[i, j] r[i, j],    a[i, j] = w[i, j] / Σ_l w[i, l],
+
+where w is the slope of a vote's mean lead in η. The last sum includes l = i, because an item that
+rises also gains on where it stood. At σ = 0 all of this is Davidson's model.
+"""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from humaine.pairing.likelihood import compiled, vote_moments
+
+
+class PairTerm(NamedTuple):
+    """The pair term after some votes. Its arrays are (item, item).
+
+    Attributes
+    ----------
+    variance
+        σ².
+    kept
+        Each pair's k. It is 1 for a pair without votes.
+    loading
+        a[i, j], the share of r[i, j] that enters the effective skill of i.
+    """
+
+    variance: float
+    kept: np.ndarray
+    loading: np.ndarray
+
+    @classmethod
+    def of(cls, variance: float, loading: np.ndarray, pairs: np.ndarray, kept: np.ndarray) -> Self:
+        """The term with the values `kept` of k for `pairs`."""
+        return cls(variance, _kept_by_pair(len(loading), pairs, kept), loading)
+
+    def propagate(self, covariance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """From the covariance of θ, that of θ* with θ and that of θ* with itself."""
+        slope, given_skills = _effective_given_skills(self.variance, self.kept, self.loading)
+        with_skills = slope.dot(covariance)
+        return with_skills, with_skills.dot(slope.T) + given_skills
+
+
+@compiled
+def loadings(point: np.ndarray) -> np.ndarray:
+    """a[i, j], at the skills and log ν of `point`."""
+    worth = np.exp(point)
+    n_items = len(point) - 1
+    loading = np.empty((n_items, n_items))
+    for i in range(n_items):
+        total = 0.0
+        for j in range(n_items):
+            loading[i, j] = vote_moments(worth[i], worth[j], worth[-1])[2]
+            total += loading[i, j]
+        for j in range(n_items):
+            loading[i, j] /= total
+    return loading
+
+
+@compiled
+def step_with_pairs(
+    variance: float,
+    covariance: np.ndarray,
+    pairs: np.ndarray,
+    residual: np.ndarray,
+    information: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """One step of Newton's method from the mode without the term: the move in θ, and r.
+
+    One step is enough, and for scores it is better than more. It is linear in the residuals, as
+    scores are, so a pair with many votes enters them with its own tally.
+
+    Parameters
+    ----------
+    variance
+        σ².
+    covariance
+        That of θ, with the term eliminated.
+    pairs, residual, information
+        For each row, its items, its net wins less those expected at the mode, and its I.
+    """
+    n_items = len(covariance)
+    # The gradient was zero while the residuals counted in full. Now each counts k times.
+    gradient = np.zeros(n_items)
+    for row in range(len(pairs)):
+        kept = 1 / (1 + variance * information[row])
+        gradient[pairs[row, 0]] += (kept - 1) * residual[row]
+        gradient[pairs[row, 1]] -= (kept - 1) * residual[row]
+
+    move = np.zeros(n_items)
+    for i in range(n_items):
+        for j in range(n_items):
+            move[i] += covariance[i, j] * gradient[j]
+
+    effects = np.zeros((n_items, n_items))
+    for row in range(len(pairs)):
+        i = pairs[row, 0]
+        j = pairs[row, 1]
+        unexplained = residual[row] - information[row] * (move[i] - move[j])
+        effects[i, j] = variance * unexplained / (1 + variance * information[row])
+        effects[j, i] = -effects[i, j]
+    return move, effects
+
+
+@compiled
+def _kept_by_pair(n_items: int, pairs: np.ndarray, kept: np.ndarray) -> np.ndarray:
+    matrix = np.ones((n_items, n_items))
+    for row in range(len(pairs)):
+        matrix[pairs[row, 0], pairs[row, 1]] = kept[row]
+        matrix[pairs[row, 1], pairs[row, 0]] = kept[row]
+    return matrix
+
+
+@compiled
+def _effective_given_skills(
+    variance: float, kept: np.ndarray, loading: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The slope of θ* in θ, and the covariance that θ* has once θ is known.
+
+    The votes hold η in place. So if a gap in θ grows, its r falls by 1 − k times as much.
+    """
+    n_items = len(kept)
+    slope = np.empty((n_items, n_items))
+    covariance = np.empty((n_items, n_items))
+    for i in range(n_items):
+        for j in range(n_items):
+            slope[i, j] = loading[i, j] * (1 - kept[i, j])
+            covariance[i, j] = -variance * kept[i, j] * loading[i, j] * loading[j, i]
+        own_slope = 1.0
+        own_variance = covariance[i, i]  # Cancels the term j = i of the sum below.
+        for j in range(n_items):
+            own_slope -= slope[i, j]
+            own_variance += variance * kept[i, j] * loading[i, j] ** 2
+        slope[i, i] = own_slope
+        covariance[i, i] = own_variance
+    return slope, covariance
