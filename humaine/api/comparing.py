@@ -10,8 +10,8 @@ from humaine.api.result import Fit, load
 from humaine.api.view import PopulationLike, View, pick, stack
 from humaine.errors import HumaineWarning, InputError, listing
 from humaine.ranking import Standings
+from humaine.ranking.intervals import LEVEL, summary_columns
 from humaine.ranking.ranks import places
-from humaine.ranking.tables import summary_columns
 
 _COLUMNS = [
     "item", "status", "old_rank", "new_rank", "places", "old_score", "old_score_low",
@@ -26,6 +26,7 @@ def compare(
     *,
     population: PopulationLike = None,
     dimension: str | None = None,
+    level: float = LEVEL,
 ) -> pd.DataFrame:
     """What is new in a leaderboard, what has gone, and what moved.
 
@@ -40,6 +41,8 @@ def compare(
         For both fits. By default, the new fit's.
     dimension
         By default, all that both have.
+    level
+        The probability inside each interval.
 
     Returns
     -------
@@ -47,17 +50,18 @@ def compare(
         A row for each dimension and item, in the new ranking's order, and then those dropped.
         ``status`` is ``kept``, ``new`` or ``dropped``. ``old_rank`` and ``new_rank`` are from each
         fit's own leaderboard; ``places`` are those gained among the kept items alone.
-        ``old_score`` and ``new_score`` are the points expected against the kept items, with 95%
+        ``old_score`` and ``new_score`` are the points expected against the kept items, with
         intervals, and ``change`` is their difference. ``opponents`` is the number of kept items.
         A new or dropped item meets one more opponent than a kept one does, so half a point is
         taken off: a copy of a kept item scores just as that item. With judges or item covariates,
         ``predicted`` says that one of the fits has the item, and no votes on it.
     """
-    old, new = (fit if isinstance(fit, Fit) else load(fit) for fit in (old, new))
+    old = old if isinstance(old, Fit) else load(old)
+    new = new if isinstance(new, Fit) else load(new)
     after = new.view(population)
     before = _old_view(old, after)
     tables = {
-        name: _side_by_side(name, before.standings[name], after.standings[name])
+        name: _side_by_side(name, before.standings[name], after.standings[name], level)
         for name in _shared_dimensions(old, new, dimension)
     }
     if differing := _differing_settings(old, new):
@@ -100,26 +104,29 @@ def _differing_settings(old: Fit, new: Fit) -> list[str]:
     names = (
         "within", "position", "covariates", "within_offset", "group_ties", "priors", "both_bad",
         "design_effect", "clusters", "interactions", "period", "item_covariates", "judges",
+        "without", "family", "smooth",
     )  # fmt: skip
-    axes = ["by"] * (set(old.spec.by) != set(new.spec.by))
-    return axes + [name for name in names if getattr(old.spec, name) != getattr(new.spec, name)]
+    differing = [name for name in names if getattr(old.spec, name) != getattr(new.spec, name)]
+    return differing if set(old.spec.by) == set(new.spec.by) else ["by", *differing]
 
 
-def _side_by_side(dimension: str, old: Standings, new: Standings) -> pd.DataFrame:
+def _side_by_side(dimension: str, old: Standings, new: Standings, level: float) -> pd.DataFrame:
     shared = sorted(set(old.items) & set(new.items))
     if len(shared) < 2:
         raise InputError(
             f"On {dimension!r}, the fits have {len(shared)} of their items in common, and a "
             "comparison needs 2. If items were renamed, give the spec [aliases] and fit again."
         )
-    before, after = _against(old, shared), _against(new, shared)
+    before = _against(old, shared, level)
+    after = _against(new, shared, level)
     table = before.add_prefix("old_").join(after.add_prefix("new_"), how="outer")
-    was, now = (places(side.loc[shared, "score"].to_numpy()) for side in (before, after))
+    old_place = places(before.loc[shared, "score"].to_numpy())
+    new_place = places(after.loc[shared, "score"].to_numpy())
     table = table.assign(
         status=np.select(
             [table["old_rank"].isna(), table["new_rank"].isna()], ["new", "dropped"], "kept"
         ),
-        places=pd.Series(was - now, shared, "Int64"),
+        places=pd.Series(old_place - new_place, shared, "Int64"),
         change=table["new_score"] - table["old_score"],
         opponents=len(shared),
     )
@@ -129,16 +136,20 @@ def _side_by_side(dimension: str, old: Standings, new: Standings) -> pd.DataFram
     return table.assign(predicted=table[["old_votes", "new_votes"]].eq(0).any(axis=1).astype(bool))
 
 
-def _against(standings: Standings, opponents: list[str]) -> pd.DataFrame:
+def _against(standings: Standings, opponents: list[str], level: float) -> pd.DataFrame:
     """The whole population's scores against `opponents`, with each item's own rank and votes."""
-    items, counts = pd.Index(standings.items), standings.posterior.model.counts
-    faced, weights = items.isin(opponents), standings.strata.weights[:1]
+    items = pd.Index(standings.items)
+    faced = items.isin(opponents)
+    whole = standings.strata.weights[:1]
     skills = standings.cell_skills()
-    own = skills.scored(weights).score[0]
-    score = own if faced.all() else skills.scored(weights, faced).score[0]
+    against_all = skills.scored(whole).score[0]
+    score = against_all if faced.all() else skills.scored(whole, faced).score[0]
     # An outsider plays one more game than the others. Without the half point that an item
     # expects from its equal, a copy of a kept item scores just as that item does.
     score = score - 0.5 * ~faced[:, None]
-    columns = {"rank": places(own.mean(axis=-1, dtype=float)), "votes": counts.item_votes}
-    table = pd.DataFrame(columns | summary_columns("score", score), index=items)
-    return table.astype({"rank": "Int64", "votes": "Int64"})
+    columns = {
+        "rank": places(against_all.mean(axis=-1, dtype=float)),
+        "votes": standings.counts.item_votes[standings.present],
+        **summary_columns("score", score, level),
+    }
+    return pd.DataFrame(columns, index=items).astype({"rank": "Int64", "votes": "Int64"})

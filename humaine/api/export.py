@@ -62,9 +62,11 @@ def _predictive(
 
 
 def _with_estimands(standings: Standings) -> Posterior:
-    skill = standings.cell_skills().mean_skills(standings.strata.weights[:1])
+    skill = standings.skill_of_all([0])[0]
+    score = np.full_like(skill, np.nan)  # An item that is absent in the period has none.
+    score[standings.present] = standings.score[0]
     draws = standings.posterior.draws.assign(
-        score=(("draw", "item"), standings.score[0].T), skill=(("draw", "item"), skill[0].T)
+        score=(("draw", "item"), score.T), skill=(("draw", "item"), skill.T)
     )
     return replace(standings.posterior, draws=draws)
 

@@ -9,6 +9,7 @@ import xarray as xr
 from humaine.errors import InputError
 from humaine.model import ALL
 from humaine.ranking import Scope, Standings
+from humaine.ranking.standings import Anchor
 
 QUANTITIES = ("score", "win_rate", "skill", "rank", "rating", "win", "tie_rate")
 _MOST_VALUES = 400_000_000
@@ -19,7 +20,7 @@ def labelled_draws(
     quantity: str,
     scopes: Sequence[int],
     items: np.ndarray,
-    anchor: tuple[int, float] | None,
+    anchor: Anchor | None,
 ) -> xr.DataArray:
     """The draws of `quantity` for the scopes and items at these positions, with ``draw`` first."""
     names = [standings.items[item] for item in items]
@@ -46,7 +47,7 @@ def _of_items(
     quantity: str,
     scopes: Sequence[int],
     items: np.ndarray,
-    anchor: tuple[int, float] | None,
+    anchor: Anchor | None,
 ) -> np.ndarray:
     """(scope, item, draw), in a new array: a user who changes it must not change the tables."""
     chosen = np.ix_(scopes, items)
@@ -55,7 +56,7 @@ def _of_items(
     if quantity == "rank":
         return standings.rank[chosen].astype(np.int32)  # Squares of 16-bit ranks would overflow.
     if quantity == "rating":
-        return standings.rating(anchor)[chosen]
+        return standings.rating(anchor, scopes)[:, items]
     if quantity == "win_rate":
         return standings.score[chosen] / standings.games
     return standings.score[chosen]

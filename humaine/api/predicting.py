@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from humaine.errors import InputError, listing
+from humaine.errors import InputError, listing, option
 from humaine.model.counts import distinct
 from humaine.ranking import Standings
 from humaine.ranking.predictions import predicted
@@ -17,60 +17,92 @@ from humaine.votes import Votes
 from humaine.votes.covariates import numbers_or_truths, relative_difference
 from humaine.votes.periods import periods_after
 
-_SIDES = (("item_a", "model_a", "left"), ("item_b", "model_b", "right"))
+_SIDES = {"item_a": ("item_a", "model_a", "left"), "item_b": ("item_b", "model_b", "right")}
 _MOST_ROWS = 2_000_000
 
 
+class _Voters(NamedTuple):
+    """Who may vote on each pair. A *profile* is a set of groups that some pairs give."""
+
+    cells: pd.DataFrame
+    profile: np.ndarray  # For each pair.
+    shares: np.ndarray  # (profile, cell), summing to 1 in each profile.
+
+
 def read_pairs(source: Any, spec: Spec) -> pd.DataFrame:
-    """With the two items under their canonical names."""
+    """A list, a file, a table or `Votes`, as a table with the columns ``item_a`` and ``item_b``."""
     if isinstance(source, list | tuple):
-        source = _listed(source)
-    frame = source.frame if isinstance(source, Votes) else source
-    frame = frame if isinstance(frame, pd.DataFrame) else read_table(frame, encoding=spec.encoding)
-    named = {part: column for part, column in spec.columns.items() if isinstance(column, str)}
-    frame = frame.rename(
-        columns={find_column(frame, c): p for p, c in named.items() if p not in frame}
-    )
-    sides = [
-        next(filter(None, (find_column(frame, name) for name in side)), None) for side in _SIDES
-    ]
-    if None in sides:
-        raise InputError(f"The pairs need columns item_a and item_b. They have {listing(frame)}.")
-    return frame.rename(columns=dict(zip(sides, ("item_a", "item_b"), strict=True)))
+        frame = _from_list(source)
+    elif isinstance(source, Votes):
+        frame = source.frame
+    elif isinstance(source, pd.DataFrame):
+        frame = source
+    else:
+        frame = read_table(source, encoding=spec.encoding)
+    renamed_by_spec = {
+        find_column(frame, column): part
+        for part, column in spec.columns.items()
+        if isinstance(column, str) and part not in frame
+    }
+    frame = frame.rename(columns=renamed_by_spec)
+    sides = {}
+    for side, spellings in _SIDES.items():
+        found = [column for name in spellings if (column := find_column(frame, name))]
+        if not found:
+            raise InputError(
+                f"The pairs need columns item_a and item_b. They have {listing(frame)}."
+            )
+        sides[found[0]] = side
+    return frame.rename(columns=sides)
 
 
-def _listed(pairs: Sequence[Any]) -> pd.DataFrame:
+def _from_list(pairs: Sequence[Any]) -> pd.DataFrame:
     if pairs and all(isinstance(pair, Mapping) for pair in pairs):
         return pd.DataFrame(pairs)
     if any(np.shape(pair) != (2,) for pair in pairs):
         raise InputError('Give a list of pairs, as in [("A", "B")], or a table.')
-    return pd.DataFrame(pairs, columns=["item_a", "item_b"])
+    return pd.DataFrame(pairs, columns=list(_SIDES))
 
 
 def predict(standings: Standings, pairs: pd.DataFrame) -> np.ndarray:
-    """(row, outcome). A group that a row does not give is averaged over, as in the population."""
-    model, spec = standings.posterior.model, standings.posterior.model.spec
-    shown = np.array([_items(pairs[side], standings.items, spec) for side in ("item_a", "item_b")])
+    """The chances of a win, a tie and a loss: (pair, 3).
+
+    A group that a pair does not give is averaged over, as in the population.
+    """
+    if pairs.empty:
+        return np.empty((0, 3))
+    counts = standings.counts
+    spec = standings.posterior.model.spec
+    shown = np.array([_items(pairs[side], counts.items, spec) for side in _SIDES])
     covariates = np.zeros((len(pairs), len(spec.covariates)))
-    for k, name in enumerate(spec.covariates):
-        covariates[:, k] = _covariate(pairs, name)
-    period = np.full(len(pairs), standings.period % max(len(model.counts.periods), 1))
-    if spec.period and (own := periods_after(pairs, model.counts.periods, spec)) is not None:
-        period = own
-    cells, given, mixes = _cells(standings, pairs)
-    alike, first = distinct(len(pairs), given, *shown, period - period.min(), *covariates.T)
-    row, cell = np.nonzero(mixes[given[first]])
-    if len(row) > _MOST_ROWS:
+    for position, name in enumerate(spec.covariates):
+        covariates[:, position] = _covariate(pairs, name)
+    period = periods_after(pairs, counts.periods, spec) if spec.period else None
+    if period is None:
+        period = np.full(len(pairs), standings.period % max(len(counts.periods), 1))
+    voters = _voters(standings, pairs)
+
+    # Each distinct question is answered once in each cell that its voter may be in.
+    question_of_pair, first_pair = distinct(
+        len(pairs), voters.profile, *shown, period - period.min(), *covariates.T
+    )
+    question, cell = np.nonzero(voters.shares[voters.profile[first_pair]])
+    if len(question) > _MOST_ROWS:
         raise InputError(
             f"Over the cells they may be in, these are over {_MOST_ROWS:,} pairs. Give fewer."
         )
-    source = first[row]
+    pair = first_pair[question]
     rows = replace(
-        model.counts, cells=cells, cell=cell, shown=shown[:, source], covariates=covariates[source],
-        period=period[source],
-    )  # fmt: skip
-    chances = predicted(standings.posterior, rows) * mixes[given[source], cell]
-    return np.transpose([np.bincount(row, own) for own in chances])[alike]
+        counts,
+        cells=voters.cells,
+        cell=cell,
+        shown=shown[:, pair],
+        covariates=covariates[pair],
+        period=period[pair],
+    )
+    in_cells = predicted(standings.posterior, rows) * voters.shares[voters.profile[pair], cell]
+    chances = np.column_stack([np.bincount(question, outcome) for outcome in in_cells])
+    return chances[question_of_pair]
 
 
 def _covariate(pairs: pd.DataFrame, name: str) -> np.ndarray | float:
@@ -84,47 +116,58 @@ def _covariate(pairs: pd.DataFrame, name: str) -> np.ndarray | float:
 
 
 def _items(column: pd.Series, items: tuple[str, ...], spec: Spec) -> np.ndarray:
+    """The position of each named item: by its exact name, or else by its spelling or an alias."""
     codes, names = pd.factorize(column.astype(str), use_na_sentinel=False)
-    number = {label_key(item): i for i, item in enumerate(items)}
-    number |= {label_key(old): number.get(label_key(new), -1) for old, new in spec.aliases.items()}
+    by_key = {label_key(item): position for position, item in enumerate(items)}
+    by_key |= {label_key(old): by_key.get(label_key(new), -1) for old, new in spec.aliases.items()}
     exact = pd.Index(items).get_indexer(names)
-    found = np.where(exact >= 0, exact, [number.get(label_key(name), -1) for name in names])
-    if (found < 0).any():
+    positions = np.where(exact >= 0, exact, [by_key.get(label_key(name), -1) for name in names])
+    if (positions < 0).any():
         raise InputError(
-            f"The fit has no item {listing(names[found < 0])}. To predict one that has no votes, "
-            "fit with --items or --judges."
+            f"The fit has no item {listing(names[positions < 0])}. To predict one that has no "
+            f"votes, fit with {option('items')} or {option('judges')}."
         )
-    return found[codes]
+    return positions[codes]
 
 
-def _cells(
-    standings: Standings, pairs: pd.DataFrame
-) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
-    """Cells, each row's set of given groups, and for each such set the share of each cell."""
-    spec, population = standings.posterior.model.spec, standings.match.cells
-    names = [name for name in spec.cell_columns if find_column(pairs, name)]
-    groups = {
-        n: np.asarray(to_groups(pairs[find_column(pairs, n)], n, spec), object) for n in names
-    }
-    table = pd.DataFrame(groups, range(len(pairs)))
-    given, first = distinct(len(pairs), *(table[name].factorize()[0] for name in names))
-    seen, parts = pd.concat([population, standings.posterior.model.counts.cells]), []
-    for number, row in enumerate(first):
-        known: dict[str, str] = {}
-        for name, value in table.iloc[row].items():
-            spelled = {label_key(group): group for group in seen[name]}
-            if value != UNKNOWN and label_key(value) not in spelled:
-                raise InputError(
-                    f"The fit has no {name} {value!r}. It has {listing(spelled.values())}."
-                )
-            known |= {} if value == UNKNOWN else {name: spelled[label_key(value)]}
-        fits = (population[list(known)] == list(known.values())).all(axis=1) & (
-            population["weight"] > 0
-        )
-        parts.append((population[fits] if fits.any() else population).assign(**known, given=number))
+def _voters(standings: Standings, pairs: pd.DataFrame) -> _Voters:
+    spec = standings.posterior.model.spec
+    given = pd.DataFrame(index=range(len(pairs)))
+    for axis in spec.cell_columns:
+        if column := find_column(pairs, axis):
+            given[axis] = np.asarray(to_groups(pairs[column], axis, spec), object)
+    profile, first_pair = distinct(len(pairs), *(given[axis].factorize()[0] for axis in given))
+
+    parts = [
+        _cells_with(_known_groups(given.iloc[pair], standings), standings.match.cells)
+        for pair in first_pair
+    ]
     every = pd.concat(parts, ignore_index=True)
-    cell, first = distinct(len(every), *(every[name].factorize()[0] for name in spec.cell_columns))
-    mixes = np.zeros((len(parts), len(first)))
-    np.add.at(mixes, (every["given"], cell), every["weight"])
-    cells = every.loc[first, list(spec.cell_columns)].reset_index(drop=True)
-    return cells, given, mixes / mixes.sum(axis=1, keepdims=True)
+    profile_of_row = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
+    cells = every.drop(columns="weight")
+    cell, first_row = distinct(len(cells), *(cells[name].factorize()[0] for name in cells))
+    shares = np.zeros((len(parts), len(first_row)))
+    np.add.at(shares, (profile_of_row, cell), every["weight"])
+    shares /= shares.sum(axis=1, keepdims=True)
+    return _Voters(cells.loc[first_row].reset_index(drop=True), profile, shares)
+
+
+def _known_groups(given: pd.Series, standings: Standings) -> dict[str, str]:
+    """The groups that a pair gives, in the fit's spelling, without those that are unknown."""
+    known = {}
+    for axis, name in given[given != UNKNOWN].items():
+        groups = [*standings.match.cells[str(axis)], *standings.counts.cells[str(axis)]]
+        spelling = {label_key(group): group for group in dict.fromkeys(groups)}
+        if label_key(name) not in spelling:
+            raise InputError(
+                f"The fit has no {axis} {name!r}. It has {listing(spelling.values())}."
+            )
+        known[str(axis)] = spelling[label_key(name)]
+    return known
+
+
+def _cells_with(groups: dict[str, str], population: pd.DataFrame) -> pd.DataFrame:
+    """The population's cells that have these groups. If none has, all cells are given them."""
+    inside = (population[list(groups)] == list(groups.values())).all(axis=1)
+    inside &= population["weight"] > 0
+    return population[inside] if inside.any() else population.assign(**groups)

@@ -29,13 +29,14 @@ class Fit(
 ):
     """The posterior of each dimension, from `humaine.fit` or `humaine.load`.
 
-    Its tables are DataFrames, and its methods share three keywords:
+    Its tables are DataFrames, and its methods share four keywords:
 
     - `population`: ``"sample"``, ``"us"``, ``"uk"``, ``"us+uk"``, a file, a DataFrame or a
       `Population`. By default, the one in the spec. A new population needs no refit.
     - `by`: None for the whole population, an axis or the `within` column for one set of rows per
       group, or ``"*"`` for all of these.
     - `dimension`: the name of one dimension. By default, all.
+    - `level`: the probability inside each interval. By default, 0.95.
 
     Attributes
     ----------

@@ -26,6 +26,13 @@ def command(
     covariates: Covariates = None,
     style_control: StyleControl = False,
     period: Period = None,
+    lapse: Annotated[
+        int | None,
+        Option(
+            help="Rank an item for so many periods after its last vote.",
+            show_default="from the votes",
+        ),
+    ] = None,
     interactions: Annotated[
         bool | None,
         Option(help="A pooled term for each two axes.", show_default="where the votes call for it"),
@@ -89,6 +96,7 @@ def command(
         covariates=covariates,
         style_control=style_control or None,
         period=period,
+        lapse=lapse,
         largest_component=largest_component or None,
         raters=raters or None,
         population=population,

@@ -3,19 +3,19 @@
 import pandas as pd
 
 from humaine.inference import Posterior
-from humaine.ranking.tables import summary
+from humaine.ranking.intervals import LEVEL, summary
 
 _CLEAR = 3  # Its prior has no mass at zero, so a step is clear when it is so many sd from there.
 _COLUMNS = ["step_sd", "step_sd_low", "step_sd_high", "drifts"]
 
 
-def drift_table(posterior: Posterior) -> pd.DataFrame:
+def drift_table(posterior: Posterior, level: float = LEVEL) -> pd.DataFrame:
     """The sd of a skill's step from one period to the next, and whether it is clear."""
     if "drift_sd" not in posterior.draws:
         return pd.DataFrame([[*[float("nan")] * 3, False]], columns=_COLUMNS)
     step = posterior.draws["drift_sd"].values
     clear = bool(step.mean() > _CLEAR * step.std())
-    return pd.DataFrame([[*map(float, summary(step)), clear]], columns=_COLUMNS)
+    return pd.DataFrame([[*map(float, summary(step, level)), clear]], columns=_COLUMNS)
 
 
 def drift_finding(row: dict) -> str:

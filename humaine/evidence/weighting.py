@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from humaine.model import Model
+from humaine.model import Counts, Model
 from humaine.model.build import without_axes
 from humaine.model.clusters.sandwich import score_variance
 from humaine.model.predictor import joint_design
@@ -20,45 +20,53 @@ _MOST_ITEMS = 1000
 
 def fitted_weights(standings: Standings) -> np.ndarray:
     """The population's share of each cell that has raters."""
-    cells, population = standings.posterior.model.counts.cells, standings.match.cells
+    cells = standings.counts.cells
     if cells.columns.empty:
         return np.ones(1)
-    weight = population.set_index(list(cells))["weight"]
+    weight = standings.match.cells.set_index(list(cells))["weight"]
     return cells.join(weight, on=list(cells))["weight"].fillna(0).to_numpy()
 
 
 def representation(standings: Standings) -> pd.DataFrame:
     """Each scope's share of the sample and of the population, and its raters."""
-    counts, inside = standings.posterior.model.counts, standings.fitted_cells
-    strata, weights = standings.strata, inside * fitted_weights(standings)
-    # Inside a cell, raters keep their sampling weights. Kish's size follows from the squares.
-    share, weight = counts.rater_shares
-    spread = counts.by_cell(share * weight**2) / counts.by_cell(share * weight) ** 2
-    covered, squares = weights.sum(axis=1), weights**2 @ spread
-    total = strata.shares.sum(axis=1)
-    unsampled = np.zeros(len(strata.cells), dtype=bool)
-    for scope in np.flatnonzero(standings.raters == 0):
-        unsampled |= strata.shares[scope] > 0
-    sample = inside @ sample_cells(counts)["share"].to_numpy()
+    counts = standings.counts
+    strata = standings.strata
+    inside = standings.fitted_cells
+    population_share = strata.shares.sum(axis=1)
+    sample_share = inside @ sample_cells(counts)["share"].to_numpy()
+    weights = inside * fitted_weights(standings)  # (scope, cell with raters)
+    share_with_raters = weights.sum(axis=1)
+    in_unsampled_group = (strata.shares[standings.raters == 0] > 0).any(axis=0)
     return pd.DataFrame(strata.scopes).assign(
         raters=standings.raters,
-        effective_raters=covered**2 / np.where(squares > 0, squares, 1),
-        sample_share=sample / (sample[0] or 1),
-        population_share=total,
-        unsampled_share=strata.shares @ unsampled / total,
-        empty_cell_share=(1 - covered / total).round(12).clip(0),
+        effective_raters=_kish_size(counts, weights),
+        sample_share=sample_share / (sample_share[0] or 1),
+        population_share=population_share,
+        unsampled_share=strata.shares @ in_unsampled_group / population_share,
+        empty_cell_share=(1 - share_with_raters / population_share).round(12).clip(0),
+        votes=(inside @ counts.by_cell(counts.ballots.count)).astype(int),
     )
+
+
+def _kish_size(counts: Counts, weights: np.ndarray) -> np.ndarray:
+    """(Σ w)² / Σ w² over raters, for each row of cell `weights` (Kish 1965).
+
+    A cell's weight is divided among its raters in proportion to their sampling weights.
+    """
+    share_of_rater, weight = counts.rater_shares
+    cell_total = counts.by_cell(share_of_rater * weight)
+    cell_squares = counts.by_cell(share_of_rater * weight**2) / cell_total**2
+    squares = weights**2 @ cell_squares
+    return weights.sum(axis=1) ** 2 / np.where(squares > 0, squares, 1)
 
 
 def adjustment(standings: Standings) -> pd.DataFrame:
     """Each item in the sample and in the population, with the cell-weighted estimate beside."""
-    model, draws = standings.posterior.model, standings.score[0]
-    sample = sample_cells(model.counts).rename(columns={"share": "weight"})
-    score = sample_score = draws.mean(axis=-1, dtype=float)
-    if model.spec.cell_columns:
-        before = replace(standings, match=replace(standings.match, cells=sample)).cell_skills()
-        sample_score = before.scored(sample["weight"].to_numpy()[None]).score[0].mean(-1, float)
-    direct, direct_se = cell_weighted(model, fitted_weights(standings))
+    model = standings.posterior.model
+    draws = standings.score[0]
+    score = draws.mean(axis=-1, dtype=float)
+    sample_score = _sample_score(standings) if model.spec.cell_columns else score
+    weighted_score, weighted_se = cell_weighted(model, fitted_weights(standings))
     table = pd.DataFrame(
         {
             "item": standings.items,
@@ -68,11 +76,19 @@ def adjustment(standings: Standings) -> pd.DataFrame:
             "score_sd": draws.std(axis=-1, dtype=float),
             "sample_score": sample_score,
             "moved": score - sample_score,
-            "weighted_score": direct,
-            "weighted_se": direct_se,
+            "weighted_score": weighted_score[standings.present],
+            "weighted_se": weighted_se[standings.present],
         }
     )
     return table.sort_values("rank", ignore_index=True)
+
+
+def _sample_score(standings: Standings) -> np.ndarray:
+    """The mean scores, if the population were the raters as they came."""
+    cells = sample_cells(standings.counts).rename(columns={"share": "weight"})
+    as_sampled = replace(standings, match=replace(standings.match, cells=cells))
+    scored = as_sampled.cell_skills().scored(cells["weight"].to_numpy()[None])
+    return scored.score[0].mean(axis=-1, dtype=float)
 
 
 @one_blas_thread()

@@ -6,24 +6,43 @@ from scipy.special import logit
 from humaine.model.families.pair import Pair
 from humaine.threads import in_threads
 
-_PLAIN = Pair((1, -1))
-_MOST_ROUNDS, _BATCH = 300, 128
+_WITHOUT_TIES = Pair((1, -1))
+_POINTS_PER_SKILL = 800 / np.log(10)  # A gap in skill is half the log odds.
+_DRAWS_IN_A_BATCH = 128
+_MOST_ROUNDS = 300
+_TOLERANCE = 2e-4  # In skill, which is 0.07 points.
 
 
 def ratings(scores: np.ndarray) -> np.ndarray:
-    """The Bradley-Terry ratings, around 0, that would give these (scope, item, draw) scores."""
-    batches = [scores[..., start : start + _BATCH] for start in range(0, scores.shape[-1], _BATCH)]
-    return np.concatenate(in_threads(_skills, batches), axis=-1) * np.float32(800 / np.log(10))
+    """The Bradley-Terry ratings, around 0, that would give these (scope, item, draw) scores.
+
+    They are the maximum-likelihood ratings of an endless round robin whose ties are counted as
+    half wins, since scores are that model's sufficient statistics (Zermelo 1929).
+    """
+    starts = range(0, scores.shape[-1], _DRAWS_IN_A_BATCH)
+    batches = [scores[..., start : start + _DRAWS_IN_A_BATCH] for start in starts]
+    skills = np.concatenate(in_threads(_skills_giving, batches), axis=-1)
+    return skills * np.float32(_POINTS_PER_SKILL)
 
 
-def _skills(scores: np.ndarray) -> np.ndarray:
-    scopes, items, draws = scores.shape
-    play = _PLAIN.round_robin if items <= _PLAIN.most_met else _PLAIN.round_robin_on_grid
-    none, faced = np.empty((scopes, 0, draws), np.float32), np.ones(items, np.float32)
-    skills = (wanted := logit((scores + 0.5) / items) / 2).copy()
+def _skills_giving(scores: np.ndarray) -> np.ndarray:
+    """Move each skill by the gap between its wanted and its present log odds against the field."""
+    n_scopes, n_items, n_draws = scores.shape
+    few_items = n_items <= _WITHOUT_TIES.most_met
+    play = _WITHOUT_TIES.round_robin if few_items else _WITHOUT_TIES.round_robin_on_grid
+    no_ties = np.empty((n_scopes, 0, n_draws), np.float32)
+    everyone = np.ones(n_items, np.float32)
+
+    def against_the_field(points: np.ndarray) -> np.ndarray:
+        # Half a point from meeting itself keeps an item's share of the points off 0 and 1.
+        return logit((points + 0.5) / n_items) / 2
+
+    wanted = against_the_field(scores)
+    skills = wanted.copy()
     for _ in range(_MOST_ROUNDS):
-        step = wanted - logit((play(skills, none, faced).points + 0.5) / items) / 2
-        skills += step - step.mean(axis=1, keepdims=True)
-        if np.abs(step - step.mean(axis=1, keepdims=True)).max() < 2e-4:
+        step = wanted - against_the_field(play(skills, no_ties, everyone).points)
+        step -= step.mean(axis=1, keepdims=True)
+        skills += step
+        if np.abs(step).max() < _TOLERANCE:
             break
     return skills - skills.mean(axis=1, keepdims=True)

@@ -1,52 +1,97 @@
-"""Each item's skill in each period, from its first vote to its last."""
+"""Items over time: each one's skill in each period, and those that are absent."""
+
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
 from humaine.model.terms import Drift, Rows
+from humaine.ranking.intervals import summary_columns
+from humaine.ranking.presence import present_in
 from humaine.ranking.ranks import ranks
 from humaine.ranking.skills import TermSum
-from humaine.ranking.standings import Standings
-from humaine.ranking.tables import summary_columns
+from humaine.ranking.standings import Anchor, Standings
+from humaine.ranking.tables import by_scope_and_item
 from humaine.threads import in_threads
 
 
-def history(standings: Standings) -> pd.DataFrame:
-    """For the whole population. Ranks are among the items that are present in a period.
+def history(
+    standings: Standings,
+    scopes: Sequence[int],
+    level: float,
+    rated: bool = False,
+    anchor: Anchor | None = None,
+) -> pd.DataFrame:
+    """A row for each scope, period and item, from the item's first vote to its last.
 
     Skills are centred on all items, an absent one counting as it first or last was, so that
-    nobody's line jumps when others come and go.
+    nobody's line jumps when others come and go. If `rated`, a rating is the leaderboard's, moved
+    by the change in skill since the leaderboard's period.
     """
-    posterior, model = standings.posterior, standings.posterior.model
-    (first, last), items = model.counts.spans, np.array(standings.items, dtype=object)
-    drift = next((term for term in model.terms if isinstance(term, Drift)), None)
-    latest = standings.cell_skills().mean_skills(standings.strata.weights[:1])[0]
-    one = standings.match.cells[:1]
-
-    def walk(period: int, present: np.ndarray) -> np.ndarray | float:
-        if drift is None:
-            return 0.0
-        everyone = Rows.crossing(one, len(items), period)
-        design, values = drift.predictive(everyone.at(present), posterior.draws, model.spec.seed)
-        share = drift.design(everyone).mean(axis=0)
-        used = np.flatnonzero(share)
-        centre = drift.coefficients(posterior.draws)[:, used] @ share[used].astype(np.float32)
-        return TermSum(design.astype(np.float32), [values], 1)()[0] - centre
+    counts = standings.counts
+    first, last = counts.spans
+    labels = [standings.strata.scopes[scope] for scope in scopes]
 
     # The walk is drawn from the same stream as for the leaderboard, so this takes it out exactly.
-    still = latest - walk(standings.period % len(model.counts.periods), np.arange(len(items)))
-    still -= still.mean(axis=0)
+    shown_period = standings.period % len(counts.periods)
+    shown_walk = _walk(standings, shown_period, np.arange(len(counts.items)))
+    steady_skill = standings.skill_of_all(scopes) - shown_walk
+    steady_skill -= steady_skill.mean(axis=1, keepdims=True)
+    if rated:
+        slope = standings.points_per_skill(scopes)[:, None, None]
+        intercept = standings.rating_of_all(anchor, scopes) - slope * (steady_skill + shown_walk)
 
     def rows(period: int) -> pd.DataFrame:
-        present = np.flatnonzero((first <= period) & (period <= last))
-        skill = still[present] + walk(period, present)
-        columns = summary_columns("skill", skill) | {
-            "expected_rank": ranks(skill[None])[0].mean(axis=-1)
-        }
-        table = pd.DataFrame(
-            {"period": model.counts.periods[period], "item": items[present], **columns}
-        )
+        present = present_in(counts, period, standings.lapse)
+        skill = steady_skill[:, present] + _walk(standings, period, present)
+        listed = (first[present] <= period) & (period <= last[present])
+        items = present[listed]
+        columns = summary_columns("skill", skill[:, listed], level)
+        columns["expected_rank"] = ranks(skill)[:, listed].mean(axis=-1)
+        if rated:
+            rating = intercept[:, items] + slope * skill[:, listed]
+            columns |= summary_columns("rating", rating, level)
+        table = by_scope_and_item(labels, [counts.items[item] for item in items], columns)
+        table.insert(3, "period", counts.periods[period])
+        table.index = pd.Index(np.repeat(scopes, len(items)))
         return table.sort_values("skill", ascending=False)
 
-    periods = [t for t in range(len(model.counts.periods)) if ((first <= t) & (t <= last)).any()]
-    return pd.concat(in_threads(rows, periods, "Tracing histories"), ignore_index=True)
+    periods = [t for t in range(len(counts.periods)) if ((first <= t) & (t <= last)).any()]
+    table = pd.concat(in_threads(rows, periods, "Tracing histories"))
+    return table.sort_index(kind="stable").reset_index(drop=True)
+
+
+def _walk(standings: Standings, period: int, items: np.ndarray) -> np.ndarray | float:
+    """Draws of these items' random walks in a period, less the mean over all items: (item, draw).
+
+    The walk is the same in every cell.
+    """
+    model = standings.posterior.model
+    draws = standings.posterior.draws
+    drift = next((term for term in model.terms if isinstance(term, Drift)), None)
+    if drift is None:  # No item has votes in two periods.
+        return 0.0
+    every_item = Rows.crossing(standings.match.cells[:1], model.n_items, period)
+    design, coefficients = drift.predictive(every_item.at(items), draws, model.spec.seed)
+    walk = TermSum(design.astype(np.float32), [coefficients], cells=1)()[0]
+    mean_design = drift.design(every_item).mean(axis=0)
+    knots = np.flatnonzero(mean_design)
+    return walk - drift.coefficients(draws)[:, knots] @ mean_design[knots].astype(np.float32)
+
+
+def absent(standings: Standings) -> pd.DataFrame:
+    """The items that the leaderboard leaves out, those that left most recently first."""
+    counts = standings.counts
+    first, last = counts.spans
+    items = np.setdiff1d(np.arange(len(counts.items)), standings.present)
+    items = items[np.argsort(-last[items], kind="stable")]
+    periods = pd.Index(counts.periods, dtype=str)
+    return pd.DataFrame(
+        {
+            "item": pd.Index(counts.items, dtype=str)[items],
+            "first_period": periods[first[items]],
+            "last_period": periods[last[items]],
+            "votes": counts.item_votes[items].astype(int),
+            "lapse": standings.lapse,
+        }
+    )

@@ -7,8 +7,8 @@ from humaine.inference import Posterior
 from humaine.model.clusters.adjusted import Adjusted
 from humaine.model.terms import Exceptions, ItemCovariates, Rows
 from humaine.model.terms.term import labelled
+from humaine.ranking.intervals import summary
 from humaine.ranking.standings import Standings
-from humaine.ranking.tables import summary
 
 _MOST_LISTED = 50
 _SPREADS = {"skill": "cluster_sd", "eta": "cluster_effect_sd", "ties": "cluster_tie_sd"}
@@ -54,7 +54,7 @@ def _share_explained(posterior: Posterior) -> np.ndarray:
 
 def reliability(standings: Standings) -> pd.DataFrame:
     """Scale separation reliability: the share of the skills' variance that is not error."""
-    skill = standings.cell_skills().mean_skills(standings.strata.weights[:1])[0]
+    skill = standings.skill_of_all([0])[0]
     skill = skill[standings.posterior.model.counts.item_votes > 0]
     known, error = skill.mean(axis=-1, dtype=float).var(), skill.var(axis=-1).mean(dtype=float)
     return pd.DataFrame(

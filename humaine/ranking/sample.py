@@ -1,57 +1,72 @@
 """The raters as they came: their cells, and how many of them stand behind each score."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
 from humaine.model import Counts
 
+_RATERS_IN_A_BATCH = 50_000
+
 
 def sample_cells(counts: Counts) -> pd.DataFrame:
-    """The fitted cells with their `share`: each rater once, at their mean weight."""
-    share, weight = counts.rater_shares
-    total = counts.by_cell(share * weight)
+    """The fitted cells with their `share` of the raters, each counted once at their mean weight."""
+    share_of_rater, weight = counts.rater_shares
+    total = counts.by_cell(share_of_rater * weight)
     return counts.cells.assign(share=total / total.sum())
 
 
+def known_raters(counts: Counts, raters: Any) -> Any:
+    """A column of numbers of raters. It is empty without rater ids, when they are not known."""
+    return raters if counts.ballots.n_named else pd.array([pd.NA] * len(raters), dtype="Int64")
+
+
 def raters_in(counts: Counts, inside: np.ndarray) -> np.ndarray:
-    """The number of raters in each scope, given which cells it holds: (scope, cell)."""
+    """The number of raters in each scope, given which cells it holds: (scope, cell).
+
+    A vote without a rater id counts as a rater.
+    """
     ballots = counts.ballots
     anonymous = inside @ counts.by_cell(ballots.count * ~ballots.named)
-    seen = _seen(counts, len(counts.cells), counts.cell)
-    return anonymous.astype(int) + _distinct_raters(seen, sparse.csr_array(inside.T))
+    rater_by_cell = _voted_in(counts, counts.cell, len(counts.cells))
+    return anonymous.astype(int) + _distinct_raters(rater_by_cell, sparse.csr_array(inside.T))
 
 
 def item_support(counts: Counts, inside: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The votes on each item, and the raters who cast them, as (scope, item)."""
-    ballots, items = counts.ballots, len(counts.items)
-    width = len(counts.cells) * items  # One more place takes what pads a short ranking.
-    places = np.where(counts.shown < 0, width, counts.cell.astype(np.int64) * items + counts.shown)
+    """The votes on each item, and the raters who cast them, as two arrays of (scope, item)."""
+    ballots = counts.ballots
+    n_items = len(counts.items)
+    # There is a bin for each item in each cell, and one more for what pads a short ranking.
+    n_bins = len(counts.cells) * n_items
+    bins = np.where(counts.shown < 0, n_bins, counts.cell.astype(np.int64) * n_items + counts.shown)
 
-    def per_item(amounts: np.ndarray) -> np.ndarray:
-        total = sum(np.bincount(place, amounts, width + 1)[:width] for place in places)
-        return (inside @ np.reshape(total, (-1, items))).astype(int)
+    def per_item(amount_per_row: np.ndarray) -> np.ndarray:
+        total = sum(np.bincount(side, amount_per_row, n_bins + 1)[:n_bins] for side in bins)
+        return (inside @ np.reshape(total, (-1, n_items))).astype(int)
 
     anonymous = np.bincount(ballots.row, ballots.count * ~ballots.named, len(counts.cell))
-    seen = _seen(counts, width + 1, places)[:, :width]
-    gather = sparse.kron(sparse.csr_array(inside.T), sparse.eye_array(items, dtype=bool), "csr")
-    named = _distinct_raters(seen, gather).reshape(-1, items)
+    rater_by_bin = _voted_in(counts, bins, n_bins + 1)[:, :n_bins]
+    same_item = sparse.eye_array(n_items, dtype=bool)
+    bin_by_scope_and_item = sparse.kron(sparse.csr_array(inside.T), same_item, "csr")
+    named = _distinct_raters(rater_by_bin, bin_by_scope_and_item).reshape(-1, n_items)
     return per_item(counts.votes), per_item(anonymous) + named
 
 
-def _seen(counts: Counts, width: int, place: np.ndarray) -> sparse.csr_array:
-    """Whether each named rater has a vote in each place, given the places of each row."""
+def _voted_in(counts: Counts, bins: np.ndarray, n_bins: int) -> sparse.csr_array:
+    """Whether each named rater has a vote in each bin, given the bin or bins of each row."""
     ballots = counts.ballots
-    where = (ballots.rater[ballots.named], place.astype(np.int32)[..., ballots.row[ballots.named]])
-    rater, own = (np.ravel(part) for part in np.broadcast_arrays(*where))
-    entries = (np.ones(len(rater), dtype=bool), (rater, own))
-    return sparse.csr_array(entries, shape=(ballots.n_named, width))
+    bins_of_ballots = bins.astype(np.int32)[..., ballots.row[ballots.named]]
+    raters = np.broadcast_to(ballots.rater[ballots.named], bins_of_ballots.shape)
+    entries = (np.ones(raters.size, dtype=bool), (raters.ravel(), bins_of_ballots.ravel()))
+    return sparse.csr_array(entries, shape=(ballots.n_named, n_bins))
 
 
-def _distinct_raters(seen: sparse.csr_array, gather: sparse.csr_array) -> np.ndarray:
-    """For each column of `gather`, the raters seen in any of its places."""
-    total = np.zeros(gather.shape[1], dtype=int)
-    for start in range(0, seen.shape[0], 50_000):
-        found = seen[start : start + 50_000] @ gather
-        total += np.bincount(found.indices, minlength=len(total))
+def _distinct_raters(rater_by_bin: sparse.csr_array, bin_by_set: sparse.csr_array) -> np.ndarray:
+    """For each set of bins, the number of raters who have a vote in any of them."""
+    total = np.zeros(bin_by_set.shape[1], dtype=int)
+    for start in range(0, rater_by_bin.shape[0], _RATERS_IN_A_BATCH):
+        rater_by_set = rater_by_bin[start : start + _RATERS_IN_A_BATCH] @ bin_by_set
+        total += np.bincount(rater_by_set.indices, minlength=len(total))
     return total

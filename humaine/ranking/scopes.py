@@ -12,6 +12,8 @@ from humaine.model import ALL
 from humaine.spec import Spec
 from humaine.tables import UNKNOWN
 
+CROSS = " × "  # What joins the names of crossed axes, and of their groups.
+
 
 class Scope(NamedTuple):
     """The whole population, a `within` value, or a group inside one or over all of them."""
@@ -52,25 +54,31 @@ class Strata:
         return tuple(self._scopes())
 
     def _scopes(self) -> Iterator[Scope]:
-        within = self.spec.within
-        values = _known(self.cells[within]) if within else []
-        yield from map(Scope, (ALL, *values))
-        every = self._labelled(self.cells)
-        for axis in [" × ".join(self.crossed)] if self.crossed else self.spec.by:
-            for value in (ALL, *values * (within not in self.crossed)):
-                cells = every[Scope(value).holds(every, self.spec)]
-                yield from (Scope(value, axis, group) for group in _known(cells[axis]))
+        within_values = _known(self.cells[self.spec.within]) if self.spec.within else []
+        yield Scope()
+        yield from map(Scope, within_values)
 
-    def _labelled(self, cells: pd.DataFrame) -> pd.DataFrame:
+        axes = [CROSS.join(self.crossed)] if self.crossed else self.spec.by
+        if self.spec.within in self.crossed:  # Each crossed group lies inside one value already.
+            within_values = []
+        cells = self._with_crossed_axis(self.cells)
+        for axis in axes:
+            for within in (ALL, *within_values):
+                inside = Scope(within).holds(cells, self.spec)
+                for group in _known(cells.loc[inside, axis]):
+                    yield Scope(within, axis, group)
+
+    def _with_crossed_axis(self, cells: pd.DataFrame) -> pd.DataFrame:
+        """With a column for the crossed group, which is unknown if any of its parts is."""
         if not self.crossed:
             return cells
         parts = cells[list(self.crossed)].astype(str)
-        joined = parts.agg(" × ".join, axis=1).mask(parts.eq(UNKNOWN).any(axis=1), UNKNOWN)
-        return cells.assign(**{" × ".join(self.crossed): joined})
+        group = parts.agg(CROSS.join, axis=1).mask(parts.eq(UNKNOWN).any(axis=1), UNKNOWN)
+        return cells.assign(**{CROSS.join(self.crossed): group})
 
     def holding(self, cells: pd.DataFrame) -> np.ndarray:
         """Which of `cells` each scope holds: (scope, cell)."""
-        cells = self._labelled(cells)
+        cells = self._with_crossed_axis(cells)
         return np.array([scope.holds(cells, self.spec) for scope in self.scopes])
 
     @cached_property
@@ -92,35 +100,55 @@ class Strata:
     def mixes(self) -> np.ndarray:
         """What each scope is compared with, as a mix of scopes: (scope, scope).
 
-        A group pooled over `within` gets its own mix of those values. Against the whole, a party
-        of one country would show the difference between the countries.
+        That is its parent, except that a group pooled over `within` gets its own mix of those
+        values. Against the whole, a party of one country would show the difference between the
+        countries.
         """
         mixes = np.eye(len(self.scopes))[self.parents]
-        homes = [i for i, s in enumerate(self.scopes) if s.within != ALL and s.axis == ALL]
-        own = self.weights @ (self.shares[homes] > 0).T
-        for i, scope in enumerate(self.scopes):
-            if scope.within == ALL and scope.axis != ALL and own[i].any():
-                mixes[i, 0], mixes[i, homes] = 0, own[i] / own[i].sum()
+        values = self._within_values()
+        share_in_value = self.weights @ (self.shares[values] > 0).T
+        for position, scope in enumerate(self.scopes):
+            shares = share_in_value[position]
+            if scope.within == ALL and scope.axis != ALL and shares.any():
+                mixes[position, 0] = 0
+                mixes[position, values] = shares / shares.sum()
         return mixes
 
     def counted(self, cells: pd.DataFrame) -> np.ndarray:
-        """Which cells of the votes the population has a place for. No answer rules nobody out."""
-        weighted, inside = self.cells[self.cells["weight"] > 0], np.ones(len(cells), dtype=bool)
+        """Which cells of the votes the population has a place for.
+
+        It must have the cell's `within` value, and inside that each of the cell's groups. A rater
+        whose group is unknown may be in any, and so is counted.
+        """
+        weighted = self.cells[self.cells["weight"] > 0]
+
+        def in_population(columns: list[str]) -> np.ndarray:
+            known = pd.MultiIndex.from_frame(weighted[columns])
+            return pd.MultiIndex.from_frame(cells[columns]).isin(known)
+
         within = [self.spec.within] if self.spec.within else []
-        for columns in [within] * bool(within) + [[*within, axis] for axis in self.spec.by]:
-            known = pd.MultiIndex.from_frame(cells[columns]).isin(
-                pd.MultiIndex.from_frame(weighted[columns])
-            )
-            inside &= known | (columns != within) & (cells[columns[-1]] == UNKNOWN).to_numpy()
-        return inside
+        counted = in_population(within) if within else np.ones(len(cells), dtype=bool)
+        for axis in self.spec.by:
+            counted &= in_population([*within, axis]) | (cells[axis] == UNKNOWN).to_numpy()
+        return counted
 
     def groups(self, axis: str) -> list[int]:
         """The positions of the scopes that are the model's groups on `axis`, or on `within`."""
         if axis == self.spec.within:
-            return [i for i, s in enumerate(self.scopes) if s.within != ALL and s.axis == ALL]
-        pooled = self.spec.within is None
+            return self._within_values()
+        # With a `within` column, the model's groups are inside its values, and not pooled.
         return [
-            i for i, s in enumerate(self.scopes) if s.axis == axis and (s.within == ALL) == pooled
+            position
+            for position, scope in enumerate(self.scopes)
+            if scope.axis == axis and (self.spec.within is None or scope.within != ALL)
+        ]
+
+    def _within_values(self) -> list[int]:
+        """The positions of the scopes that are whole `within` values."""
+        return [
+            position
+            for position, scope in enumerate(self.scopes)
+            if scope.within != ALL and scope.axis == ALL
         ]
 
 

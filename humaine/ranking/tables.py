@@ -5,26 +5,102 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from humaine.errors import InputError
+from humaine.ranking.intervals import LEVEL, simultaneous_ranks, summary, summary_columns, tiers
 from humaine.ranking.ranks import places
-from humaine.ranking.sample import item_support
+from humaine.ranking.sample import item_support, known_raters
 from humaine.ranking.scopes import Scope
-from humaine.ranking.standings import Standings
-
-_MOST_IN_A_MATRIX = 5000
+from humaine.ranking.standings import Anchor, Standings
 
 
-def summary(draws: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The mean and central 95% interval along the last axis. The ends are values drawn."""
-    kind, tail = float if draws.dtype.kind == "f" else int, int(0.025 * draws.shape[-1])
-    ordered = np.sort(draws, kind="stable" if draws.itemsize <= 2 else None)  # That one is radix.
-    low, high = ordered[..., tail].astype(kind), ordered[..., -1 - tail].astype(kind)
-    return draws.mean(axis=-1, dtype=float), low, high
+def leaderboard(
+    standings: Standings, level: float = LEVEL, simultaneous: bool = False
+) -> pd.DataFrame:
+    """Every scope's leaderboard, best first. `Fit.leaderboard` describes the columns."""
+    counts = standings.counts
+    score, score_low, score_high = summary(standings.score, level)
+    expected_rank, rank_low, rank_high = summary(standings.rank, level)
+    if simultaneous:
+        ends = [simultaneous_ranks(rank, level) for rank in standings.rank]
+        rank_low, rank_high = np.swapaxes(ends, 0, 1)
+    skill = standings.skill()
+    votes, raters = item_support(counts, standings.fitted_cells)
+    columns = {
+        "score": score,
+        "score_low": score_low,
+        "score_high": score_high,
+        "skill": skill.mean(axis=-1, dtype=float),
+        "skill_sd": skill.std(axis=-1).astype(float),
+        "expected_rank": expected_rank,
+        "rank_low": rank_low,
+        "rank_high": rank_high,
+        "p_best": (standings.rank == 1).mean(axis=-1),
+        "votes": votes[:, standings.present],
+        "raters": raters[:, standings.present],
+        "win_rate": score / standings.games,
+        "win_rate_low": score_low / standings.games,
+        "win_rate_high": score_high / standings.games,
+    }
+    columns["p_above_next"] = np.array([_above_next(standings, s) for s in range(len(score))])
+    if counts.periods:
+        last = np.array(counts.periods, dtype=object)[counts.spans[1]]
+        last = np.where(counts.item_votes, last, "")[standings.present]
+        columns["last_period"] = np.tile(last, len(score))
+    table = by_scope_and_item(standings.strata.scopes, standings.items, columns)
+    table["raters"] = known_raters(counts, table["raters"])
+    table.insert(3, "rank", places(score).ravel())
+    table = best_first(table, standings)
+    if simultaneous:
+        worst_ranks = table["rank_high"].to_numpy().reshape(score.shape)
+        table["tier"] = np.concatenate([tiers(in_scope) for in_scope in worst_ranks])
+    return table
 
 
-def summary_columns(name: str, draws: np.ndarray) -> dict[str, np.ndarray]:
-    """`summary`, under the column names that the tables use."""
-    return dict(zip((name, f"{name}_low", f"{name}_high"), summary(draws), strict=True))
+def _above_next(standings: Standings, scope: int) -> np.ndarray:
+    """For each item, the chance that its score is above the next's in the scope's leaderboard."""
+    best_first = order(standings, scope)
+    rank = standings.rank[scope, best_first]
+    chance = np.full(len(best_first), np.nan)
+    chance[best_first[:-1]] = np.count_nonzero(rank[:-1] < rank[1:], axis=-1) / rank.shape[-1]
+    return chance
+
+
+def ratings(standings: Standings, anchor: Anchor | None, level: float = LEVEL) -> pd.DataFrame:
+    """The three columns of ratings on LMArena's scale, in the leaderboard's order."""
+    columns = summary_columns("rating", standings.rating(anchor), level)
+    table = by_scope_and_item(standings.strata.scopes, standings.items, columns)
+    return best_first(table, standings)[list(columns)]
+
+
+def rank_shift(standings: Standings, level: float = LEVEL) -> pd.DataFrame:
+    """The rank shift of each item in every scope but the whole."""
+    scopes = standings.strata.scopes
+    shifts = np.array([standings.shift(scope) for scope in range(len(scopes))])
+    parent_scores = standings.strata.mixes @ standings.score.mean(axis=-1)
+    columns = summary_columns("shift", shifts[1:], level)
+    columns["parent_rank"] = places(parent_scores[1:])
+    return by_scope_and_item(scopes[1:], standings.items, columns)
+
+
+def top_k(standings: Standings, k: int) -> pd.DataFrame:
+    """The probability that each item is among the best `k`, in every scope."""
+    chance = (standings.rank <= min(k, len(standings.items))).mean(axis=-1)
+    columns = {"k": np.full(chance.shape, k), "p_top": chance}
+    table = by_scope_and_item(standings.strata.scopes, standings.items, columns)
+    return best_first(table, standings)
+
+
+def tie_rates(standings: Standings, level: float = LEVEL) -> pd.DataFrame:
+    """In every scope: the model's chance of a tie in a round robin, and the votes' own rate."""
+    counts = standings.counts
+    inside = standings.fitted_cells
+    votes = inside @ counts.by_cell(counts.ballots.count)
+    tied = inside @ counts.by_cell(counts.ballots.count * (counts.ballot_grades == 0))
+    return pd.DataFrame(standings.strata.scopes).assign(
+        **summary_columns("tie_rate", standings.tie_rate, level),
+        observed=tied / np.where(votes > 0, votes, np.nan),
+        votes=votes.astype(int),
+        raters=known_raters(counts, standings.raters),
+    )
 
 
 def by_scope_and_item(
@@ -37,114 +113,13 @@ def by_scope_and_item(
     return table.assign(**{name: np.ravel(values) for name, values in columns.items()})
 
 
-def leaderboard(standings: Standings) -> pd.DataFrame:
-    """Every scope's leaderboard, best first."""
-    skill = standings.skill()
-    votes, raters = item_support(standings.posterior.model.counts, standings.fitted_cells)
-    scores = summary_columns("score", standings.score)
-    expected, low, high = summary(standings.rank)
-    columns = scores | {
-        "skill": skill.mean(axis=-1, dtype=float),
-        "skill_sd": skill.std(axis=-1).astype(float),
-        "expected_rank": expected,
-        "rank_low": low,
-        "rank_high": high,
-        "p_best": (standings.rank == 1).mean(axis=-1),
-        "votes": votes,
-        "raters": raters,
-    }
-    model = standings.posterior.model
-    columns |= {
-        name.replace("score", "win_rate"): v / (model.n_items - 1) for name, v in scores.items()
-    }
-    if model.counts.periods:
-        last = np.array(model.counts.periods, dtype=object)[model.counts.spans[1]]
-        columns["last_period"] = np.tile(np.where(model.counts.item_votes, last, ""), len(skill))
-    table = by_scope_and_item(standings.strata.scopes, standings.items, columns)
-    table.insert(3, "rank", places(scores["score"]).ravel())
-    return best_first(table, standings)
-
-
-def ratings(standings: Standings, anchor: tuple[int, float] | None) -> pd.DataFrame:
-    """On LMArena's scale, in the leaderboard's order. Without an anchor their mean is 1000."""
-    columns = summary_columns("rating", standings.rating(anchor))
-    return best_first(
-        by_scope_and_item(standings.strata.scopes, standings.items, columns), standings
-    )
-
-
-def best_first(table: pd.DataFrame, standings: Standings) -> pd.DataFrame:
-    """Sort a table of all scopes and items by mean score inside each scope."""
-    best = np.argsort(-standings.score.mean(axis=-1, dtype=float), axis=-1, kind="stable")
-    starts = np.arange(0, best.size, best.shape[1])
-    return table.iloc[(best + starts[:, None]).ravel()].reset_index(drop=True)
-
-
-def rank_shift(standings: Standings) -> pd.DataFrame:
-    """The rank shift of each item in every scope but the whole."""
-    parents = np.array([standings.parent_rank(i) for i in range(len(standings.rank))])
-    columns = summary_columns("shift", (parents - standings.rank)[1:])
-    columns["parent_rank"] = places(standings.strata.mixes @ standings.score.mean(axis=-1))[1:]
-    return by_scope_and_item(standings.strata.scopes[1:], standings.items, columns)
-
-
-def top_k(standings: Standings, k: int) -> pd.DataFrame:
-    """The probability that each item is among the best `k`, in every scope."""
-    share = (standings.rank <= min(k, len(standings.items))).mean(axis=-1)
-    columns = {"k": np.full(share.shape, k), "p_top": share}
-    table = by_scope_and_item(standings.strata.scopes, standings.items, columns)
-    return best_first(table, standings)
-
-
-def rank_probabilities(standings: Standings, scope: int, top: int | None) -> pd.DataFrame:
-    """P(item has rank), with the best item first."""
-    best = _leading(standings, scope, top)
-    counted = [
-        np.bincount(row, minlength=len(best) + 1)[1 : len(best) + 1]
-        for row in standings.rank[scope, best]
-    ]
-    return pd.DataFrame(
-        np.array(counted) / standings.rank.shape[-1],
-        index=pd.Index(standings.items, name="item")[best],
-        columns=pd.RangeIndex(1, len(best) + 1, name="rank"),
-    )
-
-
-def win_probabilities(standings: Standings, scope: int, top: int | None) -> pd.DataFrame:
-    """P(item beats opponent), with the best item first. The rest of each pair's 1 is ties."""
-    best, known = _leading(standings, scope, top), standings.scored.wins
-    if known is None:
-        wins = standings.cell_skills().among(best).wins(standings.strata.weights[[scope]])[0]
-    else:
-        wins = known[scope][np.ix_(best, best)]
-    np.fill_diagonal(wins, np.nan)
-    items = pd.Index(standings.items, name="item")[best]
-    return pd.DataFrame(wins, index=items, columns=items.rename("opponent"))
-
-
-def _leading(standings: Standings, scope: int, top: int | None) -> np.ndarray:
-    if top is not None and (not isinstance(top, int | np.integer) or top < 2):
-        raise InputError(f"top must be a whole number from 2, not {top!r}.")
-    if len(best := order(standings, scope)[:top]) > _MOST_IN_A_MATRIX:
-        raise InputError(
-            f"A matrix has at most {_MOST_IN_A_MATRIX:,} items. Ask for the `top` ones."
-        )
-    return best
-
-
 def order(standings: Standings, scope: int) -> np.ndarray:
-    """The items, best first."""
+    """The positions of the items in one scope's leaderboard, best first."""
     return np.argsort(-standings.score[scope].mean(axis=-1, dtype=float), kind="stable")
 
 
-def tie_rates(standings: Standings) -> pd.DataFrame:
-    """In every scope: the model's chance of a tie in a round robin, and the votes' own rate."""
-    counts, inside = standings.posterior.model.counts, standings.fitted_cells
-    votes = inside @ counts.by_cell(counts.ballots.count)
-    tied = inside @ counts.by_cell(counts.ballots.count * (counts.ballot_grades == 0))
-    return pd.DataFrame(standings.strata.scopes).assign(
-        **summary_columns("tie_rate", standings.scored.ties),
-        observed=tied / np.where(votes > 0, votes, np.nan),
-        votes=votes.astype(int),
-        raters=standings.raters,
-    )
+def best_first(table: pd.DataFrame, standings: Standings) -> pd.DataFrame:
+    """Sort a table of all scopes and items into the order of each scope's leaderboard."""
+    n_scopes, n_items, _ = standings.score.shape
+    rows = [scope * n_items + order(standings, scope) for scope in range(n_scopes)]
+    return table.iloc[np.concatenate(rows)].reset_index(drop=True)

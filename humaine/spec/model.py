@@ -93,6 +93,9 @@ class Spec(Reading):
         ``time``; or by a column of numbers, dates or labels such as ``2008-9``.
     at_period
         The period that the tables are for. By default, the latest.
+    lapse
+        The number of periods after its last vote for which an item is still ranked. By default,
+        a silence that the items seldom exceeded while they were in use.
     items
         A table of the items' attributes, with a column ``item``.
     item_covariates
@@ -144,6 +147,7 @@ class Spec(Reading):
     clusters: tuple[str, ...] | None = None
     period: str | None = None
     at_period: Text | None = None
+    lapse: int | None = Field(None, ge=0, le=1_000_000)
     items: File | None = None
     item_covariates: tuple[str, ...] = ()
     judges: Annotated[tuple[File, ...], BeforeValidator(as_many)] = ()

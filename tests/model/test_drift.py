@@ -43,9 +43,7 @@ def test_items_come_and_go(fit):
         ["2000", "2003", 4],
         ["2000", "2007", 8],
     ]
-    board = fit.leaderboard().set_index("item").sort_index()
-    assert board["last_period"].head(2).tolist() == ["2007", "2003"]
-    assert board["skill_sd"].idxmax() == board.index[1]
+    assert fit.absent()[["item", "last_period"]].values.tolist() == [[years.index[1], "2003"]]
 
 
 def test_a_leaderboard_is_for_the_latest_period_unless_another_is_asked(fit):

@@ -24,6 +24,9 @@ def assert_holds_table(today, released, labels=LABELS):
     labels = [name for name in labels if name in released]
     today = released[labels].merge(today, how="left", on=labels, validate="one_to_one")
     for name, column in released.items():
+        if name == "raters" and today[name].isna().all():  # Without ids, releases gave the votes.
+            assert column.tolist() == today["votes"].tolist()
+            continue
         expected = column.tolist()
         if column.dtype.kind == "f":
             expected = pytest.approx(expected, rel=1e-5, abs=MARGINS.get(name, 1e-6), nan_ok=True)

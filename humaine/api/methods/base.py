@@ -73,6 +73,11 @@ class FitBase:
         settings = self.spec.given() | {"scale": scale, "anchor": anchor}
         return self._seen_as(Spec.parse(settings), self.population)
 
+    @property
+    def _rated(self) -> bool:
+        """Whether tables have ratings."""
+        return self.spec.scale == "elo" or self.spec.anchor is not None
+
     def _seen_as(self, spec: Spec, population: Population | None) -> Self:
         """A copy with other settings of display, which keeps all that was worked out."""
         other = replace(self, spec=spec, population=population)
@@ -103,10 +108,12 @@ class FitBase:
         rows: Callable[[str, Standings], pd.DataFrame],
         population: PopulationLike,
         dimension: str | None,
+        level: float | None = None,
     ) -> pd.DataFrame:
         """Stack the `rows` of each dimension, given its name and standings.
 
-        They are made once for each `key`, which must hold every argument that they depend on.
+        They are made once for each `key` and `level`, which must hold every argument that they
+        depend on. A table with intervals records their level in its ``attrs``.
         """
         view = self.view(population)
         view_key = self._view_key(view.population)
@@ -114,13 +121,15 @@ class FitBase:
         def rows_of(name: str) -> pd.DataFrame:
             standings = view.standings[name]
             return self._cache.get(
-                (key, name),
+                (key, level, name),
                 lambda: _marking_predictions(rows(name, standings), standings),
                 view_key,
             )
 
         table = stack({name: rows_of(name) for name in self._names(dimension)})
         table.insert(1, "population", view.name)
+        if level is not None:
+            table.attrs["level"] = level
         return table
 
     def _table_of(

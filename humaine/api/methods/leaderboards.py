@@ -10,6 +10,7 @@ import xarray as xr
 from humaine.api.labelled import QUANTITIES, labelled_draws
 from humaine.api.methods.base import FitBase
 from humaine.api.view import (
+    By,
     PopulationLike,
     anchor_of,
     crossed_axes,
@@ -19,7 +20,10 @@ from humaine.api.view import (
     scopes_for,
 )
 from humaine.errors import InputError, listing
-from humaine.ranking import Standings, tables
+from humaine.ranking import Standings, matrices, tables
+from humaine.ranking.intervals import LEVEL
+
+_MOST_IN_A_MATRIX = 5000
 
 
 class Leaderboards(FitBase):
@@ -29,7 +33,7 @@ class Leaderboards(FitBase):
         self,
         quantity: str = "score",
         *,
-        by: str | Sequence[str] | None = None,
+        by: By = None,
         population: PopulationLike = None,
         dimension: str | None = None,
         period: str | int | None = None,
@@ -73,48 +77,63 @@ class Leaderboards(FitBase):
         standings = self.for_period(period).standings(dimension, population)
         standings, scopes = scopes_for(standings, by)
         positions = item_positions(standings, items)
-        anchor = anchor_of(standings.items, self.spec) if quantity == "rating" else None
+        anchor = anchor_of(standings.counts, self.spec) if quantity == "rating" else None
         draws = labelled_draws(standings, quantity, scopes, positions, anchor)
-        return draws.isel(group=0, drop=True) if by in (None, [], ()) else draws
+        return draws.isel(group=0, drop=True) if by is None or len(by) == 0 else draws
 
     def leaderboard(
         self,
         *,
-        by: str | Sequence[str] | None = None,
+        by: By = None,
         population: PopulationLike = None,
         dimension: str | None = None,
         period: str | int | None = None,
+        level: float = LEVEL,
+        simultaneous: bool = False,
     ) -> pd.DataFrame:
-        """Scores, skills and ranks with 95% intervals, and p_best: rows of ``leaderboard.csv``.
+        """Scores, skills and ranks with their intervals: the rows of ``leaderboard.csv``.
 
-        Several axes in `by`, as in ``["age", "gender"]``, give the leaderboards of their crossed
-        groups. `period` is one other than the latest. Columns that end in ``_low`` and ``_high``
-        are the ends of an interval, and the others are:
+        Parameters
+        ----------
+        by
+            Several axes, as in ``["age", "gender"]``, give leaderboards of their crossed groups.
+        period
+            A period other than the latest. Only the items present in it are ranked: see `absent`.
+        simultaneous
+            Widen ``rank_low`` and ``rank_high`` until those of a leaderboard hold for all of its
+            items at once, and add ``tier``.
 
-        - ``score``: the points expected from meeting every other item once; ``rank`` is by its mean
-        - ``win_rate``: the score as a share of the games played
-        - ``skill``, ``skill_sd``: half the log-worth, and its posterior sd
-        - ``expected_rank``, ``p_best``: the mean rank over draws, and the chance of rank 1
-        - ``votes``, ``raters``: how many the item has
-        - ``rating``: with ``scale = "elo"`` in the spec
-        - ``last_period``: with periods, the item's last with a vote
-        - ``predicted``: true for an item that only a judge or the table of items knows
+        Returns
+        -------
+        DataFrame
+            Columns that end in ``_low`` and ``_high`` are the ends of an interval. The others are:
+
+            - ``score``: the points expected from meeting every other item once
+            - ``rank``: by the mean score
+            - ``win_rate``: the score as a share of the games played
+            - ``skill``, ``skill_sd``: half the log-worth, and its posterior sd
+            - ``expected_rank``, ``p_best``: the mean rank over draws, and the chance of rank 1
+            - ``p_above_next``: the chance that its score is above that of the item in the next row
+            - ``votes``, ``raters``: how many the item has. Without rater ids, ``raters`` is empty
+            - ``tier``: if the intervals hold, each item is ahead of every item in a later tier
+            - ``rating``: with ``scale = "elo"`` in the spec
+            - ``last_period``: with periods, the item's last with a vote
+            - ``predicted``: true for an item that only a judge or the table of items knows
         """
-        if period is not None:
-            at_period = self.for_period(period)
-            return at_period.leaderboard(by=by, population=population, dimension=dimension)
         crossed = crossed_axes(by, self.spec)
 
         def rows(_: str, standings: Standings) -> pd.DataFrame:
-            standings = replace(standings, crossed=crossed) if crossed else standings
-            table = tables.leaderboard(standings)
-            if self.spec.scale == "elo" or self.spec.anchor:
-                ratings = tables.ratings(standings, anchor_of(standings.items, self.spec))
-                table = table.join(ratings.iloc[:, -3:])
+            if crossed:
+                standings = replace(standings, crossed=crossed)
+            table = tables.leaderboard(standings, level, simultaneous)
+            if self._rated:
+                anchor = anchor_of(standings.counts, self.spec)
+                table = table.join(tables.ratings(standings, anchor, level))
             return table
 
-        key = ("leaderboard", crossed, self.spec.scale, self.spec.anchor)
-        return rows_for(self._table(key, rows, population, dimension), by, self.spec)
+        key = ("leaderboard", crossed, simultaneous, self._rated, self.spec.anchor)
+        table = self.for_period(period)._table(key, rows, population, dimension, level)
+        return rows_for(table, by, self.spec)
 
     def top_k(
         self,
@@ -134,25 +153,54 @@ class Leaderboards(FitBase):
         *,
         group: Mapping[str, str] | None = None,
         top: int | None = None,
+        items: Sequence[str] | None = None,
         population: PopulationLike = None,
         dimension: str | None = None,
     ) -> pd.DataFrame:
         """The matrix of P(row beats column) on one dimension. What a pair lacks of 1 is ties.
 
-        `group`, such as ``{"country": "US", "age": "55+"}``, restricts the population, and `top`
-        the matrix to so many leading items.
+        Parameters
+        ----------
+        group
+            A part of the population, such as ``{"country": "US", "age": "55+"}``.
+        top, items
+            Keep only so many leading items, or only these. The best comes first in either case.
         """
         standings = self.standings(dimension, population)
-        return tables.win_probabilities(standings, find_scope(standings, group), top)
+        scope = find_scope(standings, group)
+        return matrices.win_probabilities(standings, scope, _chosen(standings, scope, top, items))
 
     def rank_probabilities(
         self,
         *,
         group: Mapping[str, str] | None = None,
         top: int | None = None,
+        items: Sequence[str] | None = None,
         population: PopulationLike = None,
         dimension: str | None = None,
     ) -> pd.DataFrame:
-        """The matrix of P(item has rank) on one dimension. See `win_probabilities`."""
+        """The matrix of P(item has rank) on one dimension. See `win_probabilities`.
+
+        With `top` alone, it has only so many ranks too.
+        """
         standings = self.standings(dimension, population)
-        return tables.rank_probabilities(standings, find_scope(standings, group), top)
+        scope = find_scope(standings, group)
+        chosen = _chosen(standings, scope, top, items)
+        n_ranks = len(chosen) if items is None else len(standings.items)
+        return matrices.rank_probabilities(standings, scope, chosen, n_ranks)
+
+
+def _chosen(
+    standings: Standings, scope: int, top: int | None, items: Sequence[str] | None
+) -> np.ndarray:
+    """The positions of the items in a matrix, best first."""
+    if top is not None and (not isinstance(top, int | np.integer) or top < 2):
+        raise InputError(f"top must be a whole number from 2, not {top!r}.")
+    best_first = tables.order(standings, scope)
+    chosen = best_first[np.isin(best_first, item_positions(standings, items))][:top]
+    if not 0 < len(chosen) <= _MOST_IN_A_MATRIX:
+        raise InputError(
+            f"A matrix has from 1 to at most {_MOST_IN_A_MATRIX:,} items. Ask for the `top` ones, "
+            "or name the `items`."
+        )
+    return chosen

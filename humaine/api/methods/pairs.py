@@ -1,5 +1,7 @@
 """Questions about two items."""
 
+from collections.abc import Sequence
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -8,14 +10,21 @@ import pandas as pd
 from humaine.api.methods.base import FitBase
 from humaine.api.predicting import predict, read_pairs
 from humaine.api.view import (
+    By,
     PopulationLike,
-    pair_of,
+    including,
+    item_names,
+    item_positions,
+    named_axes,
     scopes_for,
 )
 from humaine.errors import InputError
 from humaine.ranking import Standings
-from humaine.ranking.differences import differences
+from humaine.ranking.differences import family_difference, neighbour_differences, pair_differences
+from humaine.ranking.intervals import LEVEL
 from humaine.tables import find_column
+
+_MOST_PAIRS = 200_000
 
 
 class Pairs(FitBase):
@@ -23,26 +32,46 @@ class Pairs(FitBase):
 
     def difference(
         self,
-        a: str | None = None,
-        b: str | None = None,
+        a: str | Sequence[str] | None = None,
+        b: str | Sequence[str] | None = None,
         *,
-        by: str | None = None,
+        among: Sequence[str] | None = None,
+        by: By = None,
         population: PopulationLike = None,
         dimension: str | None = None,
+        level: float = LEVEL,
     ) -> pd.DataFrame:
         """Is `a` better than `b`? Without them, all neighbours in the ranking: ``differences.csv``.
 
-        ``win`` is the chance that a beats b, a tie counting half, and ``skill`` their difference in
-        skill, each with a 95% interval. ``p_better`` is the chance that a has the higher score.
+        Parameters
+        ----------
+        a, b
+            Two items. Or two lists of items, such as families of models: the answer is then about
+            an item picked at random from each.
+        among
+            In place of `a` and `b`: a row for every pair of these items.
+
+        Returns
+        -------
+        DataFrame
+            ``win`` is the chance that a beats b in one vote, a tie counting half, and ``skill`` is
+            their difference in skill. ``p_better`` is the chance that a has the higher score, or
+            for lists the higher mean score.
         """
-        if not isinstance(by, str | None):
-            raise InputError('by names one axis here, as in by="age".')
+        if among is not None and (a is not None or b is not None):
+            raise InputError("Name a and b, or the items to compare among, but not both.")
 
         def rows(_: str, standings: Standings) -> pd.DataFrame:
             standings, scopes = scopes_for(standings, by)
-            return differences(standings, scopes, pair_of(standings.items, a, b))
+            if among is not None:
+                return _all_pairs(standings, scopes, among, level)
+            if a is None and b is None:
+                return neighbour_differences(standings, scopes, level)
+            return _two_sides(standings, scopes, a, b, level)
 
-        return self._table(("difference", a, b, by), rows, population, dimension)
+        named = [tuple(side) if pd.api.types.is_list_like(side) else side for side in (a, b, among)]
+        key = ("difference", *named, named_axes(by, self.spec))
+        return self._table(key, rows, population, dimension, level)
 
     def predict(
         self, pairs: Any, *, population: PopulationLike = None, dimension: str | None = None
@@ -58,20 +87,58 @@ class Pairs(FitBase):
             period the latest. Pairs that name no dimension get a row for each. Style control's
             covariates are given in sds, by their own names, and not as LMArena's counts.
         """
-        frame, view = read_pairs(pairs, self.spec), self.view(population)
-        column, parts = dimension is None and find_column(frame, "dimension"), []
-        own = frame[column].map(lambda name: self._one(name)) if column else None
+        frame = read_pairs(pairs, self.spec)
+        view = self.view(population)
+        column = find_column(frame, "dimension") if dimension is None else None
+        dimension_of_pair = frame[column].map(self._one) if column else None
+        parts = []
         for name in self._names(dimension):
-            rows = np.arange(len(frame)) if own is None else np.flatnonzero(own == name)
-            chances = (
-                predict(view.standings[name], frame.iloc[rows]) if len(rows) else np.empty((0, 3))
-            )
-            labels = {"dimension": name, "population": view.name}
-            labels |= {side: frame[side].to_numpy()[rows] for side in ("item_a", "item_b")}
-            parts.append(
-                pd.DataFrame(
-                    labels | dict(zip(("p_a", "p_tie", "p_b"), chances.T, strict=True)), rows
-                )
-            )
+            rows = np.arange(len(frame))
+            if dimension_of_pair is not None:
+                rows = np.flatnonzero(dimension_of_pair == name)
+            p_a, p_tie, p_b = predict(view.standings[name], frame.iloc[rows]).T
+            columns = {
+                "dimension": name,
+                "population": view.name,
+                "item_a": frame["item_a"].to_numpy()[rows],
+                "item_b": frame["item_b"].to_numpy()[rows],
+                "p_a": p_a,
+                "p_tie": p_tie,
+                "p_b": p_b,
+            }
+            parts.append(pd.DataFrame(columns, index=rows))
         table = pd.concat(parts).sort_index(kind="stable")
         return table.set_axis(frame.index[table.index])
+
+
+def _two_sides(
+    standings: Standings, scopes: list[int], a: Any, b: Any, level: float
+) -> pd.DataFrame:
+    names_a = () if a is None else item_names(standings.counts, a)
+    names_b = () if b is None else item_names(standings.counts, b)
+    if not names_a or not names_b or set(names_a) & set(names_b):
+        raise InputError(
+            "Name two different items, or two lists with no item in common, or none for all "
+            "neighbours."
+        )
+    standings = including(standings, names_a + names_b)
+    first = item_positions(standings, names_a)
+    second = item_positions(standings, names_b)
+    if len(first) == len(second) == 1:
+        return pair_differences(standings, scopes, np.column_stack([first, second]), level)
+    return family_difference(standings, scopes, first, second, level)
+
+
+def _all_pairs(
+    standings: Standings, scopes: list[int], among: Sequence[str], level: float
+) -> pd.DataFrame:
+    names = item_names(standings.counts, among)
+    n_rows = len(scopes) * len(names) * (len(names) - 1) // 2
+    if not 0 < n_rows <= _MOST_PAIRS:
+        raise InputError(
+            f"Comparing among {len(names):,} items would give {n_rows:,} rows, and there must be "
+            f"from 1 to {_MOST_PAIRS:,}."
+        )
+    standings = including(standings, names)
+    pairs = np.array(list(combinations(item_positions(standings, names), 2)))
+    return pair_differences(standings, scopes, pairs, level)

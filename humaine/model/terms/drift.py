@@ -79,7 +79,9 @@ class Drift(Term):
         keys, number = np.unique(self._keys(rows)[variance > 0], return_inverse=True)
         where = (np.flatnonzero(variance), number)
         unseen = sparse.csr_array((np.sqrt(variance[variance > 0]), where), (len(rows), len(keys)))
-        noise = stream(seed, "drift").standard_normal((len(step), len(keys)), dtype=np.float32)
+        # Each period has a stream of its own, or the noise would cancel in a change between two.
+        rng = stream(seed, "drift", str(rows.period.max(initial=0)))
+        noise = rng.standard_normal((len(step), len(keys)), dtype=np.float32)
         used = np.unique(design.indices)
         values = np.hstack([self.coefficients(draws)[:, used], step[:, None] * noise])
         return sparse.hstack([design[:, used], unseen], "csr"), values
