@@ -29,7 +29,7 @@ def describe(posteriors: Mapping[str, Posterior], simulated: bool) -> str:
 
 def priors(posteriors: Mapping[str, Posterior]) -> list[str]:
     """The prior of each term, as in ``log nu ~ Normal(0, 2)``."""
-    terms = (term for posterior in posteriors.values() for term in posterior.model.terms)
+    terms = (term for posterior in posteriors.values() for term in posterior.model.all_terms)
     return list(dict.fromkeys(f"{'log ' * t.logged}{t.name} ~ {t.prior}" for t in terms))
 
 

@@ -14,8 +14,10 @@ from humaine.evidence.pointwise import left_out_kind, log_likelihoods, replicate
 from humaine.inference import Posterior
 from humaine.inference.arviz_versions import chain_diagnostics, inference_data
 from humaine.inference.labelled import from_chains, in_chains
+from humaine.inference.pair_draws import with_pair_draws
 from humaine.model import Model
 from humaine.ranking import Standings
+from humaine.seeds import stream
 
 # Constants that `to_pymc` adds, so that a trace shows how its model differs from the fit's.
 _EXTENDED, _INDEPENDENT = "extended", "votes_independent"
@@ -75,16 +77,14 @@ def to_pymc(model: Model, extend: Any, design_effect: bool) -> Any:
     from humaine.inference.pymc_model import pymc_model
 
     marks = [_EXTENDED] * (extend is not None) + [_INDEPENDENT] * (not design_effect)
-    return pymc_model(
-        model if design_effect else replace(model.tempered, design_effect=1.0), extend, marks
-    )
+    return pymc_model(model if design_effect else model.independent, extend, marks)
 
 
 def from_trace(fitted: Posterior, trace: Any, dimension: str) -> Posterior:
     """The model that was run, with the draws and diagnostics of a trace from nutpie or PyMC."""
     drawn, model = set(trace.posterior.data_vars), fitted.model
     if _INDEPENDENT in drawn:
-        model = replace(model.tempered, design_effect=1.0)
+        model = model.independent
     own = {
         form.format(name) for name in model.latent.variables for form in ("{}", "{}_free", "log_{}")
     }
@@ -95,8 +95,8 @@ def from_trace(fitted: Posterior, trace: Any, dimension: str) -> Posterior:
         if name[-2:] != "__"
     )
     extension = tuple(added) if added or _EXTENDED in drawn else None
-    draws = from_chains(model, trace.posterior, added)
+    draws = from_chains(model.latent.variables, trace.posterior, added)
     posterior = Posterior(model, draws, chain_diagnostics(model, trace, added), extension)
     for caution in cautions({dimension: posterior}):
         warnings.warn(caution, HumaineWarning, stacklevel=3)
-    return posterior
+    return with_pair_draws(posterior, stream(model.spec.seed, "pairs of a trace", dimension))

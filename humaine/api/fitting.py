@@ -13,8 +13,8 @@ from humaine.api.view import PopulationLike, as_population, check_view
 from humaine.errors import HumaineWarning, InputError
 from humaine.evidence import cautions
 from humaine.evidence.pointwise import FOLDS
-from humaine.inference.adapting import suits_laplace
 from humaine.inference.engines import fit_dimensions, stored_values
+from humaine.inference.rough import is_dense
 from humaine.model import Counts, build_model, count_votes
 from humaine.spec import Engine, Spec, SpecLike, as_spec
 from humaine.votes import Input, Votes, prepare, read_needed
@@ -123,9 +123,7 @@ def _with_draws(counts: Mapping[str, Counts], spec: Spec) -> Spec:
     if "draws" in spec.model_fields_set:
         return spec
     models = (build_model(counted, spec) for counted in counts.values())
-    large = any(
-        stored_values(model) > _MANY_VALUES and not suits_laplace(model) for model in models
-    )
+    large = any(stored_values(model) > _MANY_VALUES and not is_dense(model) for model in models)
     return spec.updated(draws=1000) if large else spec
 
 
@@ -176,7 +174,11 @@ def _count_dimensions(votes: Votes) -> dict[str, Counts]:
     """Counts by dimension. An overall one comes first, as summaries open with the first."""
     frame, dimension = votes.frame, votes.frame["dimension"]
     if len(dimension.cat.categories) == 1:
-        return {dimension.cat.categories[0]: count_votes(frame, votes.spec, votes.grades)}
+        return {
+            dimension.cat.categories[0]: count_votes(frame, votes.spec, votes.grades, votes.sided)
+        }
     parts = frame.groupby("dimension", observed=True)
-    counts = {str(name): count_votes(part, votes.spec, votes.grades) for name, part in parts}
+    counts = {
+        str(name): count_votes(part, votes.spec, votes.grades, votes.sided) for name, part in parts
+    }
     return dict(sorted(counts.items(), key=lambda named: "overall" not in named[0].casefold()))

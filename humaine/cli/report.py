@@ -134,7 +134,7 @@ def with_marks(rows: "pd.DataFrame") -> "pd.DataFrame":
 def _caption(fit: "Fit", format: Format, rows: "pd.DataFrame") -> str:
     from humaine.api.describe import counted
     from humaine.errors import in_words
-    from humaine.evidence.clusters import kinds_of, plural
+    from humaine.evidence.clusters import plural
     from humaine.report.explanations import APPROXIMATE, is_approximate
     from humaine.report.histories import period_shown
     from humaine.report.methods import population_phrase
@@ -144,7 +144,7 @@ def _caption(fit: "Fit", format: Format, rows: "pd.DataFrame") -> str:
     from humaine.report.units import ELO, on_elo, unit
 
     name = rows["dimension"].iloc[0]
-    votes, kinds = outcomes(fit, name), list(map(plural, kinds_of(fit.posteriors[name].model)))
+    votes, kinds = outcomes(fit, name), list(map(plural, fit.model(name).dependence.kinds))
     sentences = (
         "Simulated data." * ("simulated" in rows),
         f"Leaderboard of {counted(len(rows), 'item')}"

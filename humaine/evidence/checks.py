@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import softmax
 
 from humaine.errors import listing
-from humaine.evidence.clusters import ANONYMOUS, design_effect, kinds_of, too_few_clusters
+from humaine.evidence.clusters import ANONYMOUS, design_effect, too_few_clusters
 from humaine.evidence.misfit import Residuals, misfit, side_bias
 from humaine.evidence.record import Check, judged, skipped
 from humaine.inference import Diagnostics, Posterior
@@ -86,10 +86,10 @@ def _dominant_raters(model: Model) -> Check:
     share = cast[-busiest:].sum() / amount.sum()
     return judged(
         "dominant raters",
-        share > 0.5 and RATER not in kinds_of(model),
+        share > 0.5 and RATER not in model.dependence.kinds,
         share,
         f"The busiest {busiest:,} of {ballots.n_raters:,} raters cast {share:.0%} of the votes."
-        + " As clusters, they count for less than that." * (RATER in kinds_of(model)),
+        + " As clusters, they count for less than that." * (RATER in model.dependence.kinds),
         "The ranking is largely theirs: weight or cap each rater's votes.",
     )
 

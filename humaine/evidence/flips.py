@@ -40,7 +40,7 @@ def flip_test(
 
     `near` is a latent vector and scales of the whole model, from which the fit without it starts.
     """
-    model, latent, axis = model.tempered, model.latent, model.axes[index]
+    model, latent, axis = model.weighted, model.latent, model.axes[index]
     # Shrunk offsets would leave part of a correlated axis's real effect in the residuals.
     scales, start = np.maximum(near[1], _UNSHRUNK), near[0].copy()
     tested = latent.blocks_of("offset")[index]
@@ -52,7 +52,7 @@ def flip_test(
     projection = _projection(expansion.information, prior, latent.blocks[tested].span)
     total = projection @ expansion.gradient
     units = unit_of(model, axis.positions(model.counts.cells)[model.counts.cell])
-    flipped = _flip(model, units, expansion.point, projection, flips, rng) / model.design_effect
+    flipped = _flip(model, units, expansion.point, projection, flips, rng)
     fitted = (model, units, expansion.point, posterior, prior)
     flipped /= np.sqrt(1 - absorbed_share(*fitted, projection, rng.spawn(1)[0]))
     # Flipping no cluster, or all of them, ties with the real total; rounding must not break that.

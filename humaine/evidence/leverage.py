@@ -42,4 +42,4 @@ def absorbed_share(
         shared = (weighted * model.predictors(error)).sum(axis=0)
         absorbed += ballots.rater_variance(root_weight * shared[ballots.row])
         whole += squares @ (weighted * tested).sum(axis=0)[ballots.row]
-    return min(absorbed / model.design_effect / whole, _MOST_ABSORBED) if whole else 0.0
+    return min(absorbed / whole, _MOST_ABSORBED) if whole else 0.0

@@ -37,7 +37,7 @@ class Residuals:
 
     @classmethod
     def of(cls, posterior: Posterior) -> "Residuals":
-        model, point = posterior.model.tempered, posterior.mean
+        model, point = posterior.model.weighted, posterior.mean
         if model is not posterior.model and model.latent.dense and model.latent.size < 3000:
             # Vote for vote, busy clusters would look like misfit.
             prior = model.latent.prior(posterior.scales.mean(axis=0))
@@ -71,7 +71,7 @@ def side_bias(found: Residuals, sided: bool) -> Check:
     total = float(amount @ found.points[0])
     p = chdtrc(1, total**2 / max(ballots.rater_variance(found.points[0]), 1e-300))
     sentence = f"The item shown first won {share:.1%} of decided votes"
-    if model.spec.position:
+    if model.has_position:
         return skipped("side bias", f"{sentence}, and the model has a term for that.")
     excess = total / amount.sum()
     return judged(

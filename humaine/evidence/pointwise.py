@@ -62,15 +62,17 @@ def log_likelihoods(posterior: Posterior, kind: str | None) -> np.ndarray:
         (ballots.weight, place), (len(ballots.row), model.counts.outcomes.size)
     )
     gather, mean = (units(model.counts, kind) @ cells).astype(np.float32), posterior.mean
-    image = model.image if model.latent.dense else None
-    temper, step = (image.inner if image else model).design_effect, max(_MOST_HELD // rows, 1)
+    adjustment = model.adjustment
+    counted = (adjustment.inner if adjustment else model).totals.sum()
+    temper = ballots.count.sum() / counted
+    step = max(_MOST_HELD // rows, 1)
 
     def heights(start: int) -> np.ndarray:
         away = (
             model.latent.from_coefficients(posterior.coefficients(slice(start, start + step)))
             - mean
         )
-        points = mean + (away @ image.matrix.T if image else away) / np.sqrt(temper)
+        points = mean + (away @ adjustment.matrix.T if adjustment else away) / np.sqrt(temper)
         logs = model.family.log_probabilities(model.predictors(points.T).astype(np.float32))
         return (gather @ logs.reshape(gather.shape[1], -1)).T
 

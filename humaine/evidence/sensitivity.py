@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from humaine.errors import InputError, in_words
-from humaine.evidence.clusters import kinds_of, plural
+from humaine.evidence.clusters import plural
 from humaine.inference import Posterior, fit_counts
 from humaine.model import Counts
 from humaine.model.build import without_axes
@@ -146,7 +146,7 @@ def _other_clusters(posterior: Posterior) -> Iterator[_Choice]:
     model = posterior.model
     counts = model.counts
     ballots = counts.ballots
-    kinds = kinds_of(model)
+    kinds = model.dependence.kinds
     if kinds or model.design_effect > 1:
         yield _Choice("votes taken as independent", counts, {"design_effect": False})
     if not model.spec.design_effect and ballots.n_raters < ballots.count.sum():
@@ -174,7 +174,7 @@ def _influence(posterior: Posterior) -> np.ndarray:
     It is Σ score² / precision over the items (Cook 1977), where the prior adds about 1 to each
     item's precision.
     """
-    model = posterior.model.tempered
+    model = posterior.model.weighted
     skills = model.latent.span("theta")
     scores = rater_scores(model, model.counts.ballots, model.residuals(posterior.mean))
     precision = 1 + without_axes(model).information_diagonal()[skills]

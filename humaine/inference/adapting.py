@@ -4,60 +4,35 @@ from dataclasses import replace
 
 import numpy as np
 
-from humaine.inference.scales import Centre, evident_scale, find_centre
-from humaine.inference.variational import Approximation, approximate
+from humaine.inference.dependence import with_dependence
+from humaine.inference.rough import Rough, is_dense, rough_fit
+from humaine.inference.scales import Centre
 from humaine.model import Model, build_model
-from humaine.model.build import without_axes
-from humaine.model.clusters.adjusted import adjust, averaged_kinds
-from humaine.model.clusters.sandwich import design_effect, needs_design_effect
-from humaine.model.counts import RATER
+from humaine.model.build import pair_term
 from humaine.model.interactions import called_for
+from humaine.model.latent import Latent
 from humaine.model.terms import ItemCovariates
 
-Rough = Centre | Approximation
-
-_MOST_DENSE_ITEMS = 1500
-_MOST_SKEW = 30  # Σ 1 / votes over the items: 300 items of 10 votes each.
 _SURPRISE, _PRECISE = 2.5, 0.2
 
 
-def suits_laplace(model: Model) -> bool:
-    """Whether dense algebra is affordable, and importance weights are likely to hold."""
-    if not model.latent.dense or model.spec.engine == "variational":
-        return False
-    votes = model.counts.item_votes
-    thin = model.n_items > 300 and (1 / votes[votes > 0]).sum() > _MOST_SKEW
-    return model.spec.engine == "nuts" or not (thin or model.n_items > _MOST_DENSE_ITEMS)
-
-
-def rough_fit(model: Model, near: Rough | None = None) -> Rough:
-    """A mean and central scales, without draws."""
-    if suits_laplace(model):
-        return find_centre(model.folded, near if isinstance(near, Centre) else None)
-    return approximate(model, near if isinstance(near, Approximation) else None)
-
-
 def adapted(model: Model) -> tuple[Model, Rough]:
-    """With the priors and the interactions that the votes call for, and allowing for clusters."""
+    """With the terms that the votes call for, and allowing for the dependence between votes."""
     rough = rough_fit(model)
-    for settle in (_wide_skills, _interactions, _exceptions):
-        changed = settle(model, rough)
+    # Each step may return the model with one more term. Those that build it anew come first.
+    for step in (_interactions, _exceptions, _pairs_among_the_latent):
+        changed = step(model, rough)
         if changed is not None and changed.latent.dense >= model.latent.dense:
-            model, rough = changed, rough_fit(changed)
-    adjusted = _for_clusters(model, rough)
-    return adjusted, rough if adjusted is model else rough_fit(adjusted, rough)
+            model = changed
+            rough = rough_fit(changed)
+    dependent, rough = with_dependence(model, rough)
+    return dependent, rough if dependent is model else rough_fit(dependent, rough)
 
 
-def _wide_skills(model: Model, rough: Rough) -> Model | None:
-    """Along a ladder of close neighbours, a small sd would explain the many small gaps away."""
-    priors = model.spec.priors
-    if priors.skill_sd or priors.skill_sd_median or not isinstance(rough, Centre):
-        return None
-    sd = min(round(evident_scale(rough.profiles[0].information, rough.profiles[0].score), 2), 100)
-    least, beyond = (0.5, 1.1) if model.counts.attributes else (1, 2)  # A residual's tail is light.
-    if sd <= max(least, beyond * rough.scales[0]):
-        return None
-    return _with(model, priors=priors.updated(skill_sd_median=sd))
+def _pairs_among_the_latent(model: Model, rough: Rough) -> Model | None:
+    """The sparse engine can hold the pair term beside the others. The dense ones cannot."""
+    term = None if is_dense(model) else pair_term(model.counts, model.spec)
+    return term and replace(model, latent=Latent((*model.terms, term)))
 
 
 def _interactions(model: Model, rough: Rough) -> Model | None:
@@ -92,16 +67,3 @@ def _exceptions(model: Model, rough: Rough) -> Model | None:
 
 def _with(model: Model, **settings: object) -> Model:
     return build_model(model.counts, model.spec.model_copy(update=settings))
-
-
-def _for_clusters(model: Model, rough: Rough) -> Model:
-    if model.spec.design_effect is True:
-        kinds = averaged_kinds(model)
-        if not kinds:
-            return adjust(model, rough.mean, rough.scales)
-    elif model.spec.design_effect and needs_design_effect(model.counts.ballots):
-        kinds = (RATER,)
-    else:
-        return model
-    plain = without_axes(model)
-    return replace(model, design_effect=design_effect(plain, plain.mode(tolerance=1e-3)[0], kinds))

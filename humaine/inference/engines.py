@@ -7,9 +7,11 @@ from functools import partial
 import numpy as np
 
 from humaine.errors import InputError
-from humaine.inference.adapting import Rough, adapted
+from humaine.inference.adapting import adapted
 from humaine.inference.draws import Posterior
-from humaine.inference.laplace import sample_laplace
+from humaine.inference.laplace import sample_laplace, sample_normal
+from humaine.inference.pair_draws import with_pair_draws
+from humaine.inference.rough import Rough
 from humaine.inference.scales import Centre
 from humaine.inference.variational import approximate, sample_variational
 from humaine.model import Counts, Model, build_model
@@ -54,7 +56,8 @@ def _begin(
             return partial(_sample_nuts, model, rng, label)
         posterior = _sample_quickly(model, rough, rng, label)
         if spec.engine != "auto" or not _nuts_may_do_better(posterior):
-            return lambda: posterior
+            finished = with_pair_draws(posterior, rng)
+            return lambda: finished
         reason = " and ".join(posterior.diagnostics.problems)
     except np.linalg.LinAlgError as error:
         if spec.engine in ("laplace", "variational") or not model.latent.dense:
@@ -64,13 +67,24 @@ def _begin(
 
 
 def _sample_quickly(model: Model, rough: Rough, rng: np.random.Generator, label: str) -> Posterior:
-    if not isinstance(rough, Centre):
-        return sample_variational(model, rough, rng, label)
+    if model.spec.engine == "variational" or not isinstance(rough, Centre):
+        return _sample_variational(model, rough, rng, label)
     posterior = sample_laplace(model, rough, rng, label)
     if not posterior.diagnostics.problems or model.latent.size <= _MOST_FOR_NUTS:
         return posterior
     reason = " and ".join(posterior.diagnostics.problems)
-    return _after(reason, sample_variational(model, approximate(model), rng, label))
+    return _after(reason, _sample_variational(model, rough, rng, label))
+
+
+def _sample_variational(
+    model: Model, rough: Rough, rng: np.random.Generator, label: str
+) -> Posterior:
+    """An adjusted likelihood has a dense matrix, so its normal approximation is dense too."""
+    if not isinstance(rough, Centre):
+        return sample_variational(model, rough, rng, label)
+    if model.adjustment:
+        return sample_normal(model, rough, rng)
+    return sample_variational(model, approximate(model), rng, label)
 
 
 def _nuts_may_do_better(posterior: Posterior) -> bool:
@@ -109,4 +123,4 @@ def _sample_nuts(
     step(f"Fitting {label}")
     if reason:
         announce(f"Moving from laplace to nuts for {label!r}, because {reason}.")
-    return _after(reason, sample_nuts(model, rng))
+    return _after(reason, with_pair_draws(sample_nuts(model, rng), rng))

@@ -7,7 +7,6 @@ import xarray as xr
 
 from humaine.errors import InputError
 from humaine.inference.draws import Posterior, frozen
-from humaine.model import Model
 from humaine.model.terms.term import Coords
 
 
@@ -28,11 +27,13 @@ def in_chains(posteriors: Mapping[str, Posterior]) -> xr.Dataset:
     return xr.Dataset(variables, {**counters, **joined.coords})
 
 
-def from_chains(model: Model, posterior: Any, extra: Sequence[str] = ()) -> xr.Dataset:
-    """The model's draws, and the variables `extra`, picked by label from what may hold more."""
+def from_chains(
+    wanted: Mapping[str, Coords], posterior: Any, extra: Sequence[str] = ()
+) -> xr.Dataset:
+    """The variables `wanted` and `extra`, picked by label from what may hold more."""
     variables: dict[str, Any] = {}
     coords: dict[str, Any] = {}
-    for name, labels in (model.latent.variables | dict.fromkeys(extra, Coords())).items():
+    for name, labels in {**wanted, **dict.fromkeys(extra, Coords())}.items():
         try:
             picked = posterior[name].sel(labels).transpose("chain", "draw", *labels, ...)
         except KeyError:

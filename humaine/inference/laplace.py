@@ -45,6 +45,14 @@ def sample_laplace(model: Model, centre: Centre, rng: np.random.Generator, label
     return Posterior(model, draws, Diagnostics("laplace", figures, problems))
 
 
+def sample_normal(model: Model, centre: Centre, rng: np.random.Generator) -> Posterior:
+    """The `variational` engine in dense algebra: the proposal for the bulk, without weights."""
+    proposal = Proposal.of(model, _moved_to_bulk(model, centre, rng))
+    points, scales, _ = proposal.draw(model.spec.draws, rng, freedom=1e6, power=1.0)
+    diagnostics = Diagnostics("variational", {"ess": float(model.spec.draws)})
+    return Posterior(model, as_draws(model, points, scales), diagnostics)
+
+
 def _near_normal(model: Model, centre: Centre, rng: np.random.Generator) -> _Attempt:
     batches = -(-max(model.spec.draws, 1500) // _BATCH)
     return [(Proposal.of(model, centre), batches)], 30.0 * model.latent.size, 0.9

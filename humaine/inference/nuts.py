@@ -44,4 +44,6 @@ def sample_nuts(model: Model, rng: np.random.Generator) -> Posterior:
         progress_bar=watched(),
     )
     trace = trace.isel(draw=slice(None, None, step))
-    return Posterior(model, from_chains(model, trace.posterior), chain_diagnostics(model, trace))
+    return Posterior(
+        model, from_chains(model.latent.variables, trace.posterior), chain_diagnostics(model, trace)
+    )

@@ -12,6 +12,7 @@ import humaine.inference.arviz_versions  # noqa: F401  (loads ArviZ without its 
 from humaine.errors import InputError
 from humaine.model import Model
 from humaine.model.families import Ranking
+from humaine.model.likelihood import Likelihood
 from humaine.model.predictor import Predictor, Slots
 from humaine.model.priors import Normal
 from humaine.model.terms import Term
@@ -35,22 +36,25 @@ def pymc_model(model: Model, extend: Extension | None = None, marks: Sequence[st
         raise InputError("This many items and periods are too many for PyMC. Use longer periods.")
     if extend is not None and model.counts.placed is not None:
         raise InputError("Rankings have no η to add to. Add to the model that to_pymc() returns.")
-    model = model if model.latent.dense else model.tempered
-    inner = model.image.inner if model.image else model.folded
+    adjustment = model.adjustment
+    inner = adjustment.inner if adjustment else model.weighted.folded
     if extend is not None:
-        counts, ballots = model.counts, model.counts.ballots
-        own_rows = replace(ballots, row=np.arange(len(ballots.row)))
-        inner = replace(inner, counts=counts.at(ballots.row, own_rows))
+        # Each ballot gets a row of its own, with its items on the sides where they were shown.
+        ballots = model.counts.ballots
+        row = np.arange(len(ballots.row))
+        own_rows = replace(ballots, row=row, weight=inner.counts.ballots.weight)
+        inner = replace(inner, counts=model.counts.at(ballots.row, own_rows))
     coords = {dim: labels for own in model.latent.variables.values() for dim, labels in own.items()}
     with pm.Model(coords=coords) as built:
-        spans, weight = model.latent.spans, model.tempered.information_diagonal()
+        spans, weight = model.latent.spans, model.weighted.information_diagonal()
         values = [_term(term, weight[span]) for term, span in zip(model.terms, spans, strict=True)]
-        added = None if extend is None else extend(_table(inner))
+        added = None if extend is None else extend(_table(inner, None))
         predictor, slots = _slots(inner, values, added)
         weighed, slope = slots, pt.zeros(())
-        if image := model.image:
-            away = pt.concatenate(values) - image.centre
-            moved, slope = image.centre + image.matrix @ away, image.slope @ away
+        if adjustment:
+            away = pt.concatenate(values) - adjustment.centre
+            moved = adjustment.centre + adjustment.matrix @ away
+            slope = adjustment.slope @ away
             weighed = _slots(inner, [moved[span] for span in spans], added)[1]
         _observe(inner, predictor, slots, weighed, slope)
         for mark in marks:
@@ -58,12 +62,12 @@ def pymc_model(model: Model, extend: Extension | None = None, marks: Sequence[st
     return built
 
 
-def _slots(model: Model, values: list[Any], added: Any) -> tuple[Predictor, Slots]:
+def _slots(model: Likelihood, values: list[Any], added: Any) -> tuple[Predictor, Slots]:
     """From each term's latent values. With something `added` to η, each row has its own slot."""
     predictor, sums = model.predictor, dict.fromkeys(Slots._fields, 0)
     for term, span, own in zip(model.terms, model.latent.spans, values, strict=True):
-        design = getattr(predictor.designs, term.adds_to) @ model.latent.basis[:, span]
-        sums[term.adds_to] += _times(design, own, model.n_items)
+        design = getattr(predictor.designs, term.predictor) @ model.latent.basis[:, span]
+        sums[term.predictor] += _times(design, own, model.n_items)
     slots = Slots(
         *(pt.zeros(n) + sums[kind] for kind, n in zip(sums, predictor.sizes, strict=True))
     )
@@ -117,7 +121,9 @@ def _times(matrix: sparse.csr_array, vector: Any, items: int = 0) -> Any:
     return pt.zeros(matrix.shape[0])[entries.row].inc(entries.data * vector[entries.col])
 
 
-def _observe(model: Model, predictor: Predictor, slots: Slots, weighed: Slots, slope: Any) -> None:
+def _observe(
+    model: Likelihood, predictor: Predictor, slots: Slots, weighed: Slots, slope: Any
+) -> None:
     """The variable ``votes``: how often each row had each outcome.
 
     New votes are drawn at `slots`. Those seen count at `weighed`, which allows for clusters.
@@ -128,7 +134,7 @@ def _observe(model: Model, predictor: Predictor, slots: Slots, weighed: Slots, s
     family, counts = model.family.pairs, model.counts
     seen = counts.tally(counts.ballots.count)
     weight = np.where(seen, counts.outcomes, counts.outcomes.sum(axis=0))
-    weight /= np.where(seen, seen, counts.votes) * model.design_effect
+    weight /= np.where(seen, seen, counts.votes)
     pm.modelcontext(None).add_coords({"row": range(seen.shape[1]), "outcome": family.outcomes})
 
     def logp(value: Any, *given: Any) -> Any:
@@ -150,7 +156,7 @@ def _observe(model: Model, predictor: Predictor, slots: Slots, weighed: Slots, s
 
 
 def _observe_rankings(
-    model: Model, family: Ranking, slots: Slots, weighed: Slots, slope: Any
+    model: Likelihood, family: Ranking, slots: Slots, weighed: Slots, slope: Any
 ) -> None:
     """``votes``: the order of each row's places. The rows list them as they were ranked."""
     predictor, (places, rows) = model.predictor, family.shown.shape
@@ -172,7 +178,11 @@ def _observe_rankings(
     )  # fmt: skip
 
 
-def _table(model: Model) -> pd.DataFrame:
+def _table(model: Likelihood, rater_ids: Sequence[str] | None) -> pd.DataFrame:
+    """A row for each ballot, for a user's extension."""
     counts = model.counts
     table = counts.cells.iloc[counts.cell].reset_index(drop=True)
-    return table.assign(a=counts.shown[0], b=counts.shown[1], rater=counts.ballots.rater)
+    table = table.assign(a=counts.shown[0], b=counts.shown[1], rater=counts.ballots.rater)
+    if rater_ids is None:
+        return table
+    return table.assign(rater_id=pd.Categorical.from_codes(counts.ballots.rater, rater_ids))

@@ -93,7 +93,7 @@ class Centre:
 def find_centre(model: Model, near: Centre | None = None) -> Centre:
     """Alternate between the mode given the scales and their medians, until those settle."""
     latent, start = model.latent, near.posterior.mean if near else model.first_guess()
-    expansion = model.expansion(model.image.centre if model.image else start)
+    expansion = model.expansion(model.adjustment.centre if model.adjustment else start)
     scales = near.scales if near else latent.typical_scales
     for round_ in range(_MOST_ROUNDS):
         # Importance weights correct an expansion that is slightly off the mode.

@@ -5,28 +5,45 @@ from math import log
 
 import numpy as np
 
+from humaine.model.clusters.dependence import Dependence
 from humaine.model.counts import Counts
 from humaine.model.families import PAIR, Family, Grade, Ranking
 from humaine.model.grouping import group_ties, interactions, offsets
 from humaine.model.latent import Latent
 from humaine.model.model import Model
 from humaine.model.priors import HalfNormal, Hyperprior, LogNormal, Normal, Pooled
+from humaine.model.sides import shows_position, sides_are_uneven
 from humaine.model.terms import (
     Drift,
     Effects,
     Exceptions,
     ItemCovariates,
     Items,
+    PairEffects,
+    Patterns,
+    Position,
     Term,
     Ties,
 )
 from humaine.spec import Spec
 
+_POSITION_SD = 0.3  # Home teams have about this advantage, and raters' first items far less.
+
 
 def build_model(counts: Counts, spec: Spec, design_effect: float = 1.0) -> Model:
-    """The model that `spec` asks for."""
+    """The model that `spec` asks for, in which each vote counts for 1 / `design_effect`."""
     terms = (term for make in TERMS if (term := make(counts, spec)))
-    return Model(counts, spec, _family(counts), Latent(tuple(terms)), design_effect)
+    return Model(counts, spec, family_of(counts), Latent(tuple(terms)), Dependence(design_effect))
+
+
+def pair_term(counts: Counts, spec: Spec) -> PairEffects | None:
+    """The term over pairs. Only a cycle of comparisons can tell it from the skills."""
+    if "pair" in spec.without or counts.placed is not None:
+        return None
+    if len(counts.items) > family_of(counts).pairs.most_met:  # Scores then come from a grid.
+        return None
+    term = PairEffects.of(counts)
+    return term if term.size >= np.count_nonzero(counts.item_votes) else None
 
 
 def without_axes(model: Model) -> Model:
@@ -35,7 +52,7 @@ def without_axes(model: Model) -> Model:
     return build_model(model.counts, model.spec.model_copy(update=changes))
 
 
-def _family(counts: Counts) -> Family:
+def family_of(counts: Counts) -> Family:
     if counts.placed is not None:
         places = np.arange(len(counts.shown))[:, None]
         return Ranking(counts.shown >= 0, places < counts.placed)
@@ -71,10 +88,34 @@ def _drift(counts: Counts, spec: Spec) -> Term | None:
     return drift if counts.periods and (drift := Drift.of(counts)).size else None
 
 
+def _neighbours(counts: Counts, spec: Spec) -> Term | None:
+    if "neighbours" in spec.without or not counts.slow_modes.size:
+        return None
+    return Patterns.of_neighbours(counts)
+
+
+def _has_default_position(counts: Counts, spec: Spec) -> bool:
+    return spec.position is None and "position" not in spec.without and shows_position(counts)
+
+
+def _seeding(counts: Counts, spec: Spec) -> Term | None:
+    is_needed = _has_default_position(counts, spec) and sides_are_uneven(counts)
+    return Patterns.of_seeding(counts) if is_needed else None
+
+
+def _position(counts: Counts, spec: Spec) -> Term | None:
+    if not _has_default_position(counts, spec):
+        return None
+    sentence = "η is adjusted for which item was shown first, set to zero in scores."
+    return Position("position", "eta", {}, Normal(0, _POSITION_SD), sentence)
+
+
 def _effects(counts: Counts, spec: Spec) -> Term | None:
     if not (spec.position or spec.covariates):
         return None
-    return Effects.of(counts, spec.position, spec.covariates, Normal(0, spec.priors.effect_sd))
+    return Effects.of(
+        counts, bool(spec.position), spec.covariates, Normal(0, spec.priors.effect_sd)
+    )
 
 
 def _ties(counts: Counts, spec: Spec) -> Term | None:
@@ -88,9 +129,12 @@ TERMS: list[Callable[[Counts, Spec], Term | None]] = [
     _item_covariates,
     _judges,
     _exceptions,
+    _neighbours,
+    _seeding,
     _drift,
     offsets,
     interactions,
+    _position,
     _effects,
     group_ties,
     _ties,

@@ -7,11 +7,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from humaine.model.attributes import Attributes
+from humaine.model.graph import slow_modes
 
 ANONYMOUS = -1
 RATER = "rater_id"
+RANKING = "ranking_id"
+FEWEST_CLUSTERS = 5  # Of one kind, to learn how far their votes go together.
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,6 +141,23 @@ class Counts:
         return np.bincount(
             self.shown.ravel() + 1, np.tile(self.votes, len(self.shown)), len(self.items) + 1
         )[1:]
+
+    @property
+    def side_votes(self) -> tuple[np.ndarray, np.ndarray]:
+        """How often each item was shown first, and how often second."""
+        first, second = (np.bincount(side, self.votes, len(self.items)) for side in self.shown)
+        return first, second
+
+    @cached_property
+    def slow_modes(self) -> np.ndarray:
+        """Of the graph in which two items are joined each time that they are shown together."""
+        place, row = np.nonzero(self.shown >= 0)
+        where = (row, self.shown[place, row])
+        member = sparse.csr_array((np.ones(len(row)), where), (len(self.cell), len(self.items)))
+        meetings = (member.T * self.votes @ member).tocsr()
+        meetings.setdiag(0)
+        meetings.eliminate_zeros()
+        return slow_modes(meetings)
 
     @cached_property
     def ballot_grades(self) -> np.ndarray:

@@ -1,6 +1,6 @@
 """The terms' free values as one latent vector, with a normal prior given the scales."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate, pairwise
@@ -106,8 +106,7 @@ class Latent:
     @cached_property
     def variables(self) -> dict[str, Coords]:
         """The variables of the draws: each term, and then its scale."""
-        owners = (owner for term in self.terms for owner in (term, term.prior))
-        return {owner.name: owner.coords for owner in owners if not isinstance(owner, Normal)}
+        return variables_of(self.terms)
 
     def values(self, points: np.ndarray, scales: np.ndarray) -> Iterator[np.ndarray]:
         """Draws of each of the `variables`, from (draw, latent) and (draw, block)."""
@@ -137,6 +136,12 @@ class Latent:
         priors = [term.prior for term in self.terms if isinstance(term.prior, Pooled)]
         none = np.empty((len(draws[self.terms[0].name]), 0))
         return np.column_stack([none, *(np.asarray(draws[prior.name]) for prior in priors)])
+
+
+def variables_of(terms: Iterable[Term]) -> dict[str, Coords]:
+    """The variables that these terms have among the draws: each term, and then its scale."""
+    owners = (owner for term in terms for owner in (term, term.prior))
+    return {owner.name: owner.coords for owner in owners if not isinstance(owner, Normal)}
 
 
 def _spans(sizes: list[int], start: int = 0) -> list[slice]:

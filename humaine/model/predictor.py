@@ -84,10 +84,7 @@ class Predictor:
 
     def gram(self, weights: np.ndarray) -> sparse.csr_array:
         """XᵀWX, for a matrix of weights on each row's predictors: (predictor, predictor, row)."""
-        width, _, rows = weights.shape
-        columns = np.tile(np.arange(width * rows).reshape(width, rows).T, (width, 1))
-        blocks = indicators(columns, width * rows)
-        blocks.data = weights.transpose(0, 2, 1).ravel()
+        blocks = block_diagonal(weights)
         return self.design.T @ ((self._link_transposed @ (blocks @ self.link)) @ self.design)
 
     @cached_property
@@ -103,8 +100,22 @@ class Predictor:
         return sparse.vstack(self.picked(Slots(*(indicators(p, len(slots)) for p in parts))), "csr")
 
     @cached_property
+    def whole_design(self) -> sparse.csr_array:
+        """X: from the coefficients to one predictor of every row after the other."""
+        return self.link @ self.design
+
+    @cached_property
     def _link_transposed(self) -> sparse.csr_array:
         return self.link.T.tocsr()
+
+
+def block_diagonal(blocks: np.ndarray) -> sparse.csr_array:
+    """Each row's small matrix, from (i, j, row), as one that acts on flattened (j, row) values."""
+    height, width, rows = blocks.shape
+    columns = np.tile(np.arange(width * rows, dtype=np.int32).reshape(width, rows).T, (height, 1))
+    starts = width * np.arange(height * rows + 1)
+    entries = (blocks.transpose(0, 2, 1).ravel(), columns.ravel(), starts)
+    return sparse.csr_array(entries, (height * rows, width * rows))
 
 
 def slot_rows(counts: Counts, cuts: int) -> tuple[Slots, np.ndarray]:
@@ -127,5 +138,5 @@ def slot_rows(counts: Counts, cuts: int) -> tuple[Slots, np.ndarray]:
 
 def joint_design(terms: Sequence[Term], kind: str, rows: Rows) -> sparse.csr_array:
     """From the coefficients of all terms, to the sum of those that add to `kind`."""
-    parts = (t.design(rows) if t.adds_to == kind else (len(rows), t.size) for t in terms)
+    parts = (t.design(rows) if t.predictor == kind else (len(rows), t.size) for t in terms)
     return sparse.hstack([sparse.csr_array(part) for part in parts], format="csr")

@@ -10,9 +10,9 @@ from humaine.api.view import pick
 from humaine.errors import HumaineWarning, InputError
 from humaine.evidence.clusters import cluster_table, plural
 from humaine.inference import Posterior
+from humaine.inference.adapting import adapted
 from humaine.model import Counts, Model
-from humaine.model.clusters.adjusted import FEWEST_CLUSTERS, Adjusted, adjust
-from humaine.model.counts import RATER
+from humaine.model.counts import FEWEST_CLUSTERS, RATER
 from humaine.model.families import PAIR
 from humaine.planning.guidance import Guidance
 from humaine.planning.spreads import responsiveness
@@ -98,10 +98,9 @@ def _skill_sd(posterior: Posterior) -> float:
 def _clusters(posterior: Posterior) -> pd.DataFrame:
     """The kinds whose spread is known. A pilot fitted without clusters has them learnt here."""
     model = posterior.model
-    if not isinstance(model, Adjusted) or model.spec.clusters is not None:
-        spec = model.spec.model_copy(update={"clusters": None})
-        plain = Model(model.counts, spec, model.family, model.latent, 1.0)
-        model = adjust(plain, posterior.mean, posterior.scales.mean(axis=0))
+    if not model.spec.design_effect or model.spec.clusters is not None:
+        spec = model.spec.model_copy(update={"clusters": None, "design_effect": True})
+        model, _ = adapted(Model(model.counts, spec, model.family, model.latent))
     return cluster_table(model).set_index("cluster").dropna(subset="sd")
 
 

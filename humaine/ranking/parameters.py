@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 
 from humaine.inference import Posterior
-from humaine.model.clusters.adjusted import Adjusted
 from humaine.model.terms import Exceptions, ItemCovariates, Rows
 from humaine.model.terms.term import labelled
 from humaine.ranking.intervals import summary
@@ -16,7 +15,7 @@ _SPREADS = {"skill": "cluster_sd", "eta": "cluster_effect_sd", "ties": "cluster_
 
 def parameters(posterior: Posterior) -> pd.DataFrame:
     """ν, each learnt scale, each effect and slope, and what few values a user's extension added."""
-    draws, model, terms = posterior.draws, posterior.model, posterior.model.terms
+    draws, model, terms = posterior.draws, posterior.model, posterior.model.all_terms
     listed: dict[str, np.ndarray] = {}
     for term in terms:
         listed |= term.parameters(draws)
@@ -27,8 +26,7 @@ def parameters(posterior: Posterior) -> pd.DataFrame:
             coords = {str(dim): list(map(str, draws[dim].values)) for dim in draws[name].dims[1:]}
             listed |= labelled(name, coords, draws)
     rows = [(name, *_figures(values)) for name, values in listed.items()]
-    if isinstance(model, Adjusted):
-        rows += [(f"{_SPREADS[s.on]}[{s.kind}]", *s.summary()) for s in model.clustering.spreads]
+    rows += [(f"{_SPREADS[s.on]}[{s.kind}]", *s.summary()) for s in model.dependence.spreads]
     table = pd.DataFrame(rows, columns=["parameter", "mean", "sd", "low", "high"])
     return table.astype({"parameter": str} | dict.fromkeys(table.columns[1:], float))
 

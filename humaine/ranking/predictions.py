@@ -29,6 +29,7 @@ def predicted(posterior: Posterior, pairs: Counts) -> np.ndarray:
         slots, (a, b) = slot_rows(batch, len(family.cuts))
         skill = TermSum.of(model, posterior.draws, "skill", slots.skill)()[0]
         eta = TermSum.of(model, posterior.draws, "eta", slots.eta)()[0]
+        eta += TermSum.of(model, posterior.draws, "pair", slots.eta)()[0]
         ties_by_cell = TermSum.of(model, posterior.draws, "ties", slots.ties, len(batch.cells))()
         ties = ties_by_cell[batch.cell].swapaxes(0, 1)  # (cut, row, draw)
         gap = skill[a] - skill[b] + eta

@@ -3,6 +3,7 @@
 With `predictions.py`, this is the only place where estimands are computed from skills.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -12,7 +13,7 @@ from scipy import sparse
 
 from humaine.model import Model
 from humaine.model.families import PAIR, Grade
-from humaine.model.terms.term import Draws, Rows
+from humaine.model.terms.term import Draws, Rows, Term
 from humaine.ranking.ranks import ranks
 from humaine.threads import in_threads
 
@@ -48,15 +49,14 @@ class TermSum:
 
     @classmethod
     def of(cls, model: Model, draws: Draws, adds_to: str, rows: Rows, cells: int = 1) -> "TermSum":
-        """The sum of the model's terms that add to one predictor, at these rows."""
-        # An empty first term makes the sum zero where no term adds to the predictor.
+        """The sum of the model's terms that add to one thing, at these rows."""
+        # An empty first term makes the sum zero where no term adds to it.
         designs = [sparse.csr_array((len(rows), 0))]
         coefficients = [np.empty((len(draws["draw"]), 0))]
-        for term in model.terms:
-            if term.adds_to == adds_to:
-                design, values = term.predictive(rows, draws, model.spec.seed)
-                designs.append(sparse.csr_array(design))
-                coefficients.append(values)
+        for term in _drawn_terms(model, draws, adds_to):
+            design, values = term.predictive(rows, draws, model.spec.seed)
+            designs.append(sparse.csr_array(design))
+            coefficients.append(values)
         return cls(sparse.hstack(designs, "csr", np.float32), coefficients, cells)
 
     @property
@@ -87,11 +87,21 @@ class CellSkills:
 
     Its methods take `weights` (scope, cell), whose rows sum to 1. Chances are computed in each
     cell and then averaged, which is post-stratification (Gelman and Little 1997).
+
+    Attributes
+    ----------
+    items
+        The position in the model of each item of `skills`.
+    over_pairs
+        Gives what the terms over pairs add to η, for (side, pair) positions in the model. It is
+        None if there are no such terms.
     """
 
     family: Grade
     skills: TermSum
     ties: TermSum
+    items: np.ndarray
+    over_pairs: Callable[[np.ndarray], TermSum] | None
 
     @classmethod
     def of(cls, model: Model, draws: Draws, cells: pd.DataFrame, period: int = -1) -> "CellSkills":
@@ -101,11 +111,20 @@ class CellSkills:
         at_cuts = Rows.crossing(cells, len(model.family.cuts), period)
         skills = TermSum.of(model, draws, "skill", at_items, len(cells))
         ties = TermSum.of(model, draws, "ties", at_cuts, len(cells))
-        return cls(model.family.pairs, skills, ties)
+
+        def over_pairs(shown: np.ndarray) -> TermSum:
+            first_cell = np.zeros(shown.shape[1], dtype=int)
+            rows = Rows(cells, first_cell, shown.T, np.full(len(first_cell), period))
+            return TermSum.of(model, draws, "pair", rows)
+
+        has_pairs = bool(_drawn_terms(model, draws, "pair"))
+        items = np.arange(model.n_items)
+        return cls(model.family.pairs, skills, ties, items, over_pairs if has_pairs else None)
 
     def among(self, items: np.ndarray) -> "CellSkills":
         """For the items at these positions only, in this order."""
-        return replace(self, skills=self.skills.at(np.arange(self.skills.cells), items))
+        skills = self.skills.at(np.arange(self.skills.cells), items)
+        return replace(self, skills=skills, items=self.items[items])
 
     def mean_skills(self, weights: np.ndarray) -> np.ndarray:
         """Skills averaged over each scope's cells, and centred on zero: (scope, item, draw)."""
@@ -124,15 +143,19 @@ class CellSkills:
         weighted, weights = self._with_weight(weights)
         _, n_items, n_draws = weighted.skills.shape
         faced = np.ones(n_items, np.float32) if opponents is None else opponents.astype(np.float32)
-        few_items = n_items <= self.family.most_met
-        play = self.family.round_robin if few_items else self.family.round_robin_on_grid
+        few_items = n_items <= self.family.most_met or self.over_pairs is not None
+        pair_effects = self._pair_effects(*np.tril_indices(n_items * few_items, -1))
 
         score = np.empty((len(weights), n_items, n_draws), np.float32)
         rank = np.empty(score.shape, np.int16 if n_items < 2**15 else np.int32)
         ties = np.empty((len(weights), n_draws), np.float32)
 
         def play_batch(batch: slice) -> np.ndarray | None:
-            played = play(weighted.skills(batch), weighted.ties(batch), faced)
+            players = (weighted.skills(batch), weighted.ties(batch), faced)
+            if few_items:
+                played = self.family.round_robin(*players, pair_effects(batch))
+            else:
+                played = self.family.round_robin_on_grid(*players)
             points = np.tensordot(weights, played.points, 1)
             score[..., batch] = points
             rank[..., batch] = ranks(points)
@@ -149,8 +172,10 @@ class CellSkills:
         _, n_items, n_draws = weighted.skills.shape
         faced = np.ones(n_items, np.float32)
         total = np.zeros((len(weights), n_items, n_items))
+        pair_effects = self._pair_effects(*np.tril_indices(n_items, -1))
         for batch in weighted._batches():
-            played = self.family.round_robin(weighted.skills(batch), weighted.ties(batch), faced)
+            players = (weighted.skills(batch), weighted.ties(batch), faced)
+            played = self.family.round_robin(*players, pair_effects(batch))
             total += np.tensordot(weights, np.asarray(played.wins), 1)
         return total / n_draws
 
@@ -160,19 +185,30 @@ class CellSkills:
         a, b = position.reshape(-1, 2).T
         weighted, weights = self.among(items)._with_weight(weights)
         points = np.empty((len(weights), len(pairs), weighted.skills.shape[-1]), np.float32)
+        pair_effects = weighted._pair_effects(a, b)
 
         def play_batch(batch: slice) -> None:
             skills = weighted.skills(batch)
+            effects = pair_effects(batch)
             ties = weighted.ties(batch).swapaxes(0, 1)[:, :, None]  # (cut, cell, 1, draw)
             step = max(_VALUES_IN_CACHE // skills[:, 0].size, 1)
             for start in range(0, len(pairs), step):
                 some = slice(start, start + step)
                 gap = skills[:, a[some]] - skills[:, b[some]]
+                if effects is not None:
+                    gap += effects[some]
                 in_cells = _expected_points(self.family, gap, ties)
                 points[:, some, batch] = np.tensordot(weights, in_cells, 1)
 
         in_threads(play_batch, weighted._batches())
         return points
+
+    def _pair_effects(self, a: np.ndarray, b: np.ndarray) -> Callable[[slice], np.ndarray | None]:
+        """For a batch of draws, what is added to η when each a meets its b: (pair, draw)."""
+        if self.over_pairs is None:
+            return lambda batch: None
+        effects = self.over_pairs(self.items[[a, b]])
+        return lambda batch: effects(batch)[0]
 
     def _with_weight(self, weights: np.ndarray) -> tuple["CellSkills", np.ndarray]:
         """The same skills and weights, without the cells that no scope gives any weight."""
@@ -187,6 +223,11 @@ class CellSkills:
         affordable = _MOST_VALUES_IN_A_BATCH // (cells * items) // 8 * 8
         size = int(np.clip(affordable, 8, _DRAWS_IN_A_BATCH))
         return [slice(start, start + size) for start in range(0, draws, size)]
+
+
+def _drawn_terms(model: Model, draws: Draws, adds_to: str) -> list[Term]:
+    """Simulated draws of the latent values alone, as for a noise floor, have no pair term."""
+    return [term for term in model.all_terms if term.adds_to == adds_to and term.name in draws]
 
 
 def _expected_points(family: Grade, gap: np.ndarray, ties: np.ndarray) -> np.ndarray:

@@ -5,8 +5,7 @@ from importlib.metadata import version
 from humaine.api import Fit
 from humaine.api.describe import counted, priors
 from humaine.errors import in_words
-from humaine.evidence.clusters import ANONYMOUS, kinds_of, plural
-from humaine.model.clusters.adjusted import averaged_kinds
+from humaine.evidence.clusters import ANONYMOUS, plural
 from humaine.report.outcomes import outcomes, split_rankings
 from humaine.report.units import ELO, on_elo
 
@@ -65,7 +64,7 @@ def _data(fit: Fit) -> str:
 def _model(fit: Fit) -> list[str]:
     sentences = []
     for posterior in fit.posteriors.values():
-        sentences += [term.sentence for term in posterior.model.terms if term.sentence]
+        sentences += [term.sentence for term in posterior.model.all_terms if term.sentence]
         if (posterior.model.counts.ballots.weight != 1).any():
             sentences.append("Votes carry sampling weights, rescaled to a mean of 1.")
         if (added := posterior.extension) is not None:
@@ -85,23 +84,20 @@ def _dependence(fit: Fit) -> str:
     named = any(model.counts.ballots.n_named for model in models)
     noun = outcomes(fit).noun
     start = "" if named else f"{ANONYMOUS.replace('vote', noun)} "
-    if kinds := [plural(k) for k in dict.fromkeys(k for model in models for k in kinds_of(model))]:
+    if kinds := [
+        plural(k) for k in dict.fromkeys(k for model in models for k in model.dependence.kinds)
+    ]:
         return (
-            f"{start}{noun.capitalize()}s are clustered by {in_words(kinds)}: the likelihood is "
-            "adjusted to the slope and curvature of generalised least squares, with cluster "
-            "effects whose variances are estimated by REML. That amounts to a design effect of "
-            f"{span}."
+            f"{start}{noun.capitalize()}s are clustered by {in_words(kinds)}: each has a "
+            "working weight, and the likelihood is adjusted to the slope and curvature of a "
+            "sandwich estimator. Its cluster effects have variances estimated by the method of "
+            f"moments, and correlate through factors. That amounts to a design effect of {span}."
         )
     if effects[-1] == 1:
         extended = any(posterior.extension is not None for posterior in fit.posteriors.values())
         given = ", given the extension" * extended
         return f"{start}Intervals take the {noun}s as independent{given}."
-    why = "weights"
-    if models[0].spec.design_effect == "average" and named:
-        why = "votes of the same rater"
-    elif kinds := [plural(k) for model in models for k in averaged_kinds(model)]:
-        why = f"{in_words(list(dict.fromkeys(kinds)))} that repeat"
-    return f"{start}To allow for {why}, the likelihood is adjusted for a design effect of {span}."
+    return f"{start}The likelihood is adjusted for a design effect of {span}."
 
 
 def _engine(fit: Fit) -> str:

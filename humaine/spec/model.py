@@ -1,5 +1,6 @@
 """The spec: everything that decides a run."""
 
+import warnings
 from itertools import combinations
 from os import PathLike
 from pathlib import Path
@@ -7,6 +8,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
+from humaine.errors import HumaineWarning
 from humaine.spec.base import Settings, beside_settings
 from humaine.spec.reading import File, Reading, Text, as_many
 
@@ -22,10 +24,9 @@ class Priors(Settings):
     skill_sd
         θ ~ zero-sum Normal(0, skill_sd). By default it is learnt.
     skill_sd_median
-        A learnt skill_sd ~ LogNormal(log of this, 0.5). By default 1, unless the votes
-        plainly show a far wider spread than that would give: then that spread. With item
-        covariates or judges, the residual sd ~ HalfNormal(1.5 times this), and the default is 0.2,
-        or 0.4 with judges.
+        A learnt skill_sd ~ LogNormal(log of this, 0.5), and the default is 1. With item covariates
+        or judges, the residual sd ~ HalfNormal(1.5 times this), and the default is 0.2, or 0.4
+        with judges.
     tau_rate
         Each τ ~ Exponential(tau_rate). By default τ ~ LogNormal(−2.85, 1.25), whose tail is heavy.
     log_nu_mean, log_nu_sd
@@ -72,8 +73,7 @@ class Spec(Reading):
         Posterior draws, a multiple of 4. Unless this is set, a very large model gets 1,000.
     design_effect
         Allow for `clusters` and for unequal weights. False takes all votes as independent, as
-        most other tools do. ``"average"`` divides the log-likelihood by one number, which sees
-        raters only and takes 10 of them.
+        most other tools do.
     without
         Default terms to leave out, by name, as published fits need: ``"pair"``, ``"position"``,
         ``"neighbours"``, ``"within"``, ``"ties"``, ``"sharpness"`` and ``"ordered"``.
@@ -110,7 +110,8 @@ class Spec(Reading):
     largest_component
         Leave out, and list, the items that no votes link to the main body.
     position
-        Model an advantage for the item shown first.
+        Model an advantage for the item shown first. By default it is modelled wherever the
+        sides can show one, under a tighter prior than `effect_sd`.
     within_offset
         Give the `within` column offsets and a test of its own, like an axis.
     group_ties
@@ -139,7 +140,7 @@ class Spec(Reading):
     engine: Engine = "auto"
     seed: int = Field(0, ge=0)
     draws: int = Field(4000, ge=500, le=200_000, multiple_of=4)
-    design_effect: bool | Literal["average"] = True
+    design_effect: bool = True
     without: tuple[DefaultTerm, ...] = ()
     family: Literal["plackett-luce"] | None = None
     smooth: tuple[str, ...] = ()
@@ -154,7 +155,7 @@ class Spec(Reading):
     scale: Literal["score", "elo"] = "score"
     anchor: tuple[Text, float] | None = None
     largest_component: bool = False
-    position: bool = False
+    position: bool | None = None
     within_offset: bool = False
     group_ties: bool = False
     covariates: tuple[str, ...] = ()
@@ -174,6 +175,19 @@ class Spec(Reading):
         if names.strip().lower() == "none":
             return ()
         return tuple(name.strip() for name in names.split(",") if name.strip())
+
+    @field_validator("design_effect", mode="before")
+    @classmethod
+    def _a_stored_average(cls, setting: Any) -> Any:
+        if setting != "average":
+            return setting
+        warnings.warn(
+            'design_effect = "average" is no longer a method, so the fit allows for clusters in '
+            "the default way. Take that line out of the spec.",
+            HumaineWarning,
+            stacklevel=2,
+        )
+        return True
 
     @field_validator("anchor", mode="before")
     @classmethod

@@ -35,7 +35,7 @@ def problem(seed, settings, design_effect=1.3):
     votes = votes.assign(
         weight=rng.uniform(1, 3, len(votes)), words=rng.integers(-3, 4, len(votes))
     )
-    spec = humaine.Spec(**settings)
+    spec = humaine.Spec(without=["position", "neighbours"], **settings)
     votes = prepare(humaine.read_votes(votes, spec), spec)
     return votes.frame, build_model(count_votes(votes.frame, votes.spec), votes.spec, design_effect)
 

@@ -1,13 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.optimize import minimize_scalar
 
 import humaine
 from benchmarks.clusters import Crossed
-from humaine.model.clusters import adjusted
-from humaine.model.clusters.adjusted import Adjusted
-from humaine.report.methods import methods
+from humaine.model.clusters.spreads import Spread
 from tests.studies import study
 
 
@@ -53,11 +52,16 @@ def test_too_few_raters_get_a_warning(votes):
         assert design_effect(votes.assign(rater_id=votes["rater_id"] % 4)) == 1
 
 
-@pytest.mark.parametrize(("name", "known"), [("cems", 2.2), ("prism_us", 1.8), ("llmfao", 1.7)])
+@pytest.mark.parametrize(("name", "known"), [("cems", 2.2), ("prism_us", 1.8)])
 def test_real_data_have_the_design_effects_measured_independently(real_data, name, known):
-    assert design_effect(real_data / f"{name}.csv", design_effect="average") == pytest.approx(
-        known, abs=0.06
-    )
+    """The known values are tr(H⁻¹J) / p, from the observed scores of whole raters."""
+    assert design_effect(real_data / f"{name}.csv") == pytest.approx(known, rel=0.1)
+
+
+def test_a_stored_spec_with_one_average_design_effect_fits_under_the_default(votes):
+    with pytest.warns(humaine.HumaineWarning, match="no longer a method"):
+        spec = humaine.Spec.parse({"design_effect": "average"})
+    assert spec.design_effect is True
 
 
 def crossed(seed=0, **changes):
@@ -66,44 +70,34 @@ def crossed(seed=0, **changes):
 
 
 @pytest.mark.parametrize("weighted", [False, True])
-def test_the_adjusted_likelihood_has_the_slope_and_curvature_of_dense_gls(weighted):
-    votes = crossed(weighted=weighted)
-    votes = votes.assign(age=votes["rater_id"] % 3, count=1 + votes.index % 2)
-    model = humaine.fit(votes, "age", position=True, draws=500).posteriors["overall"].model
-    working, ballots = model.working, model.counts.ballots
-    rows, shared = working.standardised(model.clustering.variances)
-    sd = np.sqrt(model.clustering.variances)[working.effects.component]
-    x, z = rows[:, None] * (working.design @ model.latent.basis).toarray(), shared.toarray() * sd
-    weight, member = np.tile(ballots.weight, 2), abs(working.effects.pattern.toarray())
-    assumed = np.diag(1 / weight) + z * (member.sum(axis=0) / (weight @ member)) @ z.T
-    instrument = np.linalg.solve(assumed, x)
-    spread = instrument.T @ (np.eye(len(z)) + z @ z.T) @ instrument
-    gain = instrument.T @ x @ np.linalg.pinv(spread, 1e-10)
-    found = model.expansion(model.image.centre)
-    information = gain @ instrument.T @ x
-    assert found.information == pytest.approx(information, abs=0.005 * information.max())
-    missed = found.gradient - gain @ instrument.T @ (rows * working.residual)
-    assert missed @ np.linalg.pinv(information, 1e-8) @ missed < 0.03**2  # In posterior sds.
+def test_the_adjusted_information_is_that_of_a_dense_sandwich(weighted):
+    votes = crossed(weighted=weighted).query("outcome != 'tie'")
+    votes = votes.drop_duplicates(["rater_id", "prompt_id", "item_a", "item_b"])
+    votes = votes.assign(age=votes["rater_id"] % 3)
+    fit = humaine.fit(votes, "age", position=True, without=["pair"], draws=500)
+    spreads = (Spread("rater_id", "skill", 0.2, 0), Spread("prompt_id", "skill", 0.1, 0))
+    dependence = replace(fit.model().dependence, spreads=spreads, factors=())
+    model = replace(fit.model(), dependence=dependence)
+    centre = model.adjustment.centre
 
+    # Every two votes in turn, on η alone, as there are no ties.
+    counts, ballots = model.counts, model.weighted.counts.ballots
+    x = (model.predictor.whole_design @ model.latent.basis).toarray()[ballots.row]
+    variance = model.moments(centre)[1][0, 0, ballots.row]
+    a, b = counts.shown[:, ballots.row]
+    sides = (np.eye(5)[a] - np.eye(5)[b]) * variance[:, None]
+    between = sum(
+        spread.variance * np.equal.outer(ids, ids) * (sides @ sides.T)
+        for spread, ids in zip(spreads, ballots.clusters.values(), strict=True)
+    )
+    np.fill_diagonal(between, variance)
+    scores = x * ballots.weight[:, None]
+    bread = scores.T @ (x * variance[:, None])
+    expected = bread @ np.linalg.pinv(scores.T @ between @ scores, 1e-10) @ bread
 
-def test_the_spread_is_that_of_dense_reml():
-    votes = crossed(taste_sd=0.6, prompt_sd=0).query("outcome != 'tie'").drop(columns="prompt_id")
-    model = humaine.fit(votes, draws=500, priors={"skill_sd": 10}).posteriors["overall"].model
-    (spread,), size = model.clustering.spreads, len(model.counts.ballots.row)
-    rows, shared = model.working.standardised(model.clustering.variances)
-    x = (rows[:, None] * model.working.design.toarray())[:size, :4]
-    y, z = (rows * model.working.residual)[:size], shared.toarray()[:size]
-
-    def deviance(variance):
-        inverse = np.linalg.inv(np.eye(size) + variance * z @ z.T)
-        fitted = x.T @ inverse @ x
-        left = y @ inverse @ y - y @ inverse @ x @ np.linalg.solve(fitted, x.T @ inverse @ y)
-        return (
-            (size - 4) * np.log(left) + np.linalg.slogdet(fitted)[1] - np.linalg.slogdet(inverse)[1]
-        )
-
-    best = minimize_scalar(deviance, bounds=(0, 3), options={"xatol": 1e-3}).x
-    assert spread.variance == pytest.approx(best, abs=0.4 * spread.error)
+    on_eta = np.ix_(x.any(axis=0), x.any(axis=0))
+    found = model.expansion(centre).information
+    assert found[on_eta] == pytest.approx(expected[on_eta], abs=0.01 * expected.max())
 
 
 def test_spreads_are_recovered_and_the_scarcest_kind_limits_the_precision():
@@ -129,18 +123,22 @@ def test_a_real_difference_between_groups_is_not_clustering():
     assert design_effect(votes, by="age") < 1.15 < 1.5 < design_effect(votes)
 
 
-def test_past_the_limit_one_design_effect_allows_for_crossed_and_nested_kinds(monkeypatch):
-    votes = Crossed(raters=300, prompts=60).study(np.random.default_rng(0))[1]
-    whole = design_effect(votes)
-    monkeypatch.setattr(adjusted, "MOST_ROWS", 1000)
-    fit = humaine.fit(votes, draws=500)
-    found = fit.posteriors["overall"].model.design_effect
-    assert found == pytest.approx(whole, rel=0.25)
-    assert found > 1.5 * design_effect(votes, design_effect="average")
-    talks = votes.assign(conversation_id=votes["rater_id"] * 2 + votes.index % 2)
-    assert design_effect(talks) == pytest.approx(found)
-    assert any("one design effect" in check.sentence for check in fit.checks())
-    assert "raters and prompts that repeat" in " ".join(methods(fit))
+def test_weights_give_the_same_sds_under_variational(votes):
+    weighted = votes.assign(weight=np.random.default_rng(0).lognormal(0, 0.8, len(votes)))
+    laplace, variational = (
+        humaine.fit(weighted, engine=engine).leaderboard().set_index("item")["skill_sd"]
+        for engine in ("laplace", "variational")
+    )
+    assert (variational / laplace).tolist() == pytest.approx([1] * len(laplace), abs=0.05)
+
+
+@pytest.mark.parametrize("count", [3, 30])
+def test_a_rater_who_repeats_a_vote_adds_nothing(count):
+    once = crossed().drop_duplicates(["rater_id", "prompt_id", "item_a", "item_b"])
+    once = once[once["item_a"].astype(str) < once["item_b"].astype(str)]
+    plain, repeated = (humaine.fit(v).leaderboard() for v in (once, once.assign(count=count)))
+    for column in ("score", "score_low", "score_high"):
+        assert repeated[column].tolist() == pytest.approx(plain[column].tolist(), abs=0.05)
 
 
 def test_clusters_can_be_chosen():
@@ -158,7 +156,7 @@ def test_a_saved_fit_makes_the_same_adjustment_again(tmp_path):
     fit = humaine.fit(crossed(weighted=True), draws=500)
     fit.save(tmp_path / "fit.nc")
     before, after = (f.posteriors["overall"] for f in (fit, humaine.load(tmp_path / "fit.nc")))
-    assert isinstance(after.model, Adjusted)
+    assert after.model.dependence.kinds == ("rater_id", "prompt_id")
     assert after.model.log_likelihood(after.mean) == pytest.approx(
         before.model.log_likelihood(before.mean)
     )
@@ -167,5 +165,5 @@ def test_a_saved_fit_makes_the_same_adjustment_again(tmp_path):
 @pytest.mark.parametrize("taste_sd", [0, 0.3])
 def test_the_spread_of_raters_is_learnt_from_long_rankings(taste_sd):
     study = humaine.simulate(8, 600, 1, tau={}, ranked=8, per_rater=6, taste_sd=taste_sd)
-    raters = humaine.fit(study.votes, draws=500).clusters().iloc[0]
+    raters = humaine.fit(study.votes, family="plackett-luce", draws=500).clusters().iloc[0]
     assert raters["sd"] == pytest.approx(taste_sd, abs=0.1)

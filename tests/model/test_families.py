@@ -23,7 +23,7 @@ FIVE = Grade((2, 1, 0, -1, -2))
 
 
 def model_of(votes, **settings):
-    spec = humaine.Spec(**settings)
+    spec = humaine.Spec(without=["position", "neighbours"], **settings)
     votes = prepare(humaine.read_votes(votes, spec), spec)
     return build_model(count_votes(votes.frame, votes.spec, votes.grades), votes.spec)
 
@@ -41,13 +41,14 @@ def some_votes(kind, rng):
     return families.graded(family, cuts, SKILL, 60, rng).assign(rater_id=np.arange(60) // 5)
 
 
+FAMILY = {"rankings": "plackett-luce"}
 KINDS = st.sampled_from(["rankings", "grades", "no middle"])
 
 
 @given(st.integers(0, 1000), KINDS)
 def test_the_likelihood_is_the_formula_vote_by_vote(seed, kind):
     rng = np.random.default_rng(seed)
-    model = model_of(votes := some_votes(kind, rng))
+    model = model_of(votes := some_votes(kind, rng), family=FAMILY.get(kind))
     point, total = rng.standard_normal(model.latent.size), 0.0
     skill = dict(zip(model.counts.items, point, strict=False))
     if kind == "rankings":
@@ -69,7 +70,8 @@ def test_the_likelihood_is_the_formula_vote_by_vote(seed, kind):
 @given(st.integers(0, 1000), KINDS)
 def test_derivatives_match_finite_differences(seed, kind):
     rng = np.random.default_rng(seed)
-    model = model_of(some_votes(kind, rng).assign(age=lambda v: v["rater_id"] % 2), by="age")
+    votes = some_votes(kind, rng).assign(age=lambda v: v["rater_id"] % 2)
+    model = model_of(votes, by="age", family=FAMILY.get(kind))
     point, direction = 0.5 * rng.standard_normal((2, model.latent.size))
     here = model.expansion(point)
     assert here.gradient == pytest.approx(
@@ -83,7 +85,7 @@ def test_derivatives_match_finite_differences(seed, kind):
 def test_pymc_has_the_same_likelihood_with_axes_and_clusters(kind):
     rng = np.random.default_rng(0)
     votes = some_votes(kind, rng).assign(age=lambda v: v["rater_id"] % 2)
-    model = humaine.fit(votes, "age", draws=500).posteriors["overall"].model
+    model = humaine.fit(votes, "age", family=FAMILY.get(kind), draws=500).model()
     built, latent = pymc_model(model), model.latent
     point = {name: rng.normal(-0.5, 0.4, np.shape(x)) for name, x in built.initial_point().items()}
     outputs = [
@@ -93,7 +95,7 @@ def test_pymc_has_the_same_likelihood_with_axes_and_clusters(kind):
     options = {"inputs": built.value_vars, "on_unused_input": "ignore", "mode": "FAST_COMPILE"}
     *values, found = built.compile_fn(outputs, **options)(point)
     draws = {name: value[None] for name, value in zip(latent.variables, values, strict=True)}
-    assert model.image is not None
+    assert model.adjustment is not None
     assert found == pytest.approx(model.log_likelihood(latent.mean_of(draws)), abs=1e-6)
 
 
@@ -109,29 +111,19 @@ def test_three_grades_are_davidsons_model():
 
 @pytest.fixture
 def every_order():
-    return model_of(pd.DataFrame(permutations("abc"), columns=["first", "second", "third"]))
-
-
-def test_the_expected_curvature_of_a_ranking_is_the_mean_over_its_orders(every_order):
-    family, predictors = every_order.family, every_order.predictors(SKILL[:3])
-    rows, place = np.arange(6), np.argsort(every_order.counts.shown, axis=0)
-    seen, expected = (
-        by_place[place[:, None], place, rows]
-        for by_place in (
-            family.moments(predictors)[1],
-            family.expected_covariance(predictors, 9999),
-        )
+    return model_of(
+        pd.DataFrame(permutations("abc"), columns=["first", "second", "third"]),
+        family="plackett-luce",
     )
-    mean = seen @ np.exp(family.log_probabilities(predictors))[0]
-    assert np.ptp(expected, axis=2).max() == 0
-    assert expected[..., 0] == pytest.approx(mean, abs=0.02)
 
 
 def test_clusters_do_not_stretch_the_skills_of_rankings():
     """With as many rankings from each rater, they should change the sds and not the means."""
     votes = families.ranked(np.linspace(-0.6, 0.6, 10), 200, 8, 5, np.random.default_rng(0), 0.4)
     ours, plain = (
-        humaine.fit(votes, draws=1000, design_effect=on).leaderboard().set_index("item")
+        humaine.fit(votes, draws=1000, family="plackett-luce", design_effect=on)
+        .leaderboard()
+        .set_index("item")
         for on in (True, False)
     )
     assert ours["skill"].std() == pytest.approx(plain["skill"].std(), rel=0.04)
@@ -186,20 +178,9 @@ def test_five_grades_say_more_than_their_signs():
     assert runs["covered"].mean() > 0.88
 
 
-def test_rankings_with_ties_are_pairs_in_clusters_and_others_refuse_covariates():
-    votes = families.ranked(SKILL, 60, 1, 4, np.random.default_rng(0))
-    tied = humaine.fit(
-        votes.assign(rank=votes["rank"].replace(3, 2)).drop(columns="rater_id"), draws=500
-    )
-    assert tied.clusters()["cluster"].tolist() == ["ranking_id", "votes"]
-    assert "60 rankings on 4 items" in repr(humaine.fit(votes, draws=500))
-    with pytest.raises(humaine.InputError, match="take no covariates"):
-        humaine.fit(votes.assign(x=votes["rater_id"]), covariates="x")
-
-
 def test_nascar_as_in_hunter(real_data):
     last = ["Andy Hillenburg", "Gary Bradberry", "Jason Hedlesky", "Randy Renfrow"]
-    model = model_of(real_data / "nascar2002.csv", exclude={"items": last})
+    model = model_of(real_data / "nascar2002.csv", exclude={"items": last}, family="plackett-luce")
     mode = flat_mode(model)
     worth = 2 * pd.Series(mode, model.counts.items)
     published = {
@@ -215,7 +196,9 @@ def test_nascar_as_in_hunter(real_data):
 def test_salad_as_in_plackettluce(real_data):
     file = real_data / "salad.csv"
     model = (
-        humaine.fit(file, items=file, item_covariates="acetic,gluconic", draws=500)
+        humaine.fit(
+            file, items=file, item_covariates="acetic,gluconic", family="plackett-luce", draws=500
+        )
         .posteriors["overall"]
         .model
     )

@@ -1,6 +1,6 @@
 """Each estimand, against its definition written out draw by draw."""
 
-from itertools import product
+from itertools import combinations, product
 
 import numpy as np
 import pandas as pd
@@ -34,6 +34,10 @@ def by_definition(fit, **where):
     drawn = fit.to_arviz(dimension="overall").posterior
     cells = POPULATION.loc[(POPULATION[list(where)] == list(where.values())).all(axis=1)]
     skills = wins = ties = 0
+    pair = np.zeros((drawn.sizes["draw"], 4, 4))
+    for (i, a), (j, b) in combinations(enumerate(drawn["item"].values), 2):
+        pair[:, i, j] = drawn["pair"].sel(pairing=f"{a} vs {b}").values[0]
+        pair[:, j, i] = -pair[:, i, j]
     for cell in cells.to_dict("records"):
         groups = [f"{axis}: {cell['country']}: {cell[axis]}" for axis in ("age", "region")]
         offset, tie_offset = (
@@ -42,7 +46,7 @@ def by_definition(fit, **where):
         skill = (drawn["theta"] + offset / np.sqrt(2)).values[0].astype(float)
         nu = (drawn["nu"] * np.exp(tie_offset / np.sqrt(2))).values[0, :, None, None]
         odds, weight = (
-            np.exp(skill[:, :, None] - skill[:, None]),
+            np.exp(skill[:, :, None] - skill[:, None] + pair),
             cell["count"] / cells["count"].sum(),
         )
         skills = skills + weight * skill
@@ -147,6 +151,8 @@ def test_scores_sum_to_the_number_of_pairs_however_far_apart_the_skills(seed, it
         )
         for n, sd in [(items, spread), (1, 2)]
     )
-    score, rank, *_ = CellSkills(PAIR, skills, ties).scored(rng.dirichlet([1, 1], size=2))
+    score, rank, *_ = CellSkills(PAIR, skills, ties, np.arange(items), None).scored(
+        rng.dirichlet([1, 1], size=2)
+    )
     assert score.sum(axis=1) == pytest.approx(items * (items - 1) / 2, rel=1e-5)
     assert (np.sort(rank, axis=1) == np.arange(1, items + 1)[:, None]).all()

@@ -1,32 +1,30 @@
 """Format 1: votes on pairs, with one design effect for each dimension."""
 
 import json
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
-from humaine.api.saved.contents import Contents, read_diagnostics, read_provenance
-from humaine.inference import Posterior
-from humaine.inference.labelled import from_chains
-from humaine.model import Ballots, Counts, build_model
-from humaine.population import Population
+from humaine.api.saved.contents import Contents, read_contents
+from humaine.api.saved.earlier import earlier_model, earlier_spec
+from humaine.model import Ballots, Counts, Model
+from humaine.model.clusters.dependence import Dependence
 from humaine.spec import Spec
 
 
 def read(tree: xr.DataTree) -> Contents:
     header = json.loads(tree.attrs["humaine"])
-    spec, posteriors = Spec.parse(header["spec"]), {}
-    # The settings that now give what was then the only way.
-    as_then = spec.updated(design_effect=spec.design_effect and "average", interactions=False)
-    for position, (name, saved) in enumerate(header["dimensions"].items()):
+    spec = earlier_spec(header["spec"] | {"interactions": False})
+
+    def model(position: int, saved: dict[str, Any], draws: xr.Dataset) -> Model:
         counts = _counts(tree[f"counts_{position}"].to_dataset(), saved, spec)
-        model = build_model(counts, as_then, saved["design_effect"])
-        draws = from_chains(model, tree["posterior"].to_dataset().sel(dimension=name).load())
-        posteriors[name] = Posterior(model, draws, read_diagnostics(saved["diagnostics"]))
-    population = header["population"] and Population.from_dict(header["population"])
-    return Contents(spec, posteriors, read_provenance(header["provenance"]), population)
+        plain = earlier_model(counts, spec, draws)
+        return replace(plain, dependence=Dependence(saved["design_effect"]))
+
+    return read_contents(header, spec, tree["posterior"].to_dataset().load(), model)
 
 
 def _counts(dataset: xr.Dataset, saved: dict[str, Any], spec: Spec) -> Counts:

@@ -1,6 +1,15 @@
 """Votes that share a rater, a prompt or the like resemble each other, and say less for it.
 
-The model stays population-averaged. `working` gives the votes a covariance, `spreads` learns it,
-and `adjusted` gives the likelihood the slope and the curvature that follow. `sandwich` has the
-scores of whole clusters, for the tests.
+The model stays population-averaged, as in generalised estimating equations (Liang and Zeger 1986).
+`dependence.Dependence` is what a model holds. It is learnt and used in these steps:
+
+- `units`: a cluster's votes on one comparison are pooled, and each gets a working weight.
+- `effects`: clusters have random effects on the items' skills, on the terms of η, and on ties.
+- `spreads`: the variances of those effects, by the method of moments.
+- `factors`: the directions in which the effects on different items go together.
+- `linearised`: the variance of the score that follows, which is the meat of the sandwich.
+- `pairs`: the pair term, which is integrated out, and drawn after the other terms.
+- `adjustment`: one likelihood for all engines, with the sandwich's information.
+
+`sandwich` has the observed scores of whole clusters, for the tests.
 """

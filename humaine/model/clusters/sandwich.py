@@ -1,20 +1,18 @@
-"""Scores of whole raters, the sandwich, and the design effect that follows from them."""
-
-from collections.abc import Sequence
+"""The observed scores of whole clusters, and their sandwich, for the tests and checks."""
 
 import numpy as np
 from scipy import sparse
 
-from humaine.model.counts import RATER, Ballots, distinct
-from humaine.model.model import Model
-from humaine.model.newton import Expansion
+from humaine.model.clusters.kinds import is_nested
+from humaine.model.counts import Ballots
+from humaine.model.likelihood import Likelihood
 
 FEWEST_RATERS = 10
 _BLOCK = 1 << 22  # Dense values held at a time.
 
 
 def rater_scores(
-    model: Model, ballots: Ballots, residuals: np.ndarray, raters: np.ndarray | None = None
+    model: Likelihood, ballots: Ballots, residuals: np.ndarray, raters: np.ndarray | None = None
 ) -> sparse.csr_array:
     """The gradient of each named rater's weighted log-likelihood, as (rater, coefficient).
 
@@ -30,7 +28,7 @@ def rater_scores(
 
 
 def sandwich(
-    model: Model, ballots: Ballots, residuals: np.ndarray, scores: sparse.csr_array
+    model: Likelihood, ballots: Ballots, residuals: np.ndarray, scores: sparse.csr_array
 ) -> np.ndarray:
     """Σ of the outer products of these raters' `scores`, and of anonymous votes' own."""
     raters, width = scores.shape
@@ -50,21 +48,23 @@ def sandwich(
     return model.in_latent(total)
 
 
-def score_variance(model: Model, point: np.ndarray) -> np.ndarray:
+def score_variance(model: Likelihood, point: np.ndarray) -> np.ndarray:
     """J: the sandwich over all raters or, if they are too few, over votes."""
     ballots, residuals = model.counts.ballots, model.residuals(point)
     ballots = ballots.anonymous() if too_few_raters(ballots) else ballots
     return sandwich(model, ballots, residuals, rater_scores(model, ballots, residuals))
 
 
-def unit_of(model: Model, group: np.ndarray) -> Ballots:
+def unit_of(model: Likelihood, group: np.ndarray) -> Ballots:
     """The ballots by the largest clusters that lie inside the rows' `group`s, or else by rater.
 
     Those are the independent pieces of evidence on the groups: raters for age, prompts for a topic.
     """
     ballots, asked = model.counts.ballots, model.spec.clusters
     units = [ballots.by(kind) for kind in ballots.others if asked is None or kind in asked]
-    inside = [by for by in units if _explains(by, group[ballots.row]) and not _nested(by, ballots)]
+    inside = [
+        by for by in units if _explains(by, group[ballots.row]) and not is_nested(by, ballots)
+    ]
     if ballots.n_named and _explains(ballots, group[ballots.row]):
         inside.append(ballots)
     return min(inside, key=lambda by: by.n_raters, default=ballots)
@@ -78,36 +78,6 @@ def _explains(by: Ballots, group: np.ndarray) -> bool:
     return bool(mixed <= 0.1 * count.sum() * (1 - whole @ whole))
 
 
-def _nested(inner: Ballots, outer: Ballots) -> bool:
-    ids = inner.rater[inner.named], outer.rater[inner.named]
-    return bool(ids[1].min() >= 0) and len(distinct(len(ids[0]), *ids)[1]) == inner.n_named
-
-
 def too_few_raters(ballots: Ballots) -> bool:
     """Whether raters vote more than once, but are too few to estimate what that does."""
     return bool(ballots.n_raters < min(ballots.count.sum(), FEWEST_RATERS))
-
-
-def needs_design_effect(ballots: Ballots) -> bool:
-    return bool(FEWEST_RATERS <= ballots.n_raters < ballots.count.sum() or np.ptp(ballots.weight))
-
-
-def design_effect(plain: Model, mode: Expansion, kinds: Sequence[str] = (RATER,)) -> float:
-    """max(1, tr(H⁻¹J) / p) over the p free skills of a model without axes, at its mode.
-
-    Crossed kinds of cluster each add their excess over single votes (Cameron, Gelbach and Miller
-    2011).
-    """
-    skills = slice(plain.n_items - 1)  # Holding the last skill fixed leaves the trace as it is.
-    ballots, residuals = plain.counts.ballots, plain.residuals(mode.point)
-
-    def ratio(by: Ballots) -> float:
-        outer = sandwich(plain, by, residuals, rater_scores(plain, by, residuals))[skills, skills]
-        return float(np.diag(np.linalg.solve(mode.information[skills, skills], outer)).mean())
-
-    units: list[Ballots] = []
-    for by in sorted(map(ballots.by, kinds), key=lambda by: by.n_raters):
-        if not too_few_raters(by) and not any(_nested(by, outer) for outer in units):
-            units.append(by)
-    single = ratio(ballots.anonymous()) if len(units) != 1 else 0.0
-    return max(1.0, single + sum(ratio(by) - single for by in units))

@@ -1,21 +1,28 @@
-"""The sd of each kind of cluster's effects, by REML in the working model.
+"""The variance of each component of the clusters' effects, by the method of moments.
 
-Fisher scoring needs traces of P, the inverse covariance with the model's own terms integrated
-out. Random probes stand in for them, so a round is one sparse solve, in time linear in the votes.
+A component's statistic is the sum of the products of the residuals of units that share one of its
+effects. Its expectation is linear in the variances (Rao's MINQUE, 1971). A fit bends towards the
+clusters and so shrinks the residuals, which matters when clusters are few. So the expectation is
+found by simulation: make residuals from one component alone, fit them, and take the statistics.
 """
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
+from scipy.optimize import nnls
 
-from humaine.model.clusters.henderson import MixedModel
-from humaine.model.clusters.working import Effects, On, Working
+from humaine.model.clusters.effects import Component, On
+from humaine.model.clusters.linearised import Linearised
+from humaine.model.predictor import block_diagonal
 from humaine.model.terms import indicators
 
-_MOST_ROUNDS = 15
-_FIRST_VARIANCE, _LARGEST_VARIANCE = 0.1, 50.0
-_TOLERANCE = 4e-3
+Solver = Callable[[np.ndarray], np.ndarray]
+
+_SIMULATED_UNITS = 60_000  # Over all simulations of a component. Few votes need many of them.
 
 
 class Spread(NamedTuple):
@@ -27,106 +34,154 @@ class Spread(NamedTuple):
     error: float
 
     def summary(self) -> tuple[float, float, float, float]:
-        """The sd, its error, and its 95% interval."""
-        low, high = np.sqrt(np.maximum(self.variance + np.array([-1.96, 1.96]) * self.error, 0))
+        """The sd, its error, and the ends of its 95% interval."""
+        low = np.sqrt(max(self.variance - 1.96 * self.error, 0))
+        high = np.sqrt(self.variance + 1.96 * self.error)
         return float(np.sqrt(self.variance)), float(high - low) / 3.92, float(low), float(high)
 
 
 def learn_spreads(
-    effects: Effects, point: np.ndarray, scales: np.ndarray
-) -> tuple[tuple[Spread, ...], np.ndarray]:
-    """The spreads, and the mode of the latent values under them, starting from `point`."""
-    model, probes = effects.model, _Probes.of(effects)
-    variances, solution = np.full(len(effects.components), _FIRST_VARIANCE), None
-    for _ in range(_MOST_ROUNDS):
-        working = effects.working(point, apart=True)
-        system = MixedModel.of(working, variances, scales)
-        data = np.column_stack([system.rows * working.residual, *probes.data(system, working)])
-        data = data.astype(np.float32)
-        right = system.right(data)
-        right[:, 0] += system.pull(point - model.latent.prior(scales).mean)
-        solution = system.solve(right, _TOLERANCE, solution)
-        score, fisher, doubt = probes.scoring(system, working, data, solution)
-        earlier, variances = variances, _scoring_step(variances, score, fisher)
-        errors = np.sqrt(np.diag(np.linalg.inv(fisher)))
-        step = solution[: len(point), 0].astype(float)
-        solution[: len(point), 0] = 0
-        moved = np.abs(model.predictors(step))
-        point = point + step / max(moved.max(), 1)
-        if (abs(variances - earlier) < 0.1 * earlier + errors).all() and moved.mean() < 0.1:
-            break
-    listed = zip(effects.components, (variances + doubt).tolist(), errors.tolist(), strict=True)
-    return tuple(Spread(*component, *figures) for component, *figures in listed), point
+    fit: Linearised, components: Sequence[Component], solve: Solver, scales: np.ndarray
+) -> tuple[Spread, ...]:
+    """Solve the moment equations, for variances that are not negative.
+
+    Parameters
+    ----------
+    fit
+        The weighted likelihood at its posterior mode for these `scales`.
+    solve
+        Multiplies columns by the posterior covariance of the latent values there.
+    """
+    moments = _Moments(fit, components, solve, np.random.default_rng(0))
+    observed = moments.statistics(fit.response_residuals[:, None])
+    excess = observed - moments.expected_without_effects(scales)
+    expected = np.column_stack([moments.expected_from(component) for component in components])
+
+    # The equations are symmetric but for the simulation's noise. Kinds that nearly coincide make
+    # them nearly singular, and are then given equal parts.
+    unfitted = np.array([moments.effect_variances(c)[1].sum() for c in components])
+    size = np.sqrt(np.maximum(np.diag(expected), unfitted / 50))
+    correlation = ((expected + expected.T) / 2 / np.outer(size, size)).clip(-1, 1)
+    np.fill_diagonal(correlation, 1)
+    values, vectors = np.linalg.eigh(correlation)
+    values = values.clip(0.02)
+    root = np.sqrt(values)[:, None] * vectors.T
+    variances = nnls(root, np.linalg.solve(root.T, excess / size))[0] / size
+    collinearity = np.square(vectors) @ (1 / values)
+
+    estimates = zip(components, variances, np.sqrt(collinearity) / size**2, strict=True)
+    return tuple(_with_error(moments, *estimate) for estimate in estimates)
+
+
+def _with_error(
+    moments: "_Moments", component: Component, variance: float, per_statistic: float
+) -> Spread:
+    """With its standard error, and raised by an allowance for that error.
+
+    With f degrees of freedom, a variance's posterior mean is f / (f − 2) times its estimate. The
+    degrees of freedom are Satterthwaite's (1946).
+    """
+    own, shared = moments.effect_variances(component)
+    totals = own + variance * shared
+    freedom = totals.sum() ** 2 / np.square(totals).sum()
+    allowance = totals.sum() / shared.sum() * 2 / max(freedom - 2, 2)
+    error = np.sqrt(2 * np.square(totals).sum()) * per_statistic
+    # At this variance, two votes that share an effect would be perfectly correlated.
+    largest = moments.largest_variance(component)
+    return Spread(*component[:2], float(min(variance + allowance, largest)), float(error))
 
 
 @dataclass(frozen=True, eq=False)
-class _Probes:
-    """Random signs on the effects, `each` columns for a component, and then on the rows.
+class _Moments:
+    """The components' statistics, and their expectations."""
 
-    Components on ties and the others have no row in common, so they share columns.
-    """
+    fit: Linearised
+    components: Sequence[Component]
+    solve: Solver
+    rng: np.random.Generator
 
-    effects: Effects
-    on_effects: np.ndarray
-    on_rows: np.ndarray
-    columns: np.ndarray  # (component, column): 1 / `each` in a component's own columns
+    def statistics(self, residuals: np.ndarray) -> np.ndarray:
+        """Of each component, on average over the columns of (response × unit, simulation)."""
+        squares = np.square(residuals).mean(axis=1)
+        found = []
+        for _, _, design in self.components:
+            totals = design.T @ residuals
+            all_products = np.square(totals).sum(dtype=float) / residuals.shape[1]
+            found.append(all_products - np.square(design.data, dtype=float) @ squares[design.row])
+        return np.array(found)
 
-    @classmethod
-    def of(cls, effects: Effects) -> "_Probes":
-        rng, (rows, size) = np.random.default_rng(0), effects.pattern.shape
-        each = int(np.clip(20_000 // rows, 3, 50))
-        group = np.tril(effects.alike, -1).sum(axis=1)
-        own = np.repeat(np.eye(group.max() + 1)[group], each, axis=1)
-        on_effects = rng.choice([-1.0, 1.0], (size, own.shape[1])) * own[effects.component]
-        return cls(effects, on_effects, rng.choice([-1.0, 1.0], (rows, each // 2)), own / each)
+    def expected_from(self, component: Component) -> np.ndarray:
+        """The statistics, if this component had a variance of 1 and there were no other noise."""
+        moved = component.design @ self._signs(component.design.shape[1])
+        moved *= self._amounts
+        scores = self.fit.sensitivity.T @ (self._to_rows @ moved)
+        residuals = self._covariance @ moved
+        return self.statistics(residuals - self._fitted(self.fit.model.latent.basis.T @ scores))
 
-    def data(self, system: MixedModel, working: Working) -> tuple[np.ndarray, np.ndarray]:
-        return system.shared @ self.on_effects, self.on_rows * (working.repeats > 0)[:, None]
+    def expected_without_effects(self, scales: np.ndarray) -> np.ndarray:
+        """The statistics of independent units: the real residuals, each with a random sign.
 
-    def scoring(
-        self, system: MixedModel, working: Working, data: np.ndarray, solution: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The REML score and Fisher's information of the variances, and an allowance for doubt.
-
-        The overall dispersion is left free, on ties and on the rest. Else the variances would be
-        read off the relation of a vote's variance to its mean, and not off the clusters.
+        Before the fit these average 0, so subtracting them then removes most of the noise.
         """
-        probed, size = slice(1, 1 + self.columns.shape[1]), self.effects.model.latent.size
-        whole = data - system.fitted(solution)  # P · data
-        ends = np.r_[0, probed.stop : data.shape[1]]  # The votes' column, and the rows' probes.
-        latent = solution[:, ends] * (np.arange(len(solution)) < size)[:, None]
-        marginal = data[:, ends] - system.fitted(latent)  # V P · data
-        totals = system.shared.T @ whole[:, : probed.stop]
-        gather = indicators(self.effects.component, len(self.columns)).T
-        squares = gather @ totals**2
-        trace = (gather @ (totals[:, probed] * self.on_effects) * self.columns).sum(axis=1)
-        between = squares[:, probed] @ self.columns.T
-        alike = self.effects.alike
-        rows = (working.own > 0) @ alike  # Those that a component's dispersion is of.
-        left = data[:, probed.stop :] * marginal[:, 1:]
-        residual = (left.mean(axis=1) + (working.repeats - 1).clip(0)) @ rows
-        dispersion = ((whole[:, 0] * marginal[:, 0]) @ rows / residual).clip(1e-3)
-        score = squares[:, 0] / dispersion - trace
-        fisher = (between + between.T) / 2 - np.outer(trace, trace) / residual
-        fisher = _positive(fisher * alike, np.diag(between) / 100)
-        # With ν degrees of freedom a variance's posterior mean is ν / (ν − 2) times its estimate.
-        unit, freedom = trace / np.diag(between), trace**2 / np.diag(between)
-        return score / 2, fisher / 2, unit * 2 / (freedom - 2).clip(2)
+        model = self.fit.model
+        signs = self._signs(len(self.fit.units))
+        gather = indicators(self.fit.units.row, len(model.totals)).T
+        by_row = np.vstack([gather @ (values[:, None] * signs) for values in self.fit.residuals])
+        scores = model.latent.basis.T @ (
+            model.predictor.design.T @ (model.predictor.link.T @ by_row)
+        )
+        # The prior leaves some of the true values in the residuals.
+        prior_noise = self._signs(model.latent.size) / model.latent.prior(scales).sd[:, None]
+        scores += model.latent.innovations.T @ prior_noise
 
+        repeated = np.tile(signs, (len(self.fit.response_covariance), 1))
+        residuals = self.fit.response_residuals[:, None].astype(np.float32) * repeated
+        return self.statistics(residuals - self._fitted(scores)) - self.statistics(residuals)
 
-def _positive(fisher: np.ndarray, least: np.ndarray) -> np.ndarray:
-    """Kinds that nearly coincide, and the probes' noise, can make it singular."""
-    sd = np.sqrt(np.maximum(np.diag(fisher), least + 1e-12))
-    correlation = (fisher / np.outer(sd, sd)).clip(-1, 1)
-    np.fill_diagonal(correlation, 1)
-    values, vectors = np.linalg.eigh(correlation)
-    return vectors * values.clip(0.05) @ vectors.T * np.outer(sd, sd)
+    def effect_variances(self, component: Component) -> tuple[np.ndarray, np.ndarray]:
+        """The variance of each effect's total residual: the units' own, and per unit of σ²."""
+        design = component.design
+        amounts = self._amounts[design.row, 0].astype(float)
+        information = np.square(design.data) * self._variances[design.row] * amounts
+        own = np.bincount(
+            design.col, information * self._dispersion[design.row % len(self.fit.units)]
+        )
+        shared = np.bincount(design.col, information) ** 2 - np.bincount(design.col, information**2)
+        return own, shared.clip(1e-300)
 
+    def largest_variance(self, component: Component) -> float:
+        design = component.design
+        return 1 / np.mean(np.square(design.data) * self._variances[design.row]).clip(1e-2)
 
-def _scoring_step(variances: np.ndarray, score: np.ndarray, fisher: np.ndarray) -> np.ndarray:
-    """The top of the quadratic, among variances within their bounds."""
-    new = variances.copy()
-    for k in np.tile(np.arange(len(new)), 40):
-        slope = score[k] - fisher[k] @ (new - variances)
-        new[k] = min(max(new[k] + slope / fisher[k, k], variances[k] / 20), _LARGEST_VARIANCE)
-    return new
+    def _fitted(self, scores: np.ndarray) -> np.ndarray:
+        """What a step of Newton's method from these latent scores takes out of the residuals."""
+        step = self.fit.model.latent.basis @ self.solve(scores)
+        by_row = (self.fit.sensitivity @ step).astype(np.float32)
+        return by_row[self.fit.row_of] * self._amounts
+
+    def _signs(self, size: int) -> np.ndarray:
+        simulations = int(np.clip(_SIMULATED_UNITS // len(self.fit.units), 2, 24))
+        return 2 * self.rng.integers(2, size=(size, simulations), dtype=np.int8) - np.float32(1)
+
+    @cached_property
+    def _amounts(self) -> np.ndarray:
+        amounts = self.fit.amounts.astype(np.float32)
+        return np.tile(amounts, len(self.fit.response_covariance))[:, None]
+
+    @cached_property
+    def _dispersion(self) -> np.ndarray:
+        """For each unit, the variance of its row's weighted votes over their information."""
+        return (self.fit.own_variance / self.fit.model.totals.clip(1e-300))[self.fit.units.row]
+
+    @cached_property
+    def _covariance(self) -> sparse.csr_array:
+        by_unit = self.fit.response_covariance.astype(np.float32)[..., self.fit.units.row]
+        return block_diagonal(by_unit)
+
+    @cached_property
+    def _variances(self) -> np.ndarray:
+        return np.einsum("iir->ir", self.fit.response_covariance).ravel()[self.fit.row_of]
+
+    @cached_property
+    def _to_rows(self) -> sparse.csc_array:
+        return indicators(self.fit.row_of, self.fit.sensitivity.shape[0]).astype(np.float32).T

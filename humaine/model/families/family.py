@@ -60,6 +60,13 @@ class Family(ABC):
         mean = own @ chances
         return mean, (own[:, None] * own) @ chances - mean[:, None] * mean
 
+    def lead_moments(self, predictors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The mean and the variance of the first statistic alone, which is the lead of item a."""
+        chances = self.chances(*predictors)
+        lead = self.statistics[:, 0]
+        mean = lead @ chances
+        return mean, lead**2 @ chances - mean**2
+
     def draw(self, predictors: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """An outcome for each row."""
         below = self.chances(*predictors)[:-1].cumsum(axis=0)

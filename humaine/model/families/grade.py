@@ -62,18 +62,41 @@ class Grade(Family):
         chances = self.chances(gap, *ties)
         return np.tensordot(signs.astype(chances.dtype), chances, 1)
 
-    def round_robin(self, skills: np.ndarray, ties: np.ndarray, faced: np.ndarray) -> RoundRobin:
-        """From (cell, item, draw) and (cell, cut, draw). Points are from the items `faced`."""
+    def round_robin(
+        self,
+        skills: np.ndarray,
+        ties: np.ndarray,
+        faced: np.ndarray,
+        pair_effects: np.ndarray | None = None,
+    ) -> RoundRobin:
+        """Let every item meet every other.
+
+        Parameters
+        ----------
+        skills
+            (cell, item, draw).
+        ties
+            Each log ν: (cell, cut, draw).
+        faced
+            1 for each item against which points count, and 0 for the others.
+        pair_effects
+            What is added to η when item i meets j < i, as (pair, draw), with the pairs in the order
+            of ``np.tril_indices``.
+        """
         cells, items, _ = skills.shape
-        points, tied = np.zeros_like(skills), np.zeros_like(skills[:, 0])
+        points = np.zeros_like(skills)
+        tied = np.zeros_like(skills[:, 0])
         wins = np.zeros((cells, items, items), dtype=np.float32)
         for i in range(1, items):
             gap = skills[:, i, None] - skills[:, :i]
+            if pair_effects is not None:
+                gap += pair_effects[i * (i - 1) // 2 : i * (i + 1) // 2]
             win, tie, loss = self.results(gap, *ties.swapaxes(0, 1)[:, :, None])
             points[:, i] += faced[:i] @ (win + tie / 2)
             points[:, :i] += faced[i] * (loss + tie / 2)
             tied += tie.sum(axis=1)
-            wins[:, i, :i], wins[:, :i, i] = win.sum(axis=-1), loss.sum(axis=-1)
+            wins[:, i, :i] = win.sum(axis=-1)
+            wins[:, :i, i] = loss.sum(axis=-1)
         return RoundRobin(points, tied / (items * (items - 1) / 2), wins)
 
     def round_robin_on_grid(

@@ -29,19 +29,26 @@ def multiply_normalisers(
 def round_robin(
     worth: np.ndarray,
     nu: np.ndarray,
+    advantage: np.ndarray,
     faced: np.ndarray,
     lead: np.ndarray,
     tied: np.ndarray,
     wins: np.ndarray,
 ) -> None:
-    """Over all pairs, add up each item's P(win) − P(loss), P(tie), and each pair's P(win)."""
+    """Over all pairs, add up each item's P(win) − P(loss), P(tie), and each pair's P(win).
+
+    `advantage` multiplies the worth of i when it meets j < i. It has a row for each pair, or one.
+    """
     for cell in range(worth.shape[0]):
         for i in range(worth.shape[1]):
             for j in range(i):
-                faces_i, faces_j = faced[i], faced[j]
+                faces_i = faced[i]
+                faces_j = faced[j]
+                pair = min(i * (i - 1) // 2 + j, len(advantage) - 1)
                 won = lost = np.float32(0)
                 for d in range(worth.shape[2]):
-                    a, b = worth[cell, i, d], worth[cell, j, d]
+                    a = worth[cell, i, d] * advantage[pair, d]
+                    b = worth[cell, j, d]
                     tie = nu[cell, d] * a * b
                     scale = np.float32(1) / (a * a + tie + b * b)
                     win, loss = a * a * scale, b * b * scale

@@ -56,12 +56,23 @@ class Pair(Grade):
 
         return quickly
 
-    def round_robin(self, skills: np.ndarray, ties: np.ndarray, faced: np.ndarray) -> RoundRobin:
-        cells, items, _ = skills.shape
-        worth, nu = np.exp(skills.clip(-_WIDEST, _WIDEST)), np.exp(ties).sum(axis=1)
-        lead, tied = np.zeros_like(worth), np.zeros_like(nu)
+    def round_robin(
+        self,
+        skills: np.ndarray,
+        ties: np.ndarray,
+        faced: np.ndarray,
+        pair_effects: np.ndarray | None = None,
+    ) -> RoundRobin:
+        cells, items, draws = skills.shape
+        worth = np.exp(skills.clip(-_WIDEST, _WIDEST))
+        nu = np.exp(ties).sum(axis=1)  # 0 for a family without ties.
+        advantage = (
+            np.ones((1, draws), worth.dtype) if pair_effects is None else np.exp(pair_effects)
+        )
+        lead = np.zeros_like(worth)
+        tied = np.zeros_like(nu)
         wins = np.zeros((cells, items, items), dtype=np.float32)
-        kernels.round_robin(worth, nu, faced, lead, tied, wins)
+        kernels.round_robin(worth, nu, advantage, faced, lead, tied, wins)
         lead += (faced.sum() - faced)[:, None]
         return RoundRobin(lead / 2, tied / (items * (items - 1) / 2), wins)
 

@@ -57,23 +57,6 @@ class Ranking(Family):
         covariance[places, places] += expected
         return 2 * (expected - self.chosen), 4 * covariance
 
-    def expected_covariance(self, predictors: np.ndarray, repeats: int) -> np.ndarray:
-        """That of `moments`, on average over simulated orders: at least `repeats` for each row.
-
-        Rows that show the same skills share them, so the result says nothing of the order seen.
-        """
-        order = np.argsort(np.where(self.shown, -predictors, np.inf), axis=0)
-        skills = np.take_along_axis(predictors, order, axis=0) * self.shown
-        keys = np.vstack([skills, self.shown.sum(axis=0), self.chosen.sum(axis=0)])
-        _, first, row = np.unique(keys, axis=1, return_index=True, return_inverse=True)
-        repeats = max(repeats, min(500, 500_000 // (len(order) ** 2 * len(first))))
-        copies = np.tile(first, repeats)
-        family, skills = Ranking(self.shown[:, copies], self.chosen[:, copies]), skills[:, copies]
-        drawn = family.draw(skills, np.random.default_rng(0))
-        covariance = _unsorted(family.moments(np.take_along_axis(skills, drawn, axis=0))[1], drawn)
-        mean = covariance.reshape(*covariance.shape[:2], repeats, -1).mean(axis=2)
-        return _unsorted(mean[..., row.ravel()], order)
-
     def _worths(self, predictors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Of the item in each place, and of all that are left there."""
         shown = np.expand_dims(self.shown, tuple(range(2, predictors.ndim)))
@@ -89,9 +72,3 @@ class Ranking(Family):
         """For each row, its places in a new order: (place, row)."""
         utility = np.where(self.shown, 2 * predictors + rng.gumbel(size=predictors.shape), -np.inf)
         return np.argsort(-utility, axis=0, kind="stable")
-
-
-def _unsorted(matrices: np.ndarray, order: np.ndarray) -> np.ndarray:
-    """(place, place, row) matrices, put back from the `order` of each row's places."""
-    place = np.argsort(order, axis=0)
-    return matrices[place[:, None], place, np.arange(order.shape[1])]

@@ -1,11 +1,13 @@
-"""Terms: blocks of parameters that add to skill, to η or to log ν."""
+"""Terms: blocks of parameters that add to skill, to a pair, to η or to log ν."""
 
 from humaine.model.terms.axes import ALL, Axis
 from humaine.model.terms.covariates import Exceptions, ItemCovariates
+from humaine.model.terms.design import Patterns
 from humaine.model.terms.drift import Drift
-from humaine.model.terms.effects import Effects
+from humaine.model.terms.effects import Effects, Position
 from humaine.model.terms.items import Items
 from humaine.model.terms.offsets import Offsets
+from humaine.model.terms.pairs import PairEffects
 from humaine.model.terms.term import Rows, Term, indicators
 from humaine.model.terms.ties import Ties
 
@@ -18,6 +20,9 @@ __all__ = [
     "ItemCovariates",
     "Items",
     "Offsets",
+    "PairEffects",
+    "Patterns",
+    "Position",
     "Rows",
     "Term",
     "Ties",

@@ -12,6 +12,13 @@ from humaine.model.priors import Normal
 from humaine.model.terms.term import Draws, Rows, Term
 
 
+class Position(Term):
+    """The advantage of being shown first, where the spec does not ask for it by name."""
+
+    def design(self, rows: Rows) -> np.ndarray:
+        return np.ones((len(rows), 1))
+
+
 @dataclass(frozen=True, eq=False)
 class Effects(Term):
     """The advantage of being shown first, and a slope per unit of each covariate of a vote.

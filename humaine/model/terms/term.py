@@ -1,7 +1,7 @@
 """What every term knows of itself."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import product
@@ -22,8 +22,8 @@ Draws = Mapping[Any, Any]  # An xarray with the draws first, and a variable for 
 class Rows:
     """Where a term is wanted: each row has a `cell`, a position in `cells`, and a `period`.
 
-    For skill, a row's `level` is an item; for ties, one of the family's cuts. For η, a row is a
-    comparison, with its `covariates`.
+    For skill, a row's `level` is an item; for ties, one of the family's cuts. For η and for pairs,
+    a row is a comparison: its `level` is the two items, and it has `covariates`.
     """
 
     cells: pd.DataFrame
@@ -54,7 +54,9 @@ class Term(ABC):
     name
         Its variable among the draws.
     adds_to
-        An estimand keeps what adds to ``"skill"`` and ``"ties"``, and sets ``"eta"`` to zero.
+        An estimand keeps what adds to ``"skill"``, ``"pair"`` and ``"ties"``, and sets ``"eta"``
+        to zero. Both ``"pair"`` and ``"eta"`` add to η. A term over pairs must change its sign
+        when the two items swap sides.
     coords
         The labels along each dimension of the coefficients.
     prior
@@ -64,7 +66,7 @@ class Term(ABC):
     """
 
     name: str
-    adds_to: Literal["skill", "eta", "ties"]
+    adds_to: Literal["skill", "pair", "eta", "ties"]
     coords: Coords
     prior: Normal | Pooled
     sentence: str
@@ -74,6 +76,11 @@ class Term(ABC):
     @abstractmethod
     def design(self, rows: Rows) -> Any:
         """What each coefficient is multiplied by in each row: a matrix, sparse or dense."""
+
+    @property
+    def predictor(self) -> str:
+        """Which part of the linear predictor it is in: ``"skill"``, ``"eta"`` or ``"ties"``."""
+        return "eta" if self.adds_to == "pair" else self.adds_to
 
     @cached_property
     def basis(self) -> sparse.csr_array:
@@ -123,6 +130,16 @@ def labelled(name: str, coords: Coords, draws: Draws) -> dict[str, np.ndarray]:
     values = np.asarray(draws[name])
     labels = (f"{name}[{', '.join(key)}]" if key else name for key in product(*coords.values()))
     return dict(zip(labels, values.reshape(len(values), -1).T, strict=True))
+
+
+def distinct_labels(labels: Iterable[str]) -> list[str]:
+    """Different names can join to the same label. Later ones then get primes."""
+    distinct: dict[str, None] = {}
+    for label in labels:
+        while label in distinct:
+            label += "'"
+        distinct[label] = None
+    return list(distinct)
 
 
 def indicators(columns: np.ndarray, width: int, value: float = 1.0) -> sparse.csr_array:

@@ -1,0 +1,81 @@
+"""One dimension's counts, as formats 2 and 3 hold them: labels in the header, and arrays."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from humaine.model import Ballots, Counts
+from humaine.model.attributes import Attributes, Guide
+from humaine.spec import Spec
+
+_BALLOTS = ("row", "outcome", "rater", "count", "weight")
+
+
+def counts_header(counts: Counts) -> dict[str, Any]:
+    return {
+        "items": counts.items,
+        "cells": counts.cells.to_numpy().tolist(),
+        "periods": counts.periods,
+        "grades": counts.grades,
+        "attributes": _plain_attributes(counts.attributes),
+        "clusters": list(counts.ballots.others),
+    }
+
+
+def counts_arrays(counts: Counts) -> xr.Dataset:
+    ballots = counts.ballots
+    arrays: dict[str, Any] = {name: ("ballot", getattr(ballots, name)) for name in _BALLOTS}
+    arrays |= {f"cluster_{i}": ("ballot", ids) for i, ids in enumerate(ballots.others.values())}
+    arrays |= {f"covariate_{i}": ("pooled", v) for i, v in enumerate(counts.covariates.T)}
+    arrays["cell"] = ("pooled", counts.cell)
+    arrays["shown"] = (("side", "pooled"), counts.shown)
+    arrays["period"] = ("pooled", counts.period)
+    if counts.placed is not None:
+        arrays["placed"] = ("pooled", counts.placed)
+    dataset = xr.Dataset(arrays)
+    for variable in dataset.data_vars.values():
+        variable.encoding = {"zlib": True, "complevel": 1}
+    return dataset
+
+
+def read_counts(dataset: xr.Dataset, saved: dict[str, Any], spec: Spec) -> Counts:
+    arrays = {name: values.to_numpy() for name, values in dataset.data_vars.items()}
+    covariates = [arrays[f"covariate_{i}"] for i in range(len(spec.covariates))]
+    others = {kind: arrays[f"cluster_{i}"] for i, kind in enumerate(saved["clusters"])}
+    return Counts(
+        tuple(saved["items"]),
+        pd.DataFrame(saved["cells"], columns=list(spec.cell_columns)),
+        arrays["cell"],
+        arrays["shown"],
+        np.column_stack([np.empty((len(arrays["cell"]), 0)), *covariates]),
+        Ballots(**{name: arrays[name] for name in _BALLOTS}, others=others),
+        arrays["period"],
+        tuple(saved["periods"]),
+        tuple(saved["grades"]),
+        arrays.get("placed"),
+        _attributes(saved["attributes"], saved["items"]),
+    )
+
+
+def _plain_attributes(attributes: Attributes) -> dict[str, Any]:
+    columns = {
+        name: [c.cat.codes.tolist(), c.cat.categories.tolist()]
+        if c.dtype == "category"
+        else [c.tolist()]
+        for name, c in attributes.covariates.items()
+    }
+    guides = [[g.judge, g.skill.tolist(), g.variance.tolist(), *g[3:]] for g in attributes.guides]
+    allowance = None if attributes.allowance is None else attributes.allowance.tolist()
+    return {"covariates": columns, "guides": guides, "allowance": allowance}
+
+
+def _attributes(saved: dict[str, Any], items: list[str]) -> Attributes:
+    columns = {
+        name: pd.Categorical.from_codes(values, *levels) if levels else values
+        for name, (values, *levels) in saved["covariates"].items()
+    }
+    guides = (Guide(name, np.array(m), np.array(v), *rest) for name, m, v, *rest in saved["guides"])
+    allowance = None if saved["allowance"] is None else np.array(saved["allowance"])
+    return Attributes(pd.DataFrame(columns, items), tuple(guides), allowance)

@@ -1,0 +1,202 @@
+"""Learning the dependence between votes, from a first fit that takes them as independent."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy import sparse
+
+from humaine.inference.rough import Rough, is_dense, rough_fit
+from humaine.inference.scales import Centre
+from humaine.inference.sparse import NormalEquations
+from humaine.model import Model
+from humaine.model.build import pair_term
+from humaine.model.clusters import factors
+from humaine.model.clusters.dependence import Dependence
+from humaine.model.clusters.effects import Component, components, slope_design
+from humaine.model.clusters.kinds import learnable_kinds, outermost
+from humaine.model.clusters.linearised import Linearised, add_outer_products
+from humaine.model.clusters.pairs import (
+    Pairs,
+    ProfiledPairs,
+    Tallies,
+    learn_pairs,
+    unshared_part,
+)
+from humaine.model.clusters.spreads import Solver, Spread, learn_spreads
+from humaine.model.clusters.units import Units
+from humaine.model.newton import find_mode
+from humaine.model.predictor import block_diagonal
+from humaine.model.terms import PairEffects
+
+_MOST_ROUNDS = 3
+_SETTLED = 1.25  # The factor by which the design effect may still change in the last round.
+
+Effects = list[tuple[Spread, sparse.coo_array]]
+
+
+def with_dependence(model: Model, rough: Rough) -> tuple[Model, Rough]:
+    """The model with its clusters, sampling weights and pair term, and a rough fit to start from.
+
+    Parameters
+    ----------
+    model, rough
+        A model of independent votes, and its rough fit.
+    """
+    kinds = learnable_kinds(model) if model.spec.design_effect else ()
+    has_weights = model.spec.design_effect and np.ptp(model.counts.ballots.weight) > 0
+    term = pair_term(model.counts, model.spec) if is_dense(model) else None
+    if not (kinds or has_weights or term):
+        return model, rough
+
+    plain = model.folded
+    units = Units.of(plain.counts, kinds)
+    fit = Linearised(plain, units, 0.0, rough.mean)
+    dependence = Dependence()
+    effects: Effects = []
+    if kinds or has_weights:
+        dependence, effects, fit, rough = _learn_clusters(fit, rough, kinds, term)
+    if not is_dense(model):
+        return replace(model, dependence=dependence), rough
+
+    if term and (pairs := _learn_pairs(fit, term, effects, bool(kinds or has_weights), rough)):
+        fit = _with_pairs_held(fit, pairs, rough)
+        dependence = replace(dependence, pairs=pairs)
+    elif not (kinds or has_weights):
+        return model, rough
+    dependence = replace(
+        dependence, factors=_learn_factors(fit, effects), centre=model.latent.basis @ fit.point
+    )
+    dependent = replace(model, dependence=dependence, pair_means=fit.model.pair_means)
+    # A saved fit makes this again from the dependence alone. Here the parts are at hand.
+    vars(dependent)["adjustment"] = dependence.adjustment_from(fit)
+    return dependent, rough
+
+
+def _learn_clusters(
+    fit: Linearised, rough: Rough, kinds: tuple[str, ...], term: PairEffects | None
+) -> tuple[Dependence, Effects, Linearised, Rough]:
+    """Alternate between the spreads, and a fit at the working weights that they give."""
+    plain = fit.model
+    assert isinstance(plain, Model)
+    units = fit.units
+    repeats = units.repeat_correlation(plain.residuals(fit.point), plain.counts.ballots.count)
+    dependence = Dependence(shares=dict.fromkeys(kinds, 0.0), repeat_correlation=repeats)
+    found = components(plain, units)
+    # What all votes on a pair share must not pass for what its clusters share.
+    beside = [_pair_component(plain, units, term)] if term and found else []
+    effects: Effects = []
+
+    def refitted(dependence: Dependence, rough: Rough) -> tuple[Dependence, Linearised, Rough]:
+        dependence = _calibrated(dependence, plain, units, effects, rough.mean)
+        weighted = plain.reweighted(dependence.working_weights(plain, units))
+        rough = rough_fit(weighted, rough) if is_dense(plain) else _stepped(weighted, rough)
+        return dependence, Linearised(weighted, units, repeats, rough.mean), rough
+
+    if repeats or not found:
+        dependence, fit, rough = refitted(dependence, rough)
+    for _ in range(_MOST_ROUNDS if found else 0):
+        spreads = learn_spreads(fit, [*found, *beside], _solver(rough), rough.scales)[: len(found)]
+        effects = [(s, component.design) for s, component in zip(spreads, found, strict=True)]
+        earlier = dependence.design_effect
+        dependence, fit, rough = refitted(replace(dependence, spreads=spreads), rough)
+        if abs(np.log(dependence.design_effect / earlier)) < np.log(_SETTLED):
+            break
+    return dependence, effects, fit, rough
+
+
+def _pair_component(model: Model, units: Units, term: PairEffects) -> Component:
+    signs = term.signs(*units.shown)
+    return Component("pair", "eta", slope_design(model, signs.indices, signs.data))
+
+
+def _calibrated(
+    dependence: Dependence, plain: Model, units: Units, effects: Effects, point: np.ndarray
+) -> Dependence:
+    """With the design effect at which a typical item's score has its information as its variance.
+
+    Each kind's share in that variance comes with it.
+    """
+    weights = replace(dependence, design_effect=1.0).working_weights(plain, units)
+    weighted = plain.reweighted(weights)
+    fit = Linearised(weighted, units, dependence.repeat_correlation, point)
+    information = fit.item_diagonal(weighted.totals)
+    has_votes = information > 0
+
+    def against_information(variance: np.ndarray) -> float:
+        return float(np.mean(variance[has_votes] / information[has_votes]))
+
+    own = against_information(fit.item_diagonal(fit.own_variance))
+    parts = dict.fromkeys(dependence.kinds, 0.0)
+    for spread, design in effects:
+        shared = fit.shared_variance_diagonal(design, fit.item_sensitivity)
+        parts[spread.kind] += spread.variance * max(against_information(shared), 0)
+    total = own + sum(parts.values())
+    if dependence.repeat_correlation:
+        once = against_information(
+            fit.item_diagonal(replace(fit, repeat_correlation=0).own_variance)
+        )
+        parts[dependence.kinds[0]] += own - once
+    shares = {kind: part / total for kind, part in parts.items()}
+    return replace(dependence, design_effect=max(total, 1.0), shares=shares)
+
+
+def _stepped(weighted: Model, rough: Rough) -> Rough:
+    """One step of Newton's method under the new weights. A whole sparse fit would take long."""
+    assert not isinstance(rough, Centre)
+    expected, covariance = weighted.moments(rough.mean)
+    system = NormalEquations.of(weighted, covariance, rough.scales)
+    away = rough.mean - weighted.latent.prior(rough.scales).mean
+    slope = weighted.gradient(expected) - system.prior_precision @ away
+    step = system.solve(slope[:, None])[:, 0]
+    return replace(rough, system=system, mean=rough.mean + step.clip(-1, 1))
+
+
+def _solver(rough: Rough) -> Solver:
+    return rough.posterior.solve if isinstance(rough, Centre) else rough.system.solve
+
+
+def _learn_pairs(
+    fit: Linearised, term: PairEffects, effects: Effects, is_uneven: bool, rough: Rough
+) -> Pairs | None:
+    """The pair term's sd, against the noise that the clusters leave in each pair's tally."""
+    signs = term.signs(*fit.model.counts.shown)
+    mean, covariance = fit.moments
+    on_eta = covariance[0, 0]
+    score = (fit.model.observed[0] - fit.model.totals * mean[0]) @ signs
+    information = (fit.model.totals * on_eta) @ abs(signs)
+    dispersion = np.ones(len(score))
+    if is_uneven:
+        variance = (fit.own_variance * on_eta) @ abs(signs)
+        item_variance = np.zeros((term.n_items,) * 2)
+        add_outer_products(item_variance, term.sides, variance)
+        sensitivity = block_diagonal(fit.response_covariance[:, :1]) @ signs
+        for spread, design in effects:
+            variance += spread.variance * fit.shared_variance_diagonal(design, sensitivity)
+            item_variance += spread.variance * fit.shared_variance(design, fit.item_sensitivity)
+        unshared = unshared_part(term, information, variance, item_variance)
+        dispersion = (unshared * variance / information.clip(1e-12)).clip(1e-6)
+    return learn_pairs(term, Tallies(score, information), dispersion)
+
+
+def _with_pairs_held(fit: Linearised, pairs: Pairs, rough: Rough) -> Linearised:
+    """The fit at the joint mode of the latent values and the pair term."""
+    profiled = ProfiledPairs(fit.model, pairs)
+    prior = fit.model.latent.prior(rough.scales)
+    mode = find_mode(profiled, prior, profiled.expansion(fit.point), 0.05)[1].mean
+    held, _ = profiled.at(mode)
+    return replace(fit, model=held, point=mode)
+
+
+def _learn_factors(fit: Linearised, effects: Effects) -> tuple[factors.Factor, ...]:
+    """A cluster's scores hold those of the clusters inside it, so only the outer get factors."""
+    counts = fit.model.counts
+    if counts.placed is not None or not 2 < len(counts.items) <= factors.MOST_ITEMS:
+        return ()
+    kinds = outermost(counts.ballots, tuple(fit.units.clusters))
+    on_skills = [(spread, design) for spread, design in effects if spread.on == "skill"]
+    return tuple(
+        factor
+        for spread, design in on_skills
+        if spread.kind in kinds
+        for factor in factors.learn_factors(fit, spread.kind, design, on_skills)
+    )

@@ -1,0 +1,111 @@
+"""What was learnt of the dependence between votes: the one thing that a model holds of it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+from scipy import sparse
+
+from humaine.model.clusters.adjustment import Adjustment, adjust
+from humaine.model.clusters.effects import components
+from humaine.model.clusters.factors import Factor
+from humaine.model.clusters.linearised import Linearised
+from humaine.model.clusters.pairs import Pairs, ProfiledPairs
+from humaine.model.clusters.spreads import Spread
+from humaine.model.clusters.units import Units
+from humaine.model.likelihood import Likelihood
+
+
+@dataclass(frozen=True, eq=False)
+class Dependence:
+    """How votes go together. The default is that they do not.
+
+    Attributes
+    ----------
+    design_effect
+        How many of the votes say as much about the skills as one independent vote.
+    shares
+        For each kind of cluster that is allowed for, its part in the variance of the skills. The
+        rest is that of single votes.
+    spreads
+        The variances of the clusters' effects.
+    factors
+        How their effects on different items go together.
+    repeat_correlation
+        Of two votes that share every id and the comparison.
+    pairs
+        The pair term, which ties together the votes on one pair.
+    centre
+        The coefficients at which the likelihood is adjusted. It is None for a model that is too
+        large for dense matrices, where the working weights alone allow for the dependence.
+    """
+
+    design_effect: float = 1.0
+    shares: dict[str, float] = field(default_factory=dict)
+    spreads: tuple[Spread, ...] = ()
+    factors: tuple[Factor, ...] = ()
+    repeat_correlation: float = 0.0
+    pairs: Pairs | None = None
+    centre: np.ndarray | None = None
+
+    @property
+    def kinds(self) -> tuple[str, ...]:
+        """The kinds of cluster that are allowed for."""
+        return tuple(self.shares)
+
+    @property
+    def is_none(self) -> bool:
+        """Whether the votes are taken as independent."""
+        return self.design_effect == 1 and not self.kinds and self.centre is None
+
+    def working_weights(self, model: Likelihood, units: Units | None = None) -> np.ndarray | float:
+        """What a vote of each ballot counts for. The mean is 1 / `design_effect`."""
+        if not self.kinds:
+            return 1 / self.design_effect
+        ballots = model.counts.ballots
+        units = units or Units.of(model.folded.counts, self.kinds)
+        # The variance of one vote between equal items turns a variance into a correlation.
+        size = model.counts.ballot_grades / model.counts.grades[0]
+        vote_variance = np.average(size**2, weights=ballots.count)
+        correlations = {
+            spread.kind: min(spread.variance * vote_variance, 1)
+            for spread in self.spreads
+            if spread.on == "skill"
+        }
+        weights = units.working_weights(self.repeat_correlation, correlations)[units.of_ballot]
+        mean = np.average(weights, weights=ballots.count * ballots.weight)
+        return weights / mean / self.design_effect
+
+    def adjustment(self, weighted: Likelihood) -> Adjustment | None:
+        """The adjusted likelihood, from the one at the working weights."""
+        if self.centre is None:
+            return None
+        model = weighted.folded
+        centre = model.latent.from_coefficients(self.centre)
+        units = Units.of(model.counts, self.kinds)
+        return self.adjustment_from(Linearised(model, units, self.repeat_correlation, centre))
+
+    def adjustment_from(self, fit: Linearised) -> Adjustment:
+        """The same, where the weighted likelihood is at hand in its linear form."""
+        profiled = ProfiledPairs(fit.model, self.pairs) if self.pairs else None
+        is_uneven = bool(self.kinds) or self.design_effect != 1
+        variance = self._score_variance(fit) if is_uneven else None
+        return adjust(fit.model, fit.point, variance, profiled)
+
+    def _score_variance(self, fit: Linearised) -> np.ndarray:
+        """J: the covariance matrix of the weighted score for the latent values."""
+        _, covariance = fit.moments
+        total = fit.model.predictor.gram(fit.own_variance * covariance).toarray()
+        for variance, design in self._effects(fit):
+            total += variance * fit.shared_variance(design, fit.sensitivity)
+        return fit.model.in_latent(total)
+
+    def _effects(self, fit: Linearised) -> Iterator[tuple[float, sparse.coo_array]]:
+        """The variance and the design of each component, and of each factor."""
+        variances = {(spread.kind, spread.on): spread.variance for spread in self.spreads}
+        for kind, on, design in components(fit.model, fit.units):
+            if variances.get((kind, on)):
+                yield variances[kind, on], design
+        for factor in self.factors:
+            cluster = fit.units.clusters[factor.kind]
+            yield factor.variance, factor.design(fit.model, cluster, fit.units.shown)

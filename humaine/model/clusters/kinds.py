@@ -1,0 +1,47 @@
+"""Which kinds of cluster the votes have, and which of them can be allowed for."""
+
+from humaine.model.counts import FEWEST_CLUSTERS, RANKING, Ballots, distinct
+from humaine.model.likelihood import Likelihood
+
+
+def repeated_kinds(model: Likelihood) -> dict[str, int]:
+    """The kinds that the spec allows for and that votes share, with their numbers of clusters.
+
+    The pairs of a ranking are one piece of evidence, whichever kinds the spec names.
+    """
+    ballots = model.counts.ballots
+    named = model.spec.clusters
+    allowed = (kind for kind in ballots.clusters if named is None or kind in (*named, RANKING))
+    sizes = {kind: ballots.by(kind).n_raters for kind in allowed}
+    return {kind: size for kind, size in sizes.items() if size < ballots.count.sum()}
+
+
+def learnable_kinds(model: Likelihood) -> tuple[str, ...]:
+    """Those with enough clusters to learn from. Of two that split the votes alike, the first."""
+    ballots = model.counts.ballots
+    kinds: list[str] = []
+    for kind, size in repeated_kinds(model).items():
+        same_size = (other for other in kinds if ballots.by(other).n_raters == size)
+        is_new = not any(is_nested(ballots.by(kind), ballots.by(other)) for other in same_size)
+        if size >= FEWEST_CLUSTERS and is_new:
+            kinds.append(kind)
+    return tuple(kinds)
+
+
+def outermost(ballots: Ballots, kinds: tuple[str, ...]) -> tuple[str, ...]:
+    """The kinds whose clusters do not each lie inside a cluster of another."""
+    return tuple(
+        kind
+        for kind in kinds
+        if not any(is_nested(ballots.by(kind), ballots.by(k)) for k in kinds if k != kind)
+    )
+
+
+def is_nested(inner: Ballots, outer: Ballots) -> bool:
+    """Whether each cluster of `inner` lies inside one cluster of `outer`."""
+    inner_ids = inner.rater[inner.named]
+    outer_ids = outer.rater[inner.named]
+    if outer_ids.min() < 0:
+        return False
+    _, combinations = distinct(len(inner_ids), inner_ids, outer_ids)
+    return len(combinations) == inner.n_named

@@ -1,0 +1,37 @@
+"""What the sides on which the items were shown can tell."""
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from humaine.model.counts import Counts
+
+
+def shows_position(counts: Counts) -> bool:
+    """Whether an advantage of the first side can be told from the skills and the covariates.
+
+    It cannot where one side never wins, which is how a file lists winners. Nor can it where the
+    sides follow one fixed order of the items, so that no chain of first sides leads back to its
+    start.
+    """
+    if counts.placed is not None:
+        return False
+    grades = counts.ballot_grades
+    if grades.min() >= 0 or grades.max() <= 0:
+        return False
+    items = len(counts.items)
+    first_of = sparse.coo_array((counts.votes, tuple(counts.shown)), (items, items))
+    if connected_components(first_of, connection="strong", return_labels=False) == items:
+        return False
+    constant = np.ones(len(counts.cell))
+    slopes = np.linalg.lstsq(counts.covariates, constant)[0]
+    return bool(np.abs(constant - counts.covariates @ slopes).max() > 1e-6)
+
+
+def sides_are_uneven(counts: Counts) -> bool:
+    """Whether some items are shown first more often than chance would have it, by a χ² test."""
+    first, second = counts.side_votes
+    has_votes = first + second > 0
+    statistic = ((first - second)[has_votes] ** 2 / (first + second)[has_votes]).sum()
+    freedom = has_votes.sum()
+    return bool(statistic > freedom + 4 * np.sqrt(2 * freedom))
