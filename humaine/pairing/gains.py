@@ -61,8 +61,12 @@ def gains(belief: Belief, active: np.ndarray, concern: np.ndarray) -> Worth:
     if belief.pair_term is None:
         benefit = _across(_sandwiched(laplacian, belief.eventual), pairs)
     else:
-        half = laplacian.dot(belief.with_skills)
-        whole = belief.with_skills.T.dot(half)
+        # Single precision halves the time. The skills' common level is no part of any gap, and its
+        # large variance would swamp theirs, so it is taken out first.
+        level = belief.with_skills.sum() / belief.with_skills.size
+        with_skills = np.subtract(belief.with_skills, level, out=np.empty_like(laplacian, "f4"))
+        half = laplacian.astype(np.float32).dot(with_skills)
+        whole = with_skills.T.dot(half)
         benefit = _benefit_with_pair_term(pairs, laplacian, half, whole, *belief.pair_term)
     return _worth(belief.point, pairs, belief.eventual, benefit)
 

@@ -48,7 +48,7 @@ class JudgePrior:
         In a `dense` prior the slopes are integrated out. Otherwise they are taken as known.
         """
         point = mode(plain, counts)
-        information = moments(point, counts.pairs, counts.votes)[1].diagonal[:-1]
+        information = moments(point, counts.pairs, counts.votes)[1][:-1]
         # Each skill's estimate without the plain prior's shrinkage, times its information.
         weighted_skills = (information + plain.precision[:-1]) * point[:-1]
 

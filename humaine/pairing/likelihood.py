@@ -8,32 +8,12 @@ that i wins, ties or loses are a / b : ν : b / a (Davidson 1970). A vote's *lea
 """
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 from numba import njit
 
 # Sums vectorise only if their terms may be added in another order.
 compiled = njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "reassoc"})
-
-
-class Information(NamedTuple):
-    """The Fisher information of a point, as the entries of its matrix that are not zero.
-
-    Attributes
-    ----------
-    diagonal
-        The entry of each skill with itself, and then that of log ν.
-    with_ties
-        The entry of each skill with log ν.
-    of_gaps
-        What each row's votes tell of the gap between its two items. The entry of the two skills
-        is the negative of this.
-    """
-
-    diagonal: np.ndarray
-    with_ties: np.ndarray
-    of_gaps: np.ndarray
 
 
 @compiled
@@ -71,21 +51,23 @@ def log_normaliser(point: np.ndarray, pairs: np.ndarray, votes: np.ndarray) -> f
     return total
 
 
+@compiled
 def moments(
     point: np.ndarray, pairs: np.ndarray, votes: np.ndarray
-) -> tuple[np.ndarray, Information]:
-    """The gradient and Hessian of `log_normaliser`.
-
-    The gradient is each item's expected net wins, followed by the expected number of ties.
-    """
-    expected, *information = _moments(point, pairs, votes)
-    return expected, Information(*information)
-
-
-@compiled
-def _moments(
-    point: np.ndarray, pairs: np.ndarray, votes: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """The gradient of `log_normaliser`, and the entries of its Hessian, the Fisher information.
+
+    Returns
+    -------
+    expected
+        Each item's expected net wins, followed by the expected number of ties.
+    diagonal
+        The information of each skill with itself, followed by that of log ν.
+    with_ties
+        That of each skill with log ν.
+    of_gaps
+        What each row's votes tell of its gap. The entry of its two skills is the negative of this.
+    """
     worth = np.exp(point)
     expected = np.zeros(len(point))
     diagonal = np.zeros(len(point))
@@ -110,7 +92,7 @@ def _moments(
 @compiled
 def information_matrix(point: np.ndarray, pairs: np.ndarray, votes: np.ndarray) -> np.ndarray:
     """The Fisher information as a whole matrix."""
-    _, diagonal, with_ties, of_gaps = _moments(point, pairs, votes)
+    _, diagonal, with_ties, of_gaps = moments(point, pairs, votes)
     matrix = np.zeros((len(point), len(point)))
     for i in range(len(point)):
         matrix[i, i] = diagonal[i]
@@ -131,7 +113,7 @@ def information_times(
     pairs: np.ndarray,
     vector: np.ndarray,
 ) -> np.ndarray:
-    """The product of an `Information` and a vector."""
+    """The product of the information that `moments` gives, and a vector."""
     product = np.empty(len(vector))
     product[-1] = diagonal[-1] * vector[-1]
     for i in range(len(with_ties)):

@@ -5,67 +5,80 @@ on when it was last asked for, and every worker gets the same one.
 """
 
 import math
-from dataclasses import dataclass
-from typing import Any, NamedTuple
 
 import numpy as np
 
-from humaine.model.newton import Expansion, Prior, find_mode
+from humaine.model.newton import Prior
 from humaine.pairing.likelihood import compiled, information_times, log_normaliser, moments
 from humaine.pairing.tally import PairCounts
 
+_MOST_STEPS = 100
+
 
 def mode(prior: Prior, counts: PairCounts) -> np.ndarray:
-    """The point of highest posterior density, by Newton's method."""
-    likelihood = _Likelihood(counts)
-    sparse_prior = _SparsePrior(prior.mean, prior.precision, counts.pairs)
-    start = prior.mean
-    if prior.precision.ndim == 1 and not np.count_nonzero(start[:-1]):
-        # The likelihood curves most at equal skills, so a step from there needs no line search.
-        ties = counts.observed.item(-1)
-        start = start.copy()
-        start[-1] = math.log((2 * ties + 2) / (counts.total - ties + 2))
-        start = sparse_prior.posterior(likelihood.expansion(start)).mean
+    """The point of highest posterior density."""
+    start = prior.mean.copy()
+    start[-1] = _first_log_nu(prior, counts)
     # Newton's method converges quadratically, and the faster the more votes there are. A last step
     # this short, in squared posterior sds, leaves an error far below what selection could notice.
     last_step = min(max(0.01, 0.001 * counts.total), 0.2)
-    _, posterior = find_mode(likelihood, sparse_prior, likelihood.expansion(start), last_step)
-    return posterior.mean
+    return _newton(
+        start, last_step, counts.observed, counts.pairs, counts.votes, prior.mean, prior.precision
+    )
 
 
-class _Likelihood(NamedTuple):
-    """The counts, as `find_mode` takes them. The information stays sparse."""
-
-    counts: PairCounts
-
-    def log_likelihood(self, point: np.ndarray) -> float:
-        counts = self.counts
-        return counts.observed.dot(point) - log_normaliser(point, counts.pairs, counts.votes)
-
-    def expansion(self, point: np.ndarray) -> Expansion:
-        information: Any
-        expected, information = moments(point, self.counts.pairs, self.counts.votes)
-        return Expansion(point, self.counts.observed - expected, information)
+def _first_log_nu(prior: Prior, counts: PairCounts) -> float:
+    """What the share of ties would give if all items were equal, weighed against the prior."""
+    ties = counts.observed.item(-1) + 1
+    decided = counts.total + 2 - ties
+    information = ties * decided / (ties + decided)
+    precision = prior.precision.item(-1)
+    weighted = information * math.log(2 * ties / decided) + precision * prior.mean.item(-1)
+    return weighted / (information + precision)
 
 
-class _Step(NamedTuple):
-    mean: np.ndarray
+@compiled
+def _newton(
+    point: np.ndarray,
+    last_step: float,
+    observed: np.ndarray,
+    pairs: np.ndarray,
+    votes: np.ndarray,
+    prior_mean: np.ndarray,
+    prior_precision: np.ndarray,
+) -> np.ndarray:
+    """Newton's method as in `humaine.model.newton`, but compiled, and with no matrix."""
+    log_density = _log_posterior(point, observed, pairs, votes, prior_mean, prior_precision)
+    for _ in range(_MOST_STEPS):
+        expected, diagonal, with_ties, of_gaps = moments(point, pairs, votes)
+        gradient = observed - expected + _times(prior_precision, prior_mean - point)
+        step = _newton_step(gradient, diagonal, with_ties, of_gaps, pairs, prior_precision)
+        if (step * gradient).sum() < last_step:
+            return point + step
+        # Far from the mode a step may overshoot, so it is halved until it gains.
+        before = log_density
+        for _ in range(_MOST_STEPS):
+            trial = point + step
+            log_density = _log_posterior(trial, observed, pairs, votes, prior_mean, prior_precision)
+            if log_density >= before:
+                break
+            step = step / 2
+        point = point + step
+    return point
 
 
-@dataclass(frozen=True, eq=False)
-class _SparsePrior(Prior):
-    """A prior that takes Newton's step with no matrix to fill or factorise."""
-
-    pairs: np.ndarray
-
-    def log_density(self, point: np.ndarray) -> float:
-        away = point - self.mean
-        return _times(self.precision, away).dot(away) / -2
-
-    def posterior(self, expansion: Expansion) -> Any:
-        gradient = expansion.gradient + _times(self.precision, self.mean - expansion.point)
-        step = _newton_step(gradient, *expansion.information, self.pairs, self.precision)
-        return _Step(expansion.point + step)
+@compiled
+def _log_posterior(
+    point: np.ndarray,
+    observed: np.ndarray,
+    pairs: np.ndarray,
+    votes: np.ndarray,
+    prior_mean: np.ndarray,
+    prior_precision: np.ndarray,
+) -> float:
+    away = point - prior_mean
+    log_prior = -(away * _times(prior_precision, away)).sum() / 2
+    return log_prior + (observed * point).sum() - log_normaliser(point, pairs, votes)
 
 
 @compiled

@@ -20,11 +20,11 @@ where w is the slope of a vote's mean lead in η. The last sum includes l = i, b
 rises also gains on where it stood. At σ = 0 all of this is Davidson's model.
 """
 
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
-from humaine.pairing.likelihood import compiled, vote_moments
+from humaine.pairing.likelihood import compiled, row_moments, vote_moments
 
 
 class PairTerm(NamedTuple):
@@ -44,11 +44,6 @@ class PairTerm(NamedTuple):
     kept: np.ndarray
     loading: np.ndarray
 
-    @classmethod
-    def of(cls, variance: float, loading: np.ndarray, pairs: np.ndarray, kept: np.ndarray) -> Self:
-        """The term with the values `kept` of k for `pairs`."""
-        return cls(variance, _kept_by_pair(len(loading), pairs, kept), loading)
-
     def propagate(self, covariance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """From the covariance of θ, that of θ* with θ and that of θ* with itself."""
         slope, given_skills = _effective_given_skills(self.variance, self.kept, self.loading)
@@ -57,19 +52,32 @@ class PairTerm(NamedTuple):
 
 
 @compiled
-def loadings(point: np.ndarray) -> np.ndarray:
-    """a[i, j], at the skills and log ν of `point`."""
-    worth = np.exp(point)
-    n_items = len(point) - 1
-    loading = np.empty((n_items, n_items))
-    for i in range(n_items):
-        total = 0.0
-        for j in range(n_items):
-            loading[i, j] = vote_moments(worth[i], worth[j], worth[-1])[2]
-            total += loading[i, j]
-        for j in range(n_items):
-            loading[i, j] /= total
-    return loading
+def row_residuals(
+    variance: float, point: np.ndarray, pairs: np.ndarray, votes: np.ndarray, net_wins: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each row: its net wins less those expected at `point`, its I, and its k."""
+    lead, slope = row_moments(point, pairs)
+    information = votes * slope
+    return net_wins - votes * lead, information, 1 / (1 + variance * information)
+
+
+@compiled
+def kept_votes(
+    variance: float, point: np.ndarray, pairs: np.ndarray, votes: np.ndarray, waiting: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """k as (item, item) once the `waiting` votes are in, and k times the votes now and then."""
+    _, slope = row_moments(point, pairs)
+    kept = np.ones((len(point) - 1, len(point) - 1))
+    now = np.empty(len(pairs))
+    then = np.empty(len(pairs))
+    for row in range(len(pairs)):
+        planned = votes[row] + waiting[row]
+        share = 1 / (1 + variance * planned * slope[row])
+        kept[pairs[row, 0], pairs[row, 1]] = share
+        kept[pairs[row, 1], pairs[row, 0]] = share
+        now[row] = votes[row] / (1 + variance * votes[row] * slope[row])
+        then[row] = planned * share if waiting[row] else now[row]
+    return kept, now, then
 
 
 @compiled
@@ -92,7 +100,7 @@ def step_with_pairs(
     covariance
         That of θ, with the term eliminated.
     pairs, residual, information
-        For each row, its items, its net wins less those expected at the mode, and its I.
+        Each row's items, and its `row_residuals`.
     """
     n_items = len(covariance)
     # The gradient was zero while the residuals counted in full. Now each counts k times.
@@ -118,12 +126,41 @@ def step_with_pairs(
 
 
 @compiled
-def _kept_by_pair(n_items: int, pairs: np.ndarray, kept: np.ndarray) -> np.ndarray:
-    matrix = np.ones((n_items, n_items))
+def effective_skills(
+    point: np.ndarray, move: np.ndarray, effects: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The loadings a at `point`, and θ* after `step_with_pairs`, followed by log ν."""
+    worth = np.exp(point)
+    n_items = len(move)
+    loading = np.empty((n_items, n_items))
+    effective = point.copy()
+    for i in range(n_items):
+        total_slope = 0.0
+        for j in range(n_items):
+            loading[i, j] = vote_moments(worth[i], worth[j], worth[-1])[2]
+            total_slope += loading[i, j]
+        from_pairs = 0.0
+        for j in range(n_items):
+            loading[i, j] /= total_slope
+            from_pairs += loading[i, j] * effects[i, j]
+        effective[i] += move[i] + from_pairs
+    return loading, effective
+
+
+@compiled
+def wins_explained(
+    point: np.ndarray, move: np.ndarray, effects: np.ndarray, pairs: np.ndarray, votes: np.ndarray
+) -> np.ndarray:
+    """What `step_with_pairs` adds to the expected net wins in some votes, and 0 for their ties."""
+    _, slope = row_moments(point, pairs)
+    explained = np.zeros(len(point))
     for row in range(len(pairs)):
-        matrix[pairs[row, 0], pairs[row, 1]] = kept[row]
-        matrix[pairs[row, 1], pairs[row, 0]] = kept[row]
-    return matrix
+        i = pairs[row, 0]
+        j = pairs[row, 1]
+        wins = votes[row] * slope[row] * (move[i] - move[j] + effects[i, j])
+        explained[i] += wins
+        explained[j] -= wins
+    return explained
 
 
 @compiled

@@ -11,9 +11,15 @@ import numpy as np
 from humaine.model.newton import Prior
 from humaine.pairing import laplace
 from humaine.pairing.guide import JudgePrior
-from humaine.pairing.likelihood import row_moments
 from humaine.pairing.mode import mode
-from humaine.pairing.pair_term import PairTerm, loadings, step_with_pairs
+from humaine.pairing.pair_term import (
+    PairTerm,
+    effective_skills,
+    kept_votes,
+    row_residuals,
+    step_with_pairs,
+    wins_explained,
+)
 from humaine.pairing.settings import PairSettings
 from humaine.pairing.tally import PairCounts
 
@@ -28,7 +34,8 @@ class Belief(NamedTuple):
     point
         Their means, followed by log ν.
     covariance
-        Their covariance, given the votes. In a sketch, only their variances.
+        Their covariance, given the votes. In a sketch, only their variances. With both a pair term
+        and pairs in progress, it is approximate.
     eventual
         The same, once the pairs in progress have their votes too.
     with_skills
@@ -48,6 +55,22 @@ class Belief(NamedTuple):
         return self.point[:-1]
 
 
+class _PairFit(NamedTuple):
+    """What the pair term makes of the votes.
+
+    Attributes
+    ----------
+    move, effects
+        How far it moves θ from the mode, and its r as (item, item).
+    loading
+        The a of `pair_term`.
+    """
+
+    move: np.ndarray
+    effects: np.ndarray
+    loading: np.ndarray
+
+
 class _PooledFit(NamedTuple):
     """All raters' votes, without the pairs in progress.
 
@@ -57,18 +80,15 @@ class _PooledFit(NamedTuple):
         The prior, and the mode without the pair term. Information is always taken there.
     covariance
         That of θ.
-    belief
-        The belief if no pair is in progress.
-    move, effects
-        How far the pair term moves θ from the mode, and its r as (item, item).
+    point
+        The effective skills, followed by log ν.
     """
 
     prior: Prior
     mode: np.ndarray
     covariance: np.ndarray
-    belief: Belief
-    move: np.ndarray | None = None
-    effects: np.ndarray | None = None
+    point: np.ndarray
+    pairs: _PairFit | None = None
 
 
 class _Offsets(NamedTuple):
@@ -116,26 +136,24 @@ class Posterior:
     def belief(self, everyone: PairCounts) -> Belief:
         """The belief about all raters together."""
         fit = self._pooled_fit(everyone)
-        if not everyone.waiting.any():
-            return fit.belief
         pairs = everyone.pairs
-        votes = everyone.votes
-        planned = everyone.planned
-        if fit.belief.pair_term is None:
+        if fit.pairs is None:
             eventual = laplace.covariance_after(
-                fit.covariance, fit.prior, fit.mode, pairs, votes, planned
+                fit.covariance, fit.prior, fit.mode, pairs, everyone.votes, everyone.planned
             )
-            return fit.belief._replace(eventual=eventual, with_skills=eventual)
+            return Belief(fit.point, fit.covariance, eventual, eventual)
 
-        _, variance = row_moments(fit.mode, pairs)
-        kept_now = self._kept(votes * variance)
-        kept = self._kept(planned * variance)
-        of_skills = laplace.covariance_after(
-            fit.covariance, fit.prior, fit.mode, pairs, kept_now * votes, kept * planned
+        kept, votes, planned = kept_votes(
+            self._pair_variance, fit.mode, pairs, everyone.votes, everyone.waiting
         )
-        term = PairTerm.of(self._pair_variance, fit.belief.pair_term.loading, pairs, kept)
+        of_skills = laplace.covariance_after(
+            fit.covariance, fit.prior, fit.mode, pairs, votes, planned
+        )
+        term = PairTerm(self._pair_variance, kept, fit.pairs.loading)
         with_skills, eventual = term.propagate(of_skills)
-        return Belief(fit.belief.point, fit.belief.covariance, eventual, with_skills, term)
+        # The pairs in progress tell as much of θ* as of θ: exactly so if all pairs meet alike.
+        covariance = eventual + (fit.covariance - of_skills)
+        return Belief(fit.point, covariance, eventual, with_skills, term)
 
     def group_belief(self, everyone: PairCounts, group: str, own: PairCounts) -> Belief:
         """The belief about `group`, whose votes are `own`.
@@ -173,10 +191,6 @@ class Posterior:
         plain = plain_prior(self._settings, everyone.n_items)
         return self._judges.prior(plain, everyone, dense) if self._judges else plain
 
-    def _kept(self, information: np.ndarray) -> np.ndarray:
-        """The k of `pair_term`: the share of each pair's votes that tells of the skills."""
-        return 1 / (1 + self._pair_variance * information)
-
     def _pooled_fit(self, everyone: PairCounts) -> _PooledFit:
         if self._pooled is None:
             prior = self._prior(everyone, dense=True)
@@ -185,30 +199,23 @@ class Posterior:
         return self._pooled
 
     def _with_pair_term(self, prior: Prior, point: np.ndarray, counts: PairCounts) -> _PooledFit:
-        lead, variance = row_moments(point, counts.pairs)
-        residual = counts.net_wins - counts.votes * lead
-        information = counts.votes * variance
-        kept = self._kept(information)
-        of_skills = laplace.covariance(prior, point, counts.pairs, kept * counts.votes)
-        move, effects = step_with_pairs(
-            self._pair_variance, of_skills, counts.pairs, residual, information
+        variance = self._pair_variance
+        residual, information, kept = row_residuals(
+            variance, point, counts.pairs, counts.votes, counts.net_wins
         )
-        term = PairTerm.of(self._pair_variance, loadings(point), counts.pairs, kept)
-        effective = point.copy()
-        effective[:-1] += move + np.einsum("ij,ij->i", term.loading, effects)
-        with_skills, covariance = term.propagate(of_skills)
-        belief = Belief(effective, covariance, covariance, with_skills, term)
-        return _PooledFit(prior, point, of_skills, belief, move, effects)
+        covariance = laplace.covariance(prior, point, counts.pairs, kept * counts.votes)
+        move, effects = step_with_pairs(variance, covariance, counts.pairs, residual, information)
+        loading, effective = effective_skills(point, move, effects)
+        return _PooledFit(prior, point, covariance, effective, _PairFit(move, effects, loading))
 
     def _fit_offsets(self, pooled: _PooledFit, own: PairCounts) -> _Offsets:
         """Fit the group's own votes, under a prior that is centred on the pooled mode."""
-        if pooled.move is not None and pooled.effects is not None:
+        if pooled.pairs is not None:
             # Wins that the pair term explains are no sign that this group differs.
-            first, second = own.pairs.T
-            shift = pooled.move[first] - pooled.move[second] + pooled.effects[first, second]
-            _, slope = row_moments(pooled.mode, own.pairs)
-            observed = own.observed.copy()
-            observed[:-1] -= own.net_per_item(own.votes * slope * shift)
+            move, effects, _ = pooled.pairs
+            observed = own.observed - wins_explained(
+                pooled.mode, move, effects, own.pairs, own.votes
+            )
             own = own._replace(observed=observed)
         variance = max(self._settings.group_sd**2, _LEAST_VARIANCE)
         precision = np.full(len(pooled.mode), 1 / variance)
@@ -220,4 +227,4 @@ class Posterior:
 
 def _without_pair_term(prior: Prior, point: np.ndarray, counts: PairCounts) -> _PooledFit:
     covariance = laplace.covariance(prior, point, counts.pairs, counts.votes)
-    return _PooledFit(prior, point, covariance, Belief(point, covariance, covariance, covariance))
+    return _PooledFit(prior, point, covariance, point)

@@ -140,8 +140,9 @@ def settled(state: State, question: Question, placed: list[int], fit: "Fit | Non
 
 def _from_people_alone(state: State) -> Belief:
     if not state.judges:
-        return state.belief(None)
-    return Posterior(state.settings, state.pair_variance()).belief(state.everyone.counts())
+        return state.belief(None, in_progress=False)
+    counts = state.everyone.counts().with_none_waiting()
+    return Posterior(state.settings, state.pair_variance()).belief(counts)
 
 
 def _default_fit(state: State) -> "Fit | None":

@@ -116,14 +116,19 @@ class State:
         """The items in focus that are active."""
         return [self.numbers[item] for item in self.focus if self.active[self.numbers[item]]]
 
-    def belief(self, group: str | None, sketch: bool = False) -> Belief:
-        """About a group, or everyone. Only the belief about everyone can be sketched."""
+    def belief(self, group: str | None, sketch: bool = False, in_progress: bool = True) -> Belief:
+        """About a group, or everyone. Only the belief about everyone can be sketched.
+
+        Without `in_progress`, the pairs in progress are left out.
+        """
         if self._guide is None and self.judges:
             slope_sd = self.settings.priors.effect_sd
             self._guide = JudgePrior.of(self.judges.values(), self.items, slope_sd)
         if self._posterior is None:
             self._posterior = Posterior(self.settings, self.pair_variance(), self._guide)
         everyone = self.everyone.counts()
+        if not in_progress:
+            everyone = everyone.with_none_waiting()
         if group is not None:
             return self._posterior.group_belief(everyone, group, self.tally(group).counts())
         return self._posterior.sketch(everyone) if sketch else self._posterior.belief(everyone)

@@ -42,7 +42,7 @@ def ratings(state: State, group: str | None) -> pd.DataFrame:
 
 
 def _centred_skills(state: State, group: str | None) -> tuple[np.ndarray, np.ndarray]:
-    belief = state.belief(group, sketch=len(state.items) > MAX_ITEMS)
+    belief = state.belief(group, sketch=len(state.items) > MAX_ITEMS, in_progress=False)
     mean = belief.skills - belief.skills.mean()
     if belief.covariance.ndim == 1:
         return mean, belief.covariance

@@ -62,6 +62,9 @@ class PairCounts(NamedTuple):
         planned = self.votes[rows] + self.waiting[rows]
         return np.bincount(self.pairs[rows, 1 - side], planned, self.n_items)
 
+    def with_none_waiting(self) -> "PairCounts":
+        return self._replace(waiting=np.zeros(len(self.waiting)))
+
     def of_voted_pairs(self) -> "PairCounts":
         """A copy, without the rows that have no votes."""
         voted = self.votes > 0

@@ -64,7 +64,7 @@ def test_the_kernels_are_the_models_likelihood(seed):
     mean, covariance = PAIR.moments(design @ point)
     matrix = np.einsum("k,pki,pqk,qkj->ij", votes, design, covariance, design)
 
-    expected, information = likelihood.moments(point, pairs, votes)
+    expected, *information = likelihood.moments(point, pairs, votes)
     np.testing.assert_allclose(expected, np.einsum("k,pk,pki->i", votes, mean, design), atol=1e-9)
     np.testing.assert_allclose(likelihood.information_matrix(point, pairs, votes), matrix)
     product = likelihood.information_times(*information, pairs, point)
@@ -75,9 +75,9 @@ def test_the_kernels_are_the_models_likelihood(seed):
 
 
 @settings(max_examples=20)
-@given(seeds, st.floats(0.01, 0.5))
-def test_eliminating_the_pairs_gives_the_dense_posterior_and_its_gains(seed, sd):
-    selector = with_camps(seed)
+@given(seeds, st.floats(0.01, 0.5), st.sampled_from([200, 200_000]))
+def test_eliminating_the_pairs_gives_the_dense_posterior_and_its_gains(seed, sd, votes):
+    selector = with_camps(seed, votes=votes)
     for number in range(30):
         selector.apply(Assigned(number, "0", str(1 + number % 2), 0.1))
     counts = selector._state.everyone.counts()
@@ -88,8 +88,8 @@ def test_eliminating_the_pairs_gives_the_dense_posterior_and_its_gains(seed, sd)
     step = now @ (joint.design.T @ joint.residual - joint.prior @ joint.start)
     np.testing.assert_allclose(belief.skills, joint.effective @ (joint.start + step), atol=2e-3)
     then = joint.covariance(counts.planned)
-    for found, dense in [(belief.covariance, now), (belief.eventual, then)]:
-        np.testing.assert_allclose(found, joint.effective @ dense @ joint.effective.T, atol=1e-7)
+    wanted = joint.effective @ then @ joint.effective.T
+    np.testing.assert_allclose(belief.eventual, wanted, atol=1e-7)
 
     # With one item of concern, and so without the further stake in all scores.
     active = np.ones(5, bool)
