@@ -1,7 +1,8 @@
 """How many votes each policy saves, and whether the fit's intervals still cover.
 
-    python -m benchmarks.pairing [--studies 300] [--keep DIR]
+    python -m benchmarks.pairing [--studies 100] [--keep DIR]
 
+Orders come from the selector's own posterior, whichever policy chose the pairs.
 Every policy meets the same true items in a study, so differences are paired. With --keep the run
 can be stopped at any moment, and goes on from there when it is started again.
 """
@@ -16,10 +17,19 @@ import pandas as pd
 from joblib import Memory
 
 import humaine
-from benchmarks.pairing_studies import ITEMS, NAMES, OUTCOMES, estimate, misordered, run, truth
+from benchmarks.pairing_studies import (
+    ITEMS,
+    NAMES,
+    OUTCOMES,
+    misordered,
+    run,
+    truth,
+    with_pair_term,
+)
 from humaine.threads import one_blas_thread
 
 FULL = 8000
+FITTED = 20  # So many studies also go through `humaine.fit`, for its intervals.
 # The votes that each policy gets in each scenario: about as many as match FULL uniform ones.
 RUNS = {
     "sd 0.25": {"uniform": FULL, "trueskill": FULL, "ranking": 6800, "best": FULL // 3},
@@ -29,8 +39,8 @@ RUNS = {
 AIMS = {"ranking": "misordered", "best": "best"}
 # The peers are also measured at these sizes, to find how many votes they need to draw level.
 CURVES = {
-    "uniform": (2000, 4000, 5600, FULL, 11_300, 16_000, 32_000, 64_000),
-    "trueskill": (2000, 2800, 4000, 5600, FULL),
+    "uniform": (4000, 5600, FULL, 11_300, 16_000, 32_000),
+    "trueskill": (2800, 4000, 5600, FULL),
 }
 
 
@@ -41,12 +51,13 @@ def measure(scenario: str, policy: str, study: int, size: int) -> list[dict]:
     score = (truth(scenario, study) @ [1, 0.5, 0]).sum(axis=1) - 0.5
     rows = []
     for stop in stops:
-        skill = estimate(votes[:stop], ITEMS).skills
+        is_fitted = stop == size and study < FITTED
+        skill = with_pair_term(votes[:stop], ITEMS).skills
         rows.append(
             {"scenario": scenario, "policy": policy, "votes": stop, "study": study}
             | {"misordered": misordered(skill, score)}
             | {"best": float(skill.argmax() == score.argmax())}
-            | {"covered": coverage(votes[:stop], score, study) if stop == size else np.nan}
+            | {"covered": coverage(votes[:stop], score, study) if is_fitted else np.nan}
         )
     return rows
 
@@ -91,8 +102,9 @@ def report(results: pd.DataFrame) -> None:
     print(f"{results['study'].nunique()} studies; percent ± standard error\n")
     print("| truth | policy | votes | misordered pairs | best found | intervals that cover |")
     print("|---|---|--:|--:|--:|--:|")
-    ends = results.dropna().groupby(["scenario", "policy", "votes"], sort=False)
-    for (scenario, policy, votes), rows in ends:
+    for (scenario, policy, votes), rows in results.groupby(list(results)[:3], sort=False):
+        if votes != RUNS[scenario][policy]:
+            continue
         cells = " | ".join(percent(rows[name]) for name in ("misordered", "best", "covered"))
         print(f"| {scenario} | `{policy}` | {votes:,} | {cells} |")
     print("\n| truth | policy | votes | against `uniform` | against `trueskill` ", end="")
@@ -113,7 +125,7 @@ def against_peers(results: pd.DataFrame, policy: str) -> list[str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--studies", type=int, default=300)
+    parser.add_argument("--studies", type=int, default=100)
     parser.add_argument("--keep", help="a folder for finished studies; empty it after any change")
     args = parser.parse_args()
     kept, rows = Memory(args.keep, verbose=0).cache(measure), []

@@ -1,6 +1,6 @@
 """Placing a newcomer among settled items, by replay of Arena's real votes.
 
-    python -m benchmarks.pairing_newcomer
+    python -m benchmarks.pairing_newcomer [--every 1]
 
 Each model with 15,000 votes or more is the newcomer in turn. The selector starts from a random half
 of the votes among the other 128. Each pair that it then asks for gets an unused real vote. Its 95%
@@ -9,6 +9,7 @@ million votes give it. Uniform pairs get 20,000 votes, and the others go on unti
 are, on average over newcomers, as narrow. "Opponent at random" puts the newcomer in every pair.
 """
 
+import argparse
 import warnings
 from functools import cache
 
@@ -105,10 +106,13 @@ def report(results: pd.DataFrame) -> None:
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--every", type=int, default=1, help="take every nth newcomer")
     names, square = arena()
     counts = square[tuple(all_pairs(len(names)).T)]
     ranks = 1 + (-estimate(as_rows(counts), len(names)).skills).argsort().argsort()
     newcomers = np.flatnonzero(square.sum(axis=(1, 2)) >= FEWEST_VOTES)
+    newcomers = newcomers[:: parser.parse_args().every]
     report(
         pd.DataFrame([row for new in newcomers for row in place(names, counts, new, ranks[new])])
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cache
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -67,24 +68,31 @@ def arena_counts(least: int = 100) -> np.ndarray:
 def run(scenario: str, policy: str, study: int, votes: int) -> np.ndarray:
     """The item numbers and outcome of each vote.
 
-    Ten raters at a time draw from the selector's chances, as ten workers that ask at the same
-    moment would. None sees the others' pairs, which can only count against an adaptive policy.
+    A round of raters draws from the selector's chances, as workers that ask at the same moment
+    would. It has ten raters, or 2% of the votes so far if that is more. None sees the others'
+    pairs, which can only count against an adaptive policy.
     """
     below = truth(scenario, study).cumsum(axis=-1)[..., :2]
     choice, side, luck = np.random.default_rng([study, 1]).random((votes, 3)).T
-    state, rounds = State(NAMES, PairSettings(policy=policy)), []
+    state = State(NAMES, PairSettings(policy=policy))
+    rounds = []
     done = 0
     while done < votes:
         # Once the graph is joined, the chances of `uniform` never change.
-        settled = policy == "uniform" and done >= AT_ONCE * ITEMS
-        now = slice(done, votes if settled else done + AT_ONCE)
-        rounds.append(
-            _cast(chances(state), all_pairs(ITEMS), below, choice[now], side[now], luck[now])
-        )
-        for row in () if settled else rounds[-1].tolist():
-            state.apply(_event(*row))
+        blind = policy == "uniform" and done >= AT_ONCE * ITEMS
+        now = slice(done, votes if blind else done + max(AT_ONCE, done // 50))
+        cast = _cast(chances(state), all_pairs(ITEMS), below, choice[now], side[now], luck[now])
+        rounds.append(cast)
+        for a, b, outcome in () if blind else cast.tolist():
+            answer(state, a, b, outcome)
         done = now.stop
     return np.concatenate(rounds)
+
+
+def answer(state: State, a: int, b: int, outcome: int, **who: Any) -> None:
+    """Give the selector a vote, as the answer to a pair that it assigned."""
+    items = state.items
+    state.apply(Voted(items[a], items[b], OUTCOMES[outcome], assignment=len(state.log), **who))
 
 
 def chances(state: State) -> np.ndarray:
@@ -110,6 +118,15 @@ def estimate(votes: np.ndarray, items: int, skill_sd: float = 1.0) -> Belief:
     return posterior.sketch(counts) if items > MANY_ITEMS else posterior.belief(counts)
 
 
+def with_pair_term(votes: np.ndarray, items: int) -> Belief:
+    """The selector's own belief from such rows, whose order of skills is that of the scores."""
+    state = State(map(str, range(items)), PairSettings())
+    rows, counts = np.unique(votes, axis=0, return_counts=True)
+    for (a, b, outcome), count in zip(rows.tolist(), counts.tolist(), strict=True):
+        state.apply(Voted(str(a), str(b), OUTCOMES[outcome], count=count))
+    return state.belief(None)
+
+
 def as_rows(counts: np.ndarray) -> np.ndarray:
     """Counts of (pair, outcome) over `all_pairs`, as rows for `estimate`."""
     pair, outcome = counts.nonzero()
@@ -123,7 +140,8 @@ def replay(state: State, pool: np.ndarray, rng: np.random.Generator) -> Iterator
     `pool` holds counts of (pair, outcome) over `all_pairs`. A pair whose votes have run out is not
     chosen again. After each round, this yields the votes that are left.
     """
-    left, pairs, names = pool.copy(), all_pairs(len(state.items)), state.items
+    left = pool.copy()
+    pairs = all_pairs(len(state.items))
     gone = pairs[~pool.any(axis=1)].ravel().astype(np.int64)
     while True:
         listed = lottery_for(state, None).listed(state.parts(), gone)
@@ -132,7 +150,7 @@ def replay(state: State, pool: np.ndarray, rng: np.random.Generator) -> Iterator
             if left[row].any():
                 outcome = pick(left[row] / left[row].sum(), luck)[0]
                 left[row, outcome] -= 1
-                state.apply(Voted(names[pairs[row, 0]], names[pairs[row, 1]], OUTCOMES[outcome]))
+                answer(state, *pairs[row], outcome)
                 gone = gone if left[row].any() else np.append(gone, pairs[row])
         yield left
 
@@ -151,8 +169,3 @@ def _cast(chances, pairs, below, choice, side, luck):
         rows[k, 0], rows[k, 1] = a, b
         rows[k, 2] = int(luck[k] > below[a, b, 0]) + int(luck[k] > below[a, b, 1])
     return rows
-
-
-@cache
-def _event(a: int, b: int, outcome: int) -> Voted:
-    return Voted(NAMES[a], NAMES[b], OUTCOMES[outcome])

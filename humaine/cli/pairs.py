@@ -9,6 +9,7 @@ from humaine.cli.terminal import say, show, warn
 from humaine.errors import InputError
 
 if TYPE_CHECKING:
+    from humaine.pairing import PairSelector, Settled
     from humaine.votes import Votes
 
 
@@ -83,7 +84,8 @@ def command(
     earlier = read_votes(votes, reading) if votes else None
     names = _item_names(items, earlier, reading.encoding)
     if earlier is not None:
-        reading, found = earlier.spec, earlier.frame["dimension"].unique()
+        reading = earlier.spec
+        found = earlier.frame["dimension"].unique()
         dimension = dimension or (found[0] if len(found) == 1 else None)
         for entry in earlier.ledger:
             warn(f"Earlier votes {entry.action}: {entry.rows:,} ({entry.reason}).")
@@ -113,7 +115,22 @@ def command(
             write_csv(table, draft, "%.6g")
         say(f"Wrote {len(batch):,} pairs, {per_rater:,} for each rater, to {out}.")
     if earlier is not None and len(selector.items) <= MAX_ITEMS:
-        say(str(selector.settled()))
+        say(str(_settled(selector, earlier)))
+
+
+def _settled(selector: "PairSelector", earlier: "Votes") -> "Settled":
+    """The selector keeps no weights, axes or population, so `humaine fit` has the last word."""
+    from humaine.api import fit
+
+    answer = selector.settled()
+    if not answer:
+        return answer
+    try:
+        fitted = fit(earlier, engine="laplace", largest_component=True)
+    except InputError as error:
+        warn(f"What is settled comes from a plain fit, as the spec's was refused. {error}")
+        return answer
+    return selector.settled(fit=fitted)
 
 
 def _item_names(items: Path | None, earlier: "Votes | None", encoding: str) -> list[str]:

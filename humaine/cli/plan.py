@@ -8,7 +8,10 @@ from typer import Argument, Option
 from humaine.cli.terminal import say, show
 from humaine.errors import InputError
 
-WORLD, STUDY, TARGET, RUN = "Items and raters", "The study", "Targets", "Running"
+WORLD = "Items and raters"
+STUDY = "The study"
+TARGET = "Targets"
+RUN = "Running"
 
 
 def _option(help: str, panel: str, default: str | bool = False) -> object:
@@ -30,6 +33,9 @@ def command(
     tau: Annotated[str | None, _option("Group spreads: age=0.14,politics=0.07", WORLD)] = None,
     taste_sd: Annotated[float | None, _option("The spread of own tastes.", WORLD, "0")] = None,
     prompt_sd: Annotated[float | None, _option("That of prompts' effects.", WORLD, "0")] = None,
+    pair_sd: Annotated[
+        float | None, _option("How far camps take pairs from Bradley-Terry.", WORLD, "0")
+    ] = None,
     judges: Annotated[
         list[Path] | None, _option("Verdicts that guide the study. Repeatable.", WORLD)
     ] = None,
@@ -87,7 +93,7 @@ def command(
         votes_per_rater=votes_per_rater, drop_out=drop_out, policy=policy,
         cost_per_rater=cost_per_rater, replications=replications, seed=seed, jobs=jobs,
         scheduler=scheduler, target=target, prompt_sd=prompt_sd, prompts=prompts, judges=judges,
-        judge_correlation=judge_correlation, difference=difference, gap=gap,
+        judge_correlation=judge_correlation, difference=difference, gap=gap, pair_sd=pair_sd,
     )  # fmt: skip
     say(result.assumptions() + "\n")
     overview = result.overview()

@@ -62,7 +62,8 @@ def deal(
             pair = assign(rater["rater_id"], groups)
             values = (pair.id, pair.a, pair.b, pair.probability, None)
             rows.append(rater | {"order": order} | dict(zip(_PER_PAIR, values, strict=True)))
-    batch, dimension = pd.DataFrame(rows), state.settings.dimension
+    batch = pd.DataFrame(rows)
+    dimension = state.settings.dimension
     if dimension != PairSettings().dimension:
         batch.insert(len(raters.columns), "dimension", dimension)
     return batch
@@ -70,7 +71,8 @@ def deal(
 
 def widened(batch: pd.DataFrame) -> pd.DataFrame:
     """One row for each rater, with ``item_a_1, item_b_1, probability_1`` and so on."""
-    fields, first = ["item_a", "item_b", "probability"], batch[batch["order"] == 1]
+    fields = ["item_a", "item_b", "probability"]
+    first = batch[batch["order"] == 1]
     parts = [first.drop(columns=["order", *_PER_PAIR])]
     parts += [rows[fields].add_suffix(f"_{order}") for order, rows in batch.groupby("order")]
     return pd.concat([part.reset_index(drop=True) for part in parts], axis="columns")

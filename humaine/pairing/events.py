@@ -143,12 +143,13 @@ class Erased:
 Event = Assigned | Voted | Cancelled | Added | Paused | Resumed | Focused | Guided | Erased
 
 _ADAPTERS = {kind.__name__.lower(): TypeAdapter(kind) for kind in get_args(Event)}
+_FIELDS = {kind: fields(kind) for kind in get_args(Event)}
 
 
 def stored_form(event: Event) -> dict[str, Any]:
     """The event's kind, and those of its fields that differ from their defaults."""
     values = {"kind": type(event).__name__.lower()}
-    for field in fields(event):
+    for field in _FIELDS[type(event)]:
         value = getattr(event, field.name)
         if value != field.default:
             values[field.name] = value

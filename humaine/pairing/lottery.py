@@ -18,7 +18,7 @@ Worth = tuple[np.ndarray, np.ndarray]
 
 _SHARPNESS = 16
 _EVEN_SHARE = 0.15
-_BARRED = 2**62
+_BARRED = 2**62  # The cost of a pair that may not be shown.
 _TINY = 1e-300
 
 
@@ -55,7 +55,8 @@ class OneStep(NamedTuple):
     def draw(self, parts: np.ndarray, shown: np.ndarray, uniform: float) -> tuple[Pair, float]:
         """A pair, and the chance that it had."""
         chances = self.listed(parts, shown)
-        row, pairs = pick(chances, uniform)[0], all_pairs(len(parts))
+        row = pick(chances, uniform)[0]
+        pairs = all_pairs(len(parts))
         return (pairs.item(row, 0), pairs.item(row, 1)), chances.item(row)
 
     def chances(self, parts: np.ndarray, shown: np.ndarray) -> np.ndarray:
@@ -86,7 +87,8 @@ class TwoSteps(NamedTuple):
         return (min(i, j), max(i, j)), float(chance)
 
     def chances(self, parts: np.ndarray, shown: np.ndarray) -> np.ndarray:
-        first, ordered = self._first(parts, shown), np.zeros((len(parts), len(parts)))
+        first = self._first(parts, shown)
+        ordered = np.zeros((len(parts), len(parts)))
         for i in first.nonzero()[0].tolist():
             ordered[i] = first[i] * self._second(i, parts, shown)
         return ordered + ordered.T
@@ -117,39 +119,57 @@ def _blend(
     least = _BARRED
     for k in range(len(cost)):
         least = min(least, cost[k])
-    top, anchors, count = _TINY, 0.0, 0
+
+    top_gain = _TINY
+    total_anchor = 0.0
+    n_allowed = 0
     for k in range(len(cost)):
-        top = max(top, gain[k] * (cost[k] == least))
-        anchors += anchor[k] * (cost[k] == least)
-        count += cost[k] == least
-    chance, total = np.empty(len(cost)), 0.0
+        allowed = cost[k] == least
+        top_gain = max(top_gain, gain[k] * allowed)
+        total_anchor += anchor[k] * allowed
+        n_allowed += allowed
+
+    sharpened = np.empty(len(cost))
+    total_sharpened = 0.0
     for k in range(len(cost)):
+        allowed = cost[k] == least
         # With the floor, gains that are all zero are even, and no power is a slow subnormal number.
-        chance[k] = max(gain[k] * (cost[k] == least) / top, 1e-12) ** _SHARPNESS
-        total += chance[k] * (cost[k] == least)
-    anchored = exploration * (1 - _EVEN_SHARE) if anchors > 1e-12 else 0.0
-    per_gain, per_anchor = (1 - exploration) / total, anchored / max(anchors, 1e-12)
-    floor = (exploration - anchored) / count
+        sharpened[k] = max(gain[k] * allowed / top_gain, 1e-12) ** _SHARPNESS
+        total_sharpened += sharpened[k] * allowed
+
+    anchor_share = exploration * (1 - _EVEN_SHARE) if total_anchor > 1e-12 else 0.0
+    per_gain = (1 - exploration) / total_sharpened
+    per_anchor = anchor_share / max(total_anchor, 1e-12)
+    even = (exploration - anchor_share) / n_allowed
+    chance = np.empty(len(cost))
     for k in range(len(cost)):
-        chance[k] = (chance[k] * per_gain + anchor[k] * per_anchor + floor) * (cost[k] == least)
+        chance[k] = (sharpened[k] * per_gain + anchor[k] * per_anchor + even) * (cost[k] == least)
     return chance
 
 
 @njit(cache=True, nogil=True)
 def pick(chances: np.ndarray, uniform: float) -> tuple[int, float]:
-    """Where the running total of `chances` passes `uniform`, and a uniform number for what next."""
+    """Where the running total of `chances` passes `uniform`, and a new uniform number.
+
+    The new one is where `uniform` fell inside that choice's chance, so it is independent of it.
+    """
     last = 0
     for k in range(len(chances)):
         if chances[k] > 0:
             if uniform < chances[k]:
                 return k, uniform / chances[k]
-            last, uniform = k, uniform - chances[k]
+            last = k
+            uniform = uniform - chances[k]
     return last, 0.5
 
 
 @njit(cache=True, nogil=True)
 def _cost(i: int, j: int, parts: np.ndarray, active: np.ndarray) -> int:
-    """1 if the pair joins no two parts of the graph. Each time that the rater saw it adds 2."""
+    """Only the pairs of least cost can be drawn.
+
+    A pair costs 0 if it joins two parts of the graph, and else 1. The callers add 2 for each time
+    that the rater has seen it.
+    """
     return int(parts[i] == parts[j]) if active[i] & active[j] & (i != j) else _BARRED
 
 
@@ -163,13 +183,16 @@ def _pair_chances(
     exploration: float,
 ) -> np.ndarray:
     size = len(parts)
-    cost, row = np.empty(size * (size - 1) // 2, np.int64), 0
+    cost = np.empty(size * (size - 1) // 2, np.int64)
+    row = 0
     for i in range(size):
         for j in range(i + 1, size):
             cost[row] = _cost(i, j, parts, active)
             row += 1
     for k in range(0, len(shown), 2):
-        i, j = shown[k], shown[k + 1]
+        i = shown[k]
+        j = shown[k + 1]
+        # The place of (i, j) in `all_pairs`.
         cost[i * (2 * size - i - 3) // 2 + j - 1] += 2
     return _blend(gain, anchor, cost, exploration)
 
@@ -179,15 +202,20 @@ def _opponent_costs(i: int, parts: np.ndarray, active: np.ndarray, shown: np.nda
     cost = np.array([_cost(i, j, parts, active) for j in range(len(parts))])
     for k in range(len(shown)):
         if shown[k] == i:
-            cost[shown[k ^ 1]] += 2
+            cost[shown[k ^ 1]] += 2  # k ^ 1 is the other end of the same pair.
     return cost
 
 
 @njit(cache=True, nogil=True)
 def _least_costs(parts: np.ndarray, active: np.ndarray, shown: np.ndarray) -> np.ndarray:
-    """That of each item's cheapest opponent. Only a rater who may have seen them all changes it."""
-    count, members = active.sum(), np.bincount(parts[active], minlength=len(parts))
-    cost, seen = np.full(len(parts), _BARRED), np.zeros(len(parts), np.int64)
+    """The cost of each item's cheapest opponent.
+
+    It needs a search only if the rater has seen the item so often that no opponent may be new.
+    """
+    count = active.sum()
+    members = np.bincount(parts[active], minlength=len(parts))
+    cost = np.full(len(parts), _BARRED)
+    seen = np.zeros(len(parts), np.int64)
     for item in shown:
         seen[item] += 1
     for i in active.nonzero()[0]:
@@ -202,11 +230,14 @@ def _least_costs(parts: np.ndarray, active: np.ndarray, shown: np.ndarray) -> np
 @njit(cache=True, nogil=True)
 def parts(size: int, pairs: np.ndarray, votes: np.ndarray) -> np.ndarray:
     """For each item, the first item of its connected component, by union and find."""
-    label, count = np.arange(size), size
+    label = np.arange(size)
+    count = size
     for k in range(len(pairs)):
-        i, j = _root(label, np.int64(pairs[k, 0])), _root(label, np.int64(pairs[k, 1]))
+        i = _root(label, np.int64(pairs[k, 0]))
+        j = _root(label, np.int64(pairs[k, 1]))
         if i != j and votes[k] > 0:
-            label[max(i, j)], count = min(i, j), count - 1
+            label[max(i, j)] = min(i, j)
+            count = count - 1
             if count == 1:
                 break
     for i in range(size):

@@ -10,7 +10,6 @@ from humaine.errors import InputError, listing
 from humaine.pairing.events import Event, Voted, stored_form
 from humaine.spec import Spec
 from humaine.tables import label_key
-from humaine.tables.coded import tidy
 from humaine.tables.selector_log import logged_votes
 from humaine.votes import Votes, read_votes
 
@@ -42,5 +41,8 @@ def win_rates(fit: Fit, driver: str, items: Sequence[str]) -> np.ndarray:
             f"{listing(fit.dimensions)}."
         )
     draws = fit.draws("win_rate", dimension=dimensions[0])
-    as_read = [tidy(item) for item in items]
-    return draws.reindex(item=as_read).transpose("draw", "item").to_numpy().astype(float)
+    # The selector may spell an item in another case than the file that it started from.
+    fitted = draws["item"].to_numpy().tolist()
+    spelling = {label_key(name): name for name in fitted if name not in items}
+    names = [item if item in fitted else spelling.get(label_key(item), item) for item in items]
+    return draws.reindex(item=names).transpose("draw", "item").to_numpy().astype(float)

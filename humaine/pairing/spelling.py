@@ -22,7 +22,8 @@ def on_dimension(frame: pd.DataFrame, dimension: str, whose: str) -> pd.DataFram
 
 def spellings(frame: pd.DataFrame, items: Sequence[str], whose: str) -> dict[str, str]:
     """Each name in the votes as the selector spells it, where only case or spacing differs."""
-    voted, own = {*frame["item_a"].unique(), *frame["item_b"].unique()}, set(items)
+    voted = {*frame["item_a"].unique(), *frame["item_b"].unique()}
+    own = set(items)
     known = {label_key(item): item for item in items if item not in voted}
     spelling = {}
     for name in sorted(voted):

@@ -70,6 +70,7 @@ def _draw_margin(tie_rate: float) -> float:
 
 
 def _corrections(lead: float, margin: float, tied: bool) -> tuple[float, float]:
+    """TrueSkill's V and W: how far a match shifts the gap's mean, and shrinks its variance."""
     v, w = (_RULES.v_draw, _RULES.w_draw) if tied else (_RULES.v_win, _RULES.w_win)
     try:
         return v(lead, margin), min(max(w(lead, margin), 0.0), 1.0)
@@ -92,11 +93,15 @@ def _uncertainty(
 ) -> Worth:
     """Match quality times the variance of the gap. Quality alone would prefer settled items."""
     variance = _eventual(variance, in_progress)
-    gain, anchor = np.empty(len(pairs)), np.empty(len(pairs))
+    gain = np.empty(len(pairs))
+    anchor = np.empty(len(pairs))
     for k in range(len(pairs)):
-        i, j = pairs[k, 0], pairs[k, 1]
-        unknown, squared_gap = variance[i] + variance[j], (mean[i] - mean[j]) ** 2
+        i = pairs[k, 0]
+        j = pairs[k, 1]
+        unknown = variance[i] + variance[j]
+        squared_gap = (mean[i] - mean[j]) ** 2
         total = _NOISE + unknown
         quality = math.sqrt(_NOISE / total) * math.exp(-squared_gap / (2 * total))
-        gain[k], anchor[k] = quality * unknown, quality * squared_gap
+        gain[k] = quality * unknown
+        anchor[k] = quality * squared_gap
     return gain, anchor

@@ -24,7 +24,7 @@ from humaine.tables import UNKNOWN, label_key
 _DECISIVE = (
     "items", "tie_rate", "skill_sd", "tau", "taste_sd", "within", "quotas", "drop_out",
     "votes_per_rater", "dimensions", "policy", "raters", "seed", "prompt_sd", "prompts",
-    "difference", "gap", "judge_correlation",
+    "difference", "gap", "judge_correlation", "pair_sd",
 )  # fmt: skip
 _MOST_EFFECTS = 50_000_000
 _ONE_CELL = pd.DataFrame(index=range(1))
@@ -64,7 +64,8 @@ def make_design(
         pilot = load(settings.pilot)
     if pilot is not None:
         dimension = pick(settings.dimension or pilot.dimensions[0], pilot.dimensions, "dimension")
-        model, given = pilot.posteriors[dimension].model, settings.given()
+        model = pilot.posteriors[dimension].model
+        given = settings.given()
         check_pilot(model)
         guidance = Guidance.read(judges, dimension) if judges else Guidance.of_pilot(model.counts)
         standings = pilot.view(population if pilot.spec.cell_columns else None).standings[dimension]

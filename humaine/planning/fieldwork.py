@@ -1,5 +1,6 @@
 """The votes of a simulated study, on pairs that are chosen as a selector would choose them."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -31,21 +32,23 @@ def collect(
 
     Each vote is on one of `prompts` at random or, if that is 0, on a prompt of its own.
     """
-    state, items = State(truth.items, PairSettings(policy=policy)), len(truth.items)
+    items = len(truth.items)
+    state = State(truth.items, PairSettings(policy=policy))
     for guide in guides:
         state.apply(guide)
     effects = rng.normal(0, truth.prompt_sd, (prompts, items))  # They last from round to round.
-    rounds, done = [], 0
+    rounds = []
+    done = 0
     while done < len(rater_cell):
         # The first round joins all items. After it, uniform pairs need no selector.
         blind = policy == "uniform" and done > 0
-        size = len(rater_cell) if blind else max(-(-items // per_rater), int(_ROUND * done))
+        size = len(rater_cell) if blind else round_size(done, items, per_rater)
         raters = slice(done, done + size)
         groups = rater_groups[raters]
         if blind:
             pairs = _any_pairs(items, len(groups), per_rater, rng)
         else:
-            pairs = _chosen_pairs(state, groups, per_rater, rng)
+            pairs = chosen_pairs(state, groups, per_rater, rng)
         a, b = rng.permuted(pairs, axis=1).T
         tilt, ids = _prompted(effects, truth.prompt_sd, a, b, rng)
         votes = truth.cast(rater_cell[raters], np.arange(len(a)) // per_rater, rng, (a, b), tilt)
@@ -54,6 +57,12 @@ def collect(
         rounds.append(votes.assign(rater_id=votes["rater_id"] + done, **ids))
         done += size
     return pd.concat(rounds, ignore_index=True)
+
+
+def round_size(done: int, items: int, per_rater: int) -> int:
+    """How many raters get their pairs from one belief, after `done` raters."""
+    enough_to_link = math.ceil(items / per_rater)
+    return max(enough_to_link, int(_ROUND * done))
 
 
 def _prompted(
@@ -66,18 +75,21 @@ def _prompted(
     return effects[prompt, a] - effects[prompt, b], {"prompt_id": prompt}
 
 
-def _chosen_pairs(
+def chosen_pairs(
     state: State, groups: Groups, per_rater: int, rng: np.random.Generator
 ) -> np.ndarray:
+    """The pairs of one round, rater by rater. `groups` holds each rater's groups."""
     recruited = [names[0] if names else None for names in groups]
     lotteries = {group: lottery_for(state, group) for group in set(recruited)}
     parts = state.parts()
     pairs = np.empty((len(groups), per_rater, 2), np.int64)
     for group, own in zip(recruited, pairs, strict=True):
         for turn, luck in enumerate(rng.random(per_rater)):
-            own[turn] = i, j = lotteries[group].draw(parts, own[:turn].ravel(), luck)[0]
+            seen = own[:turn].ravel()
+            (i, j), _ = lotteries[group].draw(parts, seen, luck)
+            own[turn] = (i, j)
             if parts[i] != parts[j]:
-                parts[parts == parts[j]] = parts[i]
+                parts[parts == parts[j]] = parts[i]  # The pair joins two parts of the graph.
     return pairs.reshape(-1, 2)
 
 

@@ -46,11 +46,16 @@ def draw(
 
 
 def _curves(panel: Axes, table: pd.DataFrame, needed: pd.DataFrame) -> None:
-    measure, lines, names = table["measure"].iloc[0], [], []
+    measure = table["measure"].iloc[0]
+    lines = []
+    names = []
     curves = table.groupby(["axis", table["prompts"].fillna(0)], sort=False)
     for number, ((axis, prompts), curve) in enumerate(curves):
-        colour, marker = PALETTE[number % len(PALETTE)], MARKERS[number % len(MARKERS)]
-        raters, low, high = curve["raters"], curve["low"], curve["high"]
+        colour = PALETTE[number % len(PALETTE)]
+        marker = MARKERS[number % len(MARKERS)]
+        raters = curve["raters"]
+        low = curve["low"]
+        high = curve["high"]
         if len(curve) > 1:
             panel.fill_between(raters, low, high, color=colour, alpha=0.14, linewidth=0)
         else:
@@ -95,7 +100,8 @@ def _frame(panel: Axes, measure: str, sizes: tuple[int, ...]) -> None:
 
 def _spaced(sizes: tuple[int, ...]) -> list[int]:
     """The sizes that are far enough apart, on a log scale, for their labels not to collide."""
-    least, kept = np.log(sizes[-1] / sizes[0]) / (_MOST_TICKS + 1), [sizes[-1]]
+    least = np.log(sizes[-1] / sizes[0]) / (_MOST_TICKS + 1)
+    kept = [sizes[-1]]
     for size in sizes[-2::-1]:
         if np.log(kept[-1] / size) >= least:
             kept.append(size)

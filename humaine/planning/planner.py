@@ -62,9 +62,11 @@ def plan(
     if jobs is not None and jobs < 1:
         raise InputError(f"jobs must be 1 or more, not {jobs}.")
     if isinstance(pilot, str | PathLike):
-        changes["pilot"], pilot = str(pilot), None
+        changes["pilot"] = str(pilot)
+        pilot = None
     if isinstance(population, str | PathLike):
-        changes["population"], population = str(population), None
+        changes["population"] = str(population)
+        population = None
     judges = [] if judges is None else judges if isinstance(judges, list | tuple) else [judges]
     if judges:
         changes["judges"] = [str(path) for path in judges if isinstance(path, str | PathLike)]

@@ -31,7 +31,8 @@ def replicate(design: Design, number: int) -> list[Row]:
     Each number of prompts has a study of its own, on the same items. The result depends on the
     design and `number` alone, not on where or when it is computed.
     """
-    rng, rows = stream(design.settings.seed, "plan", str(number)), []
+    rng = stream(design.settings.seed, "plan", str(number))
+    rows = []
     with one_blas_thread(), warnings.catch_warnings():
         warnings.simplefilter("ignore", HumaineWarning)
         truth = draw_truth(design, rng)
@@ -54,7 +55,8 @@ def simulate_study(
     stayed = np.flatnonzero(_stay(design, rng))
     names = [_group_names(design, way.axis) for way in design.intakes]
     groups = [names[intake[rater]][cell[rater]] for rater in stayed]
-    each, policy = design.settings.votes_per_rater, design.settings.policy
+    each = design.settings.votes_per_rater
+    policy = design.settings.policy
     guides = design.guidance.events() if design.guidance else []
     votes = collect(truth, cell[stayed], groups, each, policy, rng, prompts, guides)
     return votes.assign(rater_id=stayed[votes["rater_id"]])
@@ -73,7 +75,8 @@ def _group_names(design: Design, recruited: str | None) -> list[tuple[str, ...]]
     """Each cell's groups as the selector gets them. Without quotas it is told of none."""
     if recruited is None:
         return [()] * len(design.cells)
-    axes, within = list(dict.fromkeys([recruited, *design.settings.tau])), design.settings.within
+    axes = list(dict.fromkeys([recruited, *design.settings.tau]))
+    within = design.settings.within
     cells = design.cells.to_dict("records")
     return [tuple(repr((cell.get(within), axis, cell[axis])) for axis in axes) for cell in cells]
 
@@ -120,8 +123,10 @@ def _difference(fitted: Fit, settings: PlanSettings) -> Row:
 
 def _passes(posterior: Posterior, dimensions: int, rng: np.random.Generator) -> list[bool]:
     """Whether each axis passes, when the tests of the other dimensions find nothing."""
-    model, axes = posterior.model, len(posterior.model.axes)
-    p_values, guess = np.ones(axes * dimensions), (posterior.mean, posterior.scales.mean(axis=0))
+    model = posterior.model
+    axes = len(posterior.model.axes)
+    p_values = np.ones(axes * dimensions)
+    guess = (posterior.mean, posterior.scales.mean(axis=0))
     flips = flips_for(len(p_values))
     for axis in range(axes):
         testable = can_be_tested(model, axis)

@@ -88,23 +88,36 @@ class Plan:
 
     def assumptions(self) -> str:
         """What was simulated, in words."""
-        s = self.settings
-        tau = "".join(f", τ {spread:g} for {axis}" for axis, spread in s.tau.items())
-        prompts = f", prompt sd {s.prompt_sd:g}" if s.prompt_sd or s.prompts else ""
-        prompts += " with a new prompt for each vote" if prompts and not s.prompts else ""
-        text = (
-            f"{s.replications:,} simulated studies of {s.items:,} items: ties {s.tie_rate:.0%}, "
-            f"skill sd {s.skill_sd:g}{tau}, taste sd {s.taste_sd:g}{prompts}, votes per rater "
-            f"{s.votes_per_rater:,}, drop-out {s.drop_out:.0%}, {s.policy} pairs."
-        )
-        if s.difference:
-            text += f" The true gap of {s.contest} is {s.gap:g} in skill."
-        if self.judges:
-            text += (
-                f" Guided by {in_words(self.judges)}, whose skills are taken to correlate "
-                f"{s.judge_correlation:g} with people's."
+        settings = self.settings
+        parts = [f"ties {settings.tie_rate:.0%}", f"skill sd {settings.skill_sd:g}"]
+        parts += [f"τ {spread:g} for {axis}" for axis, spread in settings.tau.items()]
+        parts.append(f"taste sd {settings.taste_sd:g}")
+        if settings.prompts:
+            parts.append(f"prompt sd {settings.prompt_sd:g}")
+        elif settings.prompt_sd:
+            parts.append(f"prompt sd {settings.prompt_sd:g} with a new prompt for each vote")
+        if settings.pair_sd:
+            parts.append(f"pair sd {settings.pair_sd:g}")
+        parts.append(f"votes per rater {settings.votes_per_rater:,}")
+        parts.append(f"drop-out {settings.drop_out:.0%}")
+        parts.append(f"{settings.policy} pairs")
+        sentences = [
+            f"{settings.replications:,} simulated studies of {settings.items:,} items: "
+            f"{', '.join(parts)}."
+        ]
+        if settings.policy != "uniform" and not settings.pair_sd:
+            sentences.append(
+                "The raters form no camps, which is the best case for adaptive pairs: give a pilot "
+                "or a pair sd."
             )
-        return text
+        if settings.difference:
+            sentences.append(f"The true gap of {settings.contest} is {settings.gap:g} in skill.")
+        if self.judges:
+            sentences.append(
+                f"Guided by {in_words(self.judges)}, whose skills are taken to correlate "
+                f"{settings.judge_correlation:g} with people's."
+            )
+        return " ".join(sentences)
 
     def advice(self) -> list[str]:
         """A sentence for each row of `needed`."""
@@ -140,7 +153,8 @@ class Plan:
         return "\n".join([self.assumptions(), "", table, "", *self.advice()]).rstrip()
 
     def _size(self, row: dict[Any, Any]) -> str:
-        smallest, largest = self.settings.raters[0], self.settings.raters[-1]
+        smallest = self.settings.raters[0]
+        largest = self.settings.raters[-1]
         if not isfinite(row["raters"]):
             close = ", though within Monte Carlo error" if isfinite(row["raters_low"]) else ""
             more = " or more prompts" * bool(self.settings.prompts)
@@ -153,7 +167,8 @@ class Plan:
 
         text = f"{words(row['raters'])} raters"
         if row["raters_high"] > smallest:
-            low, high = words(row["raters_low"]), words(row["raters_high"])
+            low = words(row["raters_low"])
+            high = words(row["raters_high"])
             text += f" (95% Monte Carlo interval {low} to {high})"
         if self.settings.difference:
             text += f", with {row['votes']:,.0f} votes"

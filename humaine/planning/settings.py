@@ -53,6 +53,7 @@ class PlanSettings(Settings):
     tau: dict[str, Spread] = Field(default_factory=dict)
     taste_sd: Spread = 0.0
     prompt_sd: Spread = 0.0
+    pair_sd: Spread = 0.0
     difference: tuple[Text, Text] | None = None
     gap: float | None = Field(None, ge=-5, le=5)
     judges: Annotated[tuple[File, ...], BeforeValidator(as_many)] = ()

@@ -135,9 +135,12 @@ def simulate(
             "A study has grades or rankings, not both": ranked and grades != 3,
         }
     )
-    rng, cells = np.random.default_rng(seed), paper_cells()
-    weights, names = cells.pop("weight").to_numpy(), made_up_names(items)
-    spreads, scale = dict.fromkeys(PAPER_TAU, 0.0) | dict(tau), _scale(2 if ranked else grades)
+    rng = np.random.default_rng(seed)
+    cells = paper_cells()
+    weights = cells.pop("weight").to_numpy()
+    names = made_up_names(items)
+    spreads = dict.fromkeys(PAPER_TAU, 0.0) | dict(tau)
+    scale = _scale(2 if ranked else grades)
 
     def draw_skills() -> np.ndarray:
         shared = skill_sd * zero_sum((items,), rng)
@@ -191,7 +194,8 @@ def _scale(points: int) -> tuple[int, ...]:
 
 def _correlated(draw: Callable[[], np.ndarray], dimensions: int) -> list[np.ndarray]:
     """A draw for the overall vote, and one like it for each other dimension."""
-    overall, own = draw(), np.sqrt(1 - _SHARED**2)
+    overall = draw()
+    own = np.sqrt(1 - _SHARED**2)
     return [overall, *(_SHARED * overall + own * draw() for _ in range(dimensions - 1))]
 
 
@@ -222,7 +226,8 @@ def _true_scores(
 
 def paper_cells() -> pd.DataFrame:
     """The cells of ``us+uk`` in the paper's groups, with their `weight`."""
-    spec, table = paper_spec(), read_population("us+uk").table
+    spec = paper_spec()
+    table = read_population("us+uk").table
     groups = {name: to_groups(table[name], name, spec).astype(str) for name in spec.cell_columns}
     cells = pd.DataFrame(groups).assign(weight=table["share"])
     return cells.groupby(list(groups), as_index=False)["weight"].sum()

@@ -22,7 +22,8 @@ Goals = dict[tuple[str, str], float]
 
 def goals_of(settings: PlanSettings) -> Goals:
     """The target for each measure and axis that has one."""
-    target, axes = settings.target, list(settings.tau)
+    target = settings.target
+    axes = list(settings.tau)
     goals = {(name, ALL): getattr(target, name) for name in _OF_ALL}
     if isinstance(target.power, dict):
         goals |= {("power", spelled(a, axes, "target.power")): p for a, p in target.power.items()}

@@ -59,6 +59,8 @@ class Truth:
         From the highest to the lowest. Rankings have no ties, and so ``(1, -1)``.
     walk
         What drift adds to the skills in all cells, if they drift: (period, item).
+    pair
+        What camps among the raters add to the gap of each pair, if anything: (item, opponent).
     """
 
     items: tuple[str, ...]
@@ -69,13 +71,18 @@ class Truth:
     prompt_sd: float = 0.0
     grades: tuple[int, ...] = (1, 0, -1)
     walk: np.ndarray | None = None
+    pair: np.ndarray | None = None
 
     def scores(self, weights: np.ndarray, period: int = -1) -> pd.Series:
         """True round-robin scores for a weight on each cell, over new raters and prompts."""
-        spread, family = np.hypot(self.taste_sd, self.prompt_sd), Grade(self.grades)
+        spread = np.hypot(self.taste_sd, self.prompt_sd)
+        family = Grade(self.grades)
         nodes, mass = np.polynomial.hermite_e.hermegauss(15 if spread else 1)
         skill = self.skill if self.walk is None else self.skill + self.walk[period]
-        gap, cuts = skill[:, :, None] - skill[:, None, :], self._cuts()[:, :, None, None]
+        gap = skill[:, :, None] - skill[:, None, :]
+        if self.pair is not None:
+            gap = gap + self.pair
+        cuts = self._cuts()[:, :, None, None]
         points = np.zeros(gap.shape)
         for node, share in zip(np.sqrt(2) * spread * nodes, mass / mass.sum(), strict=True):
             points += share * np.tensordot([1, 0.5, 0], family.results(gap + node, *cuts), 1)
@@ -99,7 +106,10 @@ class Truth:
         """
         a, b = random_pairs(len(self.items), len(rater), rng) if pairs is None else pairs
         first, second = self._seen(np.array([a, b]), rater_cell, rater, rng, prompt, period)
-        predictors = np.vstack([first - second + tilt, self._cuts()[:, rater_cell[rater]]])
+        eta = first - second + tilt
+        if self.pair is not None:
+            eta += self.pair[a, b]
+        predictors = np.vstack([eta, self._cuts()[:, rater_cell[rater]]])
         outcome = Grade(self.grades).draw(predictors, rng)
         votes: dict[str, Any] = {"item_a": self._named(a), "item_b": self._named(b)}
         if self.grades == (1, 0, -1):
@@ -143,7 +153,8 @@ class Truth:
         period: np.ndarray | None,
     ) -> np.ndarray:
         """The skills of the items `shown`, for each vote's own rater, prompt and period."""
-        skills, items = self.skill[rater_cell[rater], shown].astype(float), len(self.items)
+        items = len(self.items)
+        skills = self.skill[rater_cell[rater], shown].astype(float)
         if self.taste_sd:
             skills += rng.normal(0, self.taste_sd, (len(rater_cell), items))[rater, shown]
         if prompt is not None:

@@ -3,6 +3,7 @@
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import chain
 from typing import Any
 
@@ -75,7 +76,7 @@ def logged_votes(events: Iterable[Record], driver: str) -> list[Record]:
         for column, field in (("grade", "grade"), ("rater_id", "rater"), ("prompt_id", "prompt")):
             if field in event:
                 row[column] = event[field]
-        rows.append(row | _group_columns(event.get("groups", ())))
+        rows.append(row | _group_columns(tuple(event.get("groups", ()))))
     _keep_grades_or_outcomes(rows)
     return rows
 
@@ -102,7 +103,8 @@ def _keep_grades_or_outcomes(rows: list[Record]) -> None:
             row["grade"] = str(grade)
 
 
-def _group_columns(groups: Iterable[str]) -> dict[str, str]:
+@lru_cache(maxsize=4096)
+def _group_columns(groups: tuple[str, ...]) -> dict[str, str]:
     """A column for each axis. Groups that name no axis go in ``group``, ``group_2`` and so on."""
     columns = {}
     times_seen: Counter[str] = Counter()

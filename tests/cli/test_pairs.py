@@ -55,6 +55,13 @@ def test_judges_and_a_focus_steer_and_the_command_says_what_is_settled(cli, tmp_
     assert pd.read_csv(out)["probability"].tolist() == pytest.approx(wanted, rel=1e-5)
 
 
+def test_what_is_settled_follows_the_weights_as_a_fit_does(cli, tmp_path):
+    rows = ["x,y,a,1"] * 1400 + ["x,y,b,6"] * 600
+    (tmp_path / "votes.csv").write_text("\n".join(["item_a,item_b,outcome,weight", *rows]))
+    done = cli("pairs", "--votes", tmp_path / "votes.csv", "--policy", "best", "--raters", 1)
+    assert "The best item is settled: y." in done.out
+
+
 def test_named_raters_keep_their_groups_and_get_no_earlier_pair_again(pairs, tmp_path):
     (tmp_path / "votes.csv").write_text(
         "item_a,item_b,outcome,rater_id,side\nx,y,a,p1,North\ny,z,a,p1,North\nx,z,b,p2,South\n"

@@ -83,6 +83,21 @@ def test_the_named_gap_is_the_populations():
     assert skill["new"] - skill["old"] == pytest.approx(-0.2)
 
 
+def test_camps_are_in_the_votes_and_in_the_true_scores():
+    settings = PlanSettings(items=5, pair_sd=0.5, raters=[8000], votes_per_rater=10)
+    design = make_design(settings, None, None)
+    rng = np.random.default_rng(0)
+    truth = draw_truth(design, rng)
+    votes = simulate_study(design, truth, 0, rng)
+    lead = votes["outcome"].map({"a": 1, "tie": 0, "b": -1}).astype(float)
+    table = lead.groupby([votes["item_a"], votes["item_b"]], observed=False).mean().unstack()
+    lead = ((table - table.T) / 2).fillna(0).to_numpy()
+    # Each pair has 8,000 votes, so a score has a standard error of 0.01.
+    np.testing.assert_allclose(2 + lead.sum(axis=1) / 2, truth.scores(design.weights), atol=0.04)
+    cyclic = lead - (lead.mean(axis=1)[:, None] - lead.mean(axis=1))
+    assert np.corrcoef(cyclic.ravel(), truth.pair.ravel())[0, 1] > 0.95
+
+
 @pytest.fixture(scope="module")
 def pilot():
     truth, votes = simulated(
