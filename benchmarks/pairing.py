@@ -118,7 +118,8 @@ def report(results: pd.DataFrame) -> None:
 def against_peers(results: pd.DataFrame, policy: str) -> list[str]:
     """The paired gap in the policy's aim to each peer at FULL votes, and the votes each needs."""
     aim = results.pivot(index="study", columns=["policy", "votes"], values=AIMS[policy])
-    own, sign = aim[policy].iloc[:, 0], -1 if policy == "best" else 1
+    own = aim[policy].iloc[:, 0]
+    sign = -1 if policy == "best" else 1
     gaps = [percent(own - aim[peer, FULL], signed=True) for peer in CURVES]
     return gaps + [votes_to_match(sign * own, sign * aim[peer]) for peer in CURVES]
 
@@ -128,7 +129,8 @@ def main() -> None:
     parser.add_argument("--studies", type=int, default=100)
     parser.add_argument("--keep", help="a folder for finished studies; empty it after any change")
     args = parser.parse_args()
-    kept, rows = Memory(args.keep, verbose=0).cache(measure), []
+    kept = Memory(args.keep, verbose=0).cache(measure)
+    rows = []
     with one_blas_thread(), warnings.catch_warnings():
         warnings.simplefilter("ignore", humaine.HumaineWarning)
         for study in range(args.studies):

@@ -26,7 +26,8 @@ STOPS = (300, 600, 1200)
 def counted(votes: pd.DataFrame, names: pd.Index) -> np.ndarray:
     """(pair, outcome), over `all_pairs`."""
     counts = np.zeros((len(names), len(names), 3), int)
-    a, b = names.get_indexer(votes["item_a"]), names.get_indexer(votes["item_b"])
+    a = names.get_indexer(votes["item_a"])
+    b = names.get_indexer(votes["item_b"])
     np.add.at(counts, (a, b, pd.Index(OUTCOMES).get_indexer(votes["outcome"])), 1)
     return (counts + counts.transpose(1, 0, 2)[..., ::-1])[tuple(all_pairs(len(names)).T)]
 

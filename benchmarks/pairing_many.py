@@ -26,9 +26,11 @@ VOTES_PER_ITEM = 10
 
 def collect(skill: np.ndarray, policy: str, rng: np.random.Generator) -> np.ndarray:
     """One rater for every 100 items draws at the same moment, blind to the others' pairs."""
-    state, rows = State(map(str, range(len(skill))), PairSettings(policy=policy)), []
+    state = State(map(str, range(len(skill))), PairSettings(policy=policy))
+    rows = []
     while len(rows) < VOTES_PER_ITEM * len(skill) // 2:
-        lottery, parts = lottery_for(state, None), state.parts()
+        lottery = lottery_for(state, None)
+        parts = state.parts()
         for choice, luck in rng.random((len(skill) // 100, 2)):
             a, b = lottery.draw(parts, state.seen(None), choice)[0]
             rows.append((a, b, 0 if luck < expit(2 * (skill[a] - skill[b])) else 2))

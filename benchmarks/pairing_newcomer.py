@@ -61,7 +61,8 @@ def started(names: list[str], earlier: np.ndarray, settings: dict) -> State:
 
 
 def place(names: list[str], counts: np.ndarray, newcomer: int, rank: int) -> list[dict]:
-    rng, rows = stream(newcomer, "newcomer"), []
+    rng = stream(newcomer, "newcomer")
+    rows = []
     earlier = rng.binomial(counts, 0.5) * (all_pairs(len(names)) != newcomer).all(axis=1)[:, None]
     for design, (settings, focus, stops) in DESIGNS.items():
         state = started(names, earlier, settings)
@@ -85,7 +86,8 @@ def level(widths: np.ndarray, stops: np.ndarray, wanted: np.ndarray) -> float:
 
 def report(results: pd.DataFrame) -> None:
     table = results.pivot(index="newcomer", columns=["design", "votes"])
-    wanted, rows = table["width"]["`uniform`"].to_numpy(), []
+    wanted = table["width"]["`uniform`"].to_numpy()
+    rows = []
     again = stream(0, "bootstrap").integers(len(table), size=(500, len(table)))
     for design, (_, _, stops) in DESIGNS.items():
         widths = table["width"][design].to_numpy()

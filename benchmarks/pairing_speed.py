@@ -1,4 +1,4 @@
-"""What it costs to choose a pair and record its vote, beside release 0.1.0.
+"""What it costs to choose a pair and record its vote, beside the last release.
 
     python -m benchmarks.pairing_speed [--turns 10]
 
@@ -27,13 +27,15 @@ POLICIES = ("ranking", "best", "trueskill", "uniform")
 # Items, groups, and the votes so far for each item. The release stops at 1,000 items.
 CASES = ((28, 0, 120), (28, 22, 120), (300, 0, 120), (300, 22, 120), (1000, 0, 10))
 MOST = (5000, 0, 10)
-IN_PROGRESS, SECONDS = 10, 0.05
+IN_PROGRESS = 10
+SECONDS = 0.05
 IMPORT = "from benchmarks.pairing_speed import *"
 
 
 def costs(policy: str, items: int, groups: int, votes_per_item: int) -> Iterator[float]:
     """CPU milliseconds in mid-study, with a new vote before every choice, so no fit is reused."""
-    rng, names = np.random.default_rng(0), [f"item-{number}" for number in range(items)]
+    rng = np.random.default_rng(0)
+    names = [f"item-{number}" for number in range(items)]
     skill = dict(zip(names, rng.normal(0, 0.25, items), strict=True))
     selector = PairSelector(names, policy)
 
@@ -56,7 +58,8 @@ def costs(policy: str, items: int, groups: int, votes_per_item: int) -> Iterator
     step(0)
     steps = count(1)
     while True:
-        start, done = time.process_time(), 0
+        start = time.process_time()
+        done = 0
         while (spent := time.process_time() - start) < SECONDS:
             step(next(steps))
             done += 1
@@ -87,7 +90,8 @@ def main() -> None:
 
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--turns", type=int, default=10)
-    turns, rows = range(parser.parse_args().turns), []
+    turns = range(parser.parse_args().turns)
+    rows = []
     with contestant(release()) as old, contestant(CHECKOUT) as new:
         for case in (*CASES, MOST):
             rows.append({"items": f"{case[0]:,}", "groups": case[1] or "none"})

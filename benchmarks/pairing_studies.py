@@ -55,7 +55,8 @@ def arena_counts(least: int = 100) -> np.ndarray:
     met = counts.sum(axis=-1) >= least
 
     def clique(first: int) -> list[int]:
-        members, others = [first], met[first].copy()
+        members = [first]
+        others = met[first].copy()
         while others.any():
             members.append(int(np.where(others, met[:, others].sum(axis=1), -1).argmax()))
             others &= met[members[-1]]
@@ -166,6 +167,7 @@ def _cast(chances, pairs, below, choice, side, luck):
     for k in range(len(choice)):
         i, j = pairs[pick(chances, choice[k])[0]]
         a, b = (i, j) if side[k] < 0.5 else (j, i)
-        rows[k, 0], rows[k, 1] = a, b
+        rows[k, 0] = a
+        rows[k, 1] = b
         rows[k, 2] = int(luck[k] > below[a, b, 0]) + int(luck[k] > below[a, b, 1])
     return rows
