@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from humaine.cli.report import Format, print_table, with_marks
+from humaine.cli.report import Format, print_table
 from humaine.cli.terminal import say, show
 
 if TYPE_CHECKING:
@@ -27,6 +27,7 @@ def command(
     """
     from humaine.api import compare, load
     from humaine.api.findings import better_predictions
+    from humaine.report.predictions import with_marks
 
     fits = load(old), load(new)
     table = compare(*fits, population=population, dimension=dimension)

@@ -4,18 +4,16 @@ import numpy as np
 import pandas as pd
 
 from humaine.api import Fit
-from humaine.api.describe import describe_dimension
 from humaine.cli.terminal import say, show, warn
-from humaine.evidence import cautions, finding
+from humaine.evidence import finding
 from humaine.evidence.clusters import precision
-from humaine.ranking import Scope
 from humaine.report import explanations
 from humaine.report.draws import level_with_next
-from humaine.report.histories import left, period_shown
 from humaine.report.outcomes import outcomes
 from humaine.report.predictions import marked, marks_note
 from humaine.report.text import chance
 from humaine.report.units import unit
+from humaine.report.withholding import withheld_whole
 
 _MOST_ROWS = 40
 _LATER_ROWS = 5
@@ -30,28 +28,34 @@ def print_fit(fit: Fit) -> None:
     for note in fit.view().notes:
         say(note)
     for position, dimension in enumerate(fit.dimensions):
-        say()
-        when = f" in {period_shown(fit, dimension)}" * bool(fit.spec.period)
-        say(f"{dimension}{when}, population {fit.view().name}", style="bold")
-        say(describe_dimension(fit.posteriors[dimension]))
-        clusters = precision(fit.posteriors[dimension].model)
-        say(f"{clusters} {explanations.reliability_finding(fit, dimension)}".lstrip())
-        _print_leaderboard(fit, dimension, _LATER_ROWS if position else _MOST_ROWS)
-        if fit.spec.heterogeneity:
-            for row in fit.heterogeneity(dimension=dimension).to_dict("records"):
-                say(f"{row['axis']}: {finding(row)}.")
-        for sentences in explanations.findings(fit, dimension).values():
-            for sentence in sentences:
-                say(sentence)
-        if fit.spec.held_out:
-            _print_held_out(fit, dimension)
+        _print_dimension(fit, dimension, _LATER_ROWS if position else _MOST_ROWS)
     _print_failed_checks(fit)
+    if reason := withheld_whole(fit):
+        warn(reason)
+
+
+def _print_dimension(fit: Fit, dimension: str, most: int) -> None:
+    say()
+    when = f" in {fit.facts(dimension).period}" * bool(fit.spec.period)
+    say(f"{dimension}{when}, population {fit.view().name}", style="bold")
+    say(fit.facts(dimension).description)
+    clusters = precision(fit.model(dimension))
+    say(f"{clusters} {explanations.reliability_finding(fit, dimension)}".lstrip())
+    _print_leaderboard(fit, dimension, most)
+    if fit.spec.heterogeneity:
+        for row in fit.heterogeneity(dimension=dimension).to_dict("records"):
+            say(f"{row['axis']}: {finding(row)}.")
+    for sentences in explanations.findings(fit, dimension).values():
+        for sentence in sentences:
+            say(sentence)
+    if fit.spec.held_out:
+        _print_held_out(fit, dimension)
 
 
 def _print_leaderboard(fit: Fit, dimension: str, most: int) -> None:
     board = fit.leaderboard(dimension=dimension)
-    top, gone = board.head(most), left(fit, dimension)
-    level = level_with_next(fit, dimension, Scope())[:most]
+    top = board.head(most)
+    level = level_with_next(fit, dimension)[:most]
     scale, form = unit(fit, dimension).name, unit(fit, dimension).form
     ends = zip(top[f"{scale}_low"], top[f"{scale}_high"], strict=True)
     table = pd.DataFrame(
@@ -67,10 +71,10 @@ def _print_leaderboard(fit: Fit, dimension: str, most: int) -> None:
             f"{outcomes(fit, dimension).noun}s": top["votes"],
         }
     )
-    if top["item"].isin(gone).any():
-        table["last vote"] = [gone.get(item, "") for item in top["item"]]
+    if "both_bad" in top:
+        table["both bad"] = top["both_bad"].map("{:.0%}".format)
     say()
-    show(table, right=(scale, "95% interval", "wins", "ranks", "P(best)", "next"))
+    show(table, right=(scale, "95% interval", "wins", "ranks", "P(best)", "next", "both bad"))
     notes = (
         "~ Cannot be told apart from the next item." * bool(level.any()),
         marks_note(fit, dimension, top["item"]),
@@ -91,7 +95,7 @@ def _print_held_out(fit: Fit, dimension: str) -> None:
 
 
 def _print_failed_checks(fit: Fit) -> None:
-    already = cautions(fit.posteriors)  # Fitting has warned of these.
+    already = fit.cautions()  # Fitting has warned of these.
     failed = (check for check in fit.checks() if check.verdict == "fail")
     for check in (c for c in failed if f"{c.dimension}: {c.sentence}" not in already):
         warn(f"The check {check.name!r} failed on {check.dimension}. {check.sentence}")

@@ -12,7 +12,7 @@ from humaine.model.predictor import joint_design
 from humaine.model.terms import Rows
 from humaine.ranking import Standings
 from humaine.ranking.ranks import places
-from humaine.ranking.sample import sample_cells
+from humaine.ranking.sample import known_raters, sample_cells
 from humaine.threads import one_blas_thread
 
 _MOST_ITEMS = 1000
@@ -38,7 +38,7 @@ def representation(standings: Standings) -> pd.DataFrame:
     share_with_raters = weights.sum(axis=1)
     in_unsampled_group = (strata.shares[standings.raters == 0] > 0).any(axis=0)
     return pd.DataFrame(strata.scopes).assign(
-        raters=standings.raters,
+        raters=known_raters(counts, standings.raters),
         effective_raters=_kish_size(counts, weights),
         sample_share=sample_share / (sample_share[0] or 1),
         population_share=population_share,

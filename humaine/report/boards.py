@@ -10,8 +10,7 @@ from humaine.api import Fit
 from humaine.evidence import LEVEL, finding
 from humaine.model import ALL
 from humaine.ranking import Scope
-from humaine.report.groups import Family, short_name
-from humaine.report.memo import once_per_fit, rows, view
+from humaine.report.groups import Family, scopes_of, short_name
 from humaine.report.withholding import withholding
 
 NOISE, TENTATIVE, SUPPORTED = range(3)
@@ -41,24 +40,24 @@ class Boards:
         return pd.DataFrame({"item": self.items[order], **columns})
 
 
-@once_per_fit
-def boards(fit: Fit, dimension: str) -> Boards:
-    """`Fit.leaderboard`. Its counts are not yet withheld."""
-    table = fit.leaderboard(by="*", dimension=dimension)
+def boards(fit: Fit, dimension: str, simultaneous: bool = False) -> Boards:
+    """`Fit.leaderboard` of the whole, and of the groups shown. Its counts are not yet withheld."""
+    table = fit.leaderboard(by="*", dimension=dimension, simultaneous=simultaneous)
     items = pd.Index(table["item"].unique())  # The whole population's rows come first.
-    return _spread(table, withholding(fit, dimension).shown, items)
+    groups = [scope for scope in withholding(fit, dimension).shown if scope != Scope()]
+    return _spread(table, [Scope(), *groups], items)
 
 
-@once_per_fit
 def shifts(fit: Fit, dimension: str) -> Boards:
     """`Fit.rank_shift`, with a ``grade`` of each shift.
 
     A shift that is not supported is tentative if its axis passes and its interval excludes zero.
     """
-    table, whole = rows(fit, "rank_shift", dimension), boards(fit, dimension)
+    table = fit.rank_shift(dimension=dimension)
+    whole = boards(fit, dimension)
     grade = np.full(len(table), NOISE)
     if fit.spec.heterogeneity:
-        axes = rows(fit, "heterogeneity", dimension)
+        axes = fit.heterogeneity(dimension=dimension)
         passing = axes["axis"][axes["p_adjusted"] <= LEVEL].tolist()
         passes = table["axis"].isin([ALL if axis == fit.spec.within else axis for axis in passing])
         tentative = passes & (table["shift_low"] * table["shift_high"] > 0)
@@ -75,51 +74,51 @@ class Panel:
     members: list[Scope]
 
 
-def panels(fit: Fit, dimension: str, family: Family) -> list[Panel]:
-    """One for most families. Pooled over `within`, one for each distinct mix of its values."""
-    strata, board = view(fit).standings[dimension].strata, boards(fit, dimension)
-    found = [Panel(short_name(family.parent), board.of("rank", [family.parent])[:, 0], [])]
-    if not is_pooled(fit, family):
-        return [replace(found[0], members=list(family.members))]
-    homes = strata.groups(str(fit.spec.within))
-    mixes = [strata.shares[homes].sum(axis=1) / strata.shares[homes].sum()]
+def panels(family: Family, board: Boards, moves: Boards, shares: pd.DataFrame) -> list[Panel]:
+    """One for most families. Pooled over `within`, one for each distinct mix of its values.
+
+    `board` and `moves` are from `boards` and `shifts`, and `shares` is `Fit.representation`.
+    """
+    reference = Panel(short_name(family.parent), board.of("rank", [family.parent])[:, 0], [])
+    if not family.pooled:
+        return [replace(reference, members=list(family.members))]
+    share = dict(zip(scopes_of(shares), shares["population_share"], strict=True))
+    homes = [scope for scope in share if scope.axis == ALL and scope != Scope()]
+
+    def mix_of(scope: Scope) -> np.ndarray:
+        parts = np.array([share.get(scope._replace(within=home.within), 0) for home in homes])
+        return parts / (parts.sum() or 1)
+
+    found = [reference]
+    mixes = [mix_of(Scope())]
     for scope in family.members:
-        mix = strata.mixes[strata.scopes.index(scope), homes]
-        rank = shifts(fit, dimension).of("parent_rank", [scope])[:, 0]
+        mix = mix_of(scope)
         alike = [np.abs(mix - other).sum() / 2 < _LIKE_MIX for other in mixes]
         if any(alike):
             found[alike.index(True)].members.append(scope)
             continue
-        home = strata.scopes[homes[mix.argmax()]]
+        home = homes[mix.argmax()]
         named = np.count_nonzero(mix) == 1 and home in board.scopes
+        rank = moves.of("parent_rank", [scope])[:, 0]
         found.append(Panel(home.within if named else "Same mix", rank, [scope]))
         mixes.append(mix)
     return [panel for panel in found if panel.members]
 
 
-def is_pooled(fit: Fit, family: Family) -> bool:
-    """Whether its groups run over all values of `within`."""
-    return fit.spec.within not in (None, family.axis) and family.parent == Scope()
-
-
 def baseline(fit: Fit, family: Family) -> str:
     """What the family's groups are compared with, in words."""
-    if is_pooled(fit, family):
+    if family.pooled:
         return f"everyone in the same mix of {fit.spec.within}"
     return "everyone" if family.parent == Scope() else f"{family.parent.within} as a whole"
 
 
 def verdict(fit: Fit, dimension: str, axis: str) -> str:
     """A sentence on the test of one axis, with its shift and its noise floor."""
-    return _verdicts(fit, dimension).get(axis, "This axis was not tested.")
-
-
-@once_per_fit
-def _verdicts(fit: Fit, dimension: str) -> dict[str, str]:
-    if not fit.spec.heterogeneity:
-        return {}
-    tested = rows(fit, "heterogeneity", dimension).to_dict("records")
-    return {row["axis"]: f"Over the whole axis: {finding(row)}." for row in tested}
+    if fit.spec.heterogeneity:
+        for row in fit.heterogeneity(dimension=dimension).to_dict("records"):
+            if row["axis"] == axis:
+                return f"Over the whole axis: {finding(row)}."
+    return "This axis was not tested."
 
 
 def _spread(table: pd.DataFrame, scopes: list[Scope], items: pd.Index) -> Boards:
@@ -130,5 +129,5 @@ def _spread(table: pd.DataFrame, scopes: list[Scope], items: pd.Index) -> Boards
     blocks = np.array([block[scope] for scope in scopes], dtype=int)
     order = np.argsort(items.get_indexer(table["item"]).reshape(-1, size)[blocks], axis=1)
     at = order + size * blocks[:, None]
-    numeric = table.select_dtypes("number").items()
+    numeric = table.drop(columns="raters", errors="ignore").select_dtypes("number").items()
     return Boards(scopes, items, {str(name): column.to_numpy()[at] for name, column in numeric})

@@ -5,12 +5,12 @@ from typing import Any
 import pandas as pd
 
 from humaine.api import Fit
+from humaine.api.describe import counted
 from humaine.errors import in_words
 from humaine.evidence.clusters import plural, precision, too_few_clusters
 from humaine.evidence.drift import drift_finding
 from humaine.evidence.judges import judge_finding
 from humaine.evidence.sensitivity import sensitivity_finding
-from humaine.report.memo import once_per_fit, rows
 from humaine.report.outcomes import outcomes, split_rankings
 
 APPROXIMATE = (
@@ -26,21 +26,21 @@ def findings(fit: Fit, dimension: str) -> dict[str, list[str]]:
         "Interactions": interaction_findings(fit, dimension),
         "Judges": judge_findings(fit, dimension),
         "Item covariates": covariate_findings(fit, dimension),
-        "Time": drift_findings(fit, dimension),
+        "Time": [*drift_findings(fit, dimension), *absence_findings(fit, dimension)],
         "Sensitivity": sensitivity_findings(fit, dimension),
     }
 
 
 def clusters(fit: Fit, dimension: str) -> pd.DataFrame:
     """`Fit.clusters`, with each kind's ``name`` in words."""
-    table = _rows_of(fit, "clusters")[dimension]
+    table = _rows_of(fit.clusters(), dimension)
     single = f"single {outcomes(fit, dimension).noun}s"
     return table.assign(name=[*map(plural, table["cluster"][:-1]), single])
 
 
 def precision_findings(fit: Fit, dimension: str) -> list[str]:
     """Which clusters the intervals allow for, and what would narrow them."""
-    model, noun = fit.posteriors[dimension].model, outcomes(fit, dimension).noun
+    model, noun = fit.model(dimension), outcomes(fit, dimension).noun
     none = f"Intervals take each {noun} as independent, and more {noun}s would narrow them."
     if model.design_effect > 1:
         none = f"Intervals are widened by a design effect of {model.design_effect:.2f}."
@@ -48,7 +48,7 @@ def precision_findings(fit: Fit, dimension: str) -> list[str]:
 
 
 def reliability_finding(fit: Fit, dimension: str) -> str:
-    (share,) = rows(fit, "reliability", dimension)["reliability"]
+    (share,) = fit.reliability(dimension=dimension)["reliability"]
     return f"Scale separation reliability is {reliability_text(share)}."
 
 
@@ -61,10 +61,9 @@ def is_approximate(fit: Fit, dimension: str) -> bool:
     return fit.diagnostics[dimension].engine == "variational"
 
 
-@once_per_fit
 def parameters(fit: Fit, dimension: str, family: str = "") -> pd.DataFrame:
     """`Fit.parameters`; or those of one `family`, each with the ``name`` inside its brackets."""
-    table = _rows_of(fit, "parameters")[dimension]
+    table = _rows_of(fit.parameters(), dimension)
     if family:
         table = table[table["parameter"].str.startswith(f"{family}[")]
         table = table.assign(name=table["parameter"].str[len(family) + 1 : -1])
@@ -80,7 +79,7 @@ def interaction_findings(fit: Fit, dimension: str) -> list[str]:
 
 
 def has_judges(fit: Fit) -> bool:
-    return any(found.model.counts.attributes.guides for found in fit.posteriors.values())
+    return any(fit.model(name).counts.attributes.guides for name in fit.dimensions)
 
 
 def has_covariates(fit: Fit) -> bool:
@@ -91,13 +90,13 @@ def judge_findings(fit: Fit, dimension: str) -> list[str]:
     """A sentence or two for each judge."""
     if not has_judges(fit):
         return []
-    judges: list[Any] = rows(fit, "judges", dimension).to_dict("records")
-    return [judge_finding(row, rows(fit, "judge_bias", dimension)) for row in judges]
+    judges: list[Any] = fit.judges(dimension=dimension).to_dict("records")
+    return [judge_finding(row, fit.judge_bias(dimension=dimension)) for row in judges]
 
 
 def covariate_findings(fit: Fit, dimension: str) -> list[str]:
     """How much of the skills the item covariates explain, and which slopes are clear."""
-    attributes = fit.posteriors[dimension].model.counts.attributes
+    attributes = fit.model(dimension).counts.attributes
     if attributes.covariates.columns.empty:
         return []
     share = parameters(fit, dimension).set_index("parameter").loc["share_explained"]
@@ -114,17 +113,28 @@ def drift_findings(fit: Fit, dimension: str) -> list[str]:
     """Whether anything drifts, if there are periods."""
     if not fit.spec.period:
         return []
-    return [drift_finding(_rows_of(fit, "drift")[dimension].iloc[0].to_dict())]
+    return [drift_finding(_rows_of(fit.drift(), dimension).iloc[0].to_dict())]
+
+
+def absence_findings(fit: Fit, dimension: str) -> list[str]:
+    """A sentence, if the leaderboard leaves out items that have gone or are yet to come."""
+    absent = fit.absent(dimension=dimension)
+    if absent.empty:
+        return []
+    noun = outcomes(fit, dimension).noun
+    before = counted(int(absent["lapse"].iloc[0]), "period")
+    return [
+        f"The leaderboard leaves out {counted(len(absent), 'item')} with no {noun} in "
+        f"{fit.facts(dimension).period} or in the {before} before it: "
+        f"{in_words(absent['item'].tolist())}."
+    ]
 
 
 def sensitivity_findings(fit: Fit, dimension: str) -> list[str]:
     """Its one sentence, if it was asked for."""
     asked = fit.spec.sensitivity
-    return [sensitivity_finding(rows(fit, "sensitivity", dimension))] if asked else []
+    return [sensitivity_finding(fit.sensitivity(dimension=dimension))] if asked else []
 
 
-@once_per_fit
-def _rows_of(fit: Fit, method: str) -> dict[str, pd.DataFrame]:
-    """By dimension, from a method that takes none. A dimension may have no rows."""
-    table = getattr(fit, method)()
-    return {name: table[table["dimension"] == name] for name in fit.dimensions}
+def _rows_of(table: pd.DataFrame, dimension: str) -> pd.DataFrame:
+    return table[table["dimension"] == dimension]

@@ -10,13 +10,14 @@ from humaine.api.describe import counted
 from humaine.errors import in_words
 from humaine.evidence import LEVEL
 from humaine.ranking import Scope
-from humaine.report.boards import SUPPORTED, baseline, boards, is_pooled, shifts
+from humaine.report.boards import SUPPORTED, baseline, shifts
 from humaine.report.draws import level_items, level_with_next
-from humaine.report.groups import families, scope_name
-from humaine.report.memo import rows
+from humaine.report.groups import scope_name, short_name
 from humaine.report.predictions import marked, marks_note
 from humaine.report.text import chance
-from humaine.report.withholding import discreet
+from humaine.report.withholding import discretion, shown_dimensions, withholding
+
+_MOST_NAMED = 5
 
 
 @dataclass(frozen=True)
@@ -32,9 +33,12 @@ class Lead:
 
 def lead(fit: Fit, dimension: str) -> Lead:
     """Who leads on one dimension, and how surely."""
-    board, level = boards(fit, dimension), level_items(fit, dimension)
-    items, p_best = board.items.tolist(), float(board.columns["p_best"][0, 0])
-    leader, *rivals = marked(fit, dimension, named := [items[0], *level[items[0]]])
+    board = fit.leaderboard(dimension=dimension)
+    level = level_items(fit, dimension)
+    items = board["item"].tolist()
+    p_best = float(board["p_best"].iloc[0])
+    named = [items[0], *level[items[0]]]
+    leader, *rivals = marked(fit, dimension, named)
     if not rivals:
         headline = f"{leader} leads, clear of every other item"
     elif p_best > 0.5:
@@ -45,9 +49,24 @@ def lead(fit: Fit, dimension: str) -> Lead:
     if rivals:
         sentences.append(f"It cannot be told apart from {in_words(rivals)}.")
     if len(items) > 2:
-        sentences.append(_neighbours(level_with_next(fit, dimension, Scope())))
+        sentences.append(_neighbours(level_with_next(fit, dimension)))
+    sentences += tier_findings(fit, dimension)
     sentences += filter(None, [marks_note(fit, dimension, named)])
     return Lead(dimension, headline, p_best, tuple(sentences), level)
+
+
+def tier_findings(fit: Fit, dimension: str) -> list[str]:
+    """A sentence, if the simultaneous intervals of the ranks split the items into tiers."""
+    board = fit.leaderboard(dimension=dimension, simultaneous=True)
+    tiers = int(board["tier"].max())
+    if tiers == 1 or tiers == len(board) == 2:
+        return []
+    top = marked(fit, dimension, board["item"][board["tier"] == 1])
+    holds = in_words(top) if len(top) <= _MOST_NAMED else counted(len(top), "item")
+    return [
+        f"Allowing for all comparisons at once, the items fall into {tiers:,} tiers whose order is "
+        f"at least 95% sure. The top tier holds {holds}."
+    ]
 
 
 def _neighbours(level: np.ndarray) -> str:
@@ -59,13 +78,27 @@ def _neighbours(level: np.ndarray) -> str:
     )
 
 
+def members(fit: Fit, dimension: str) -> str:
+    """A sentence, if the tables count fewer raters than the model was fitted to."""
+    rules = withholding(fit, dimension)
+    fitted = fit.facts(dimension).raters
+    inside = rules.raters[Scope()]
+    if fitted is None or inside == fitted:
+        return ""
+    number = "some" if Scope() in rules.uncounted else f"{inside:,}"
+    return (
+        f"Of the {counted(fitted, 'rater')}, {number} belong to this population, and the tables "
+        "count only them. The model and its checks use them all."
+    )
+
+
 def group_findings(fit: Fit) -> list[str]:
     """A sentence or two for each axis. Those that stand above noise come first."""
     if not fit.spec.cell_columns:
         return []
     if not fit.spec.heterogeneity:
         return ["Differences between groups were not tested, so claim none from this page."]
-    table = pd.concat(rows(fit, "heterogeneity", name) for name in fit.dimensions)
+    table = pd.concat(fit.heterogeneity(dimension=name) for name in shown_dimensions(fit))
     passed, failed, untested = list[str](), list[str](), list[str]()
     for axis, tests in table.groupby("axis", sort=False):
         passing = tests[tests["p_adjusted"] <= LEVEL]
@@ -94,18 +127,16 @@ def _differs(fit: Fit, axis: str, passing: pd.DataFrame) -> str:
         f"{row.noise_floor:.1f} (adjusted p = {row.p_adjusted:.3f})."
     )
     moves = shifts(fit, row.dimension)
-    own = [family for family in families(moves.scopes, fit.spec.within) if family.axis == axis]
+    own = [family for family in withholding(fit, row.dimension).families if family.axis == axis]
     # A shift inside one value of `within` is the plainer to state, so pooled groups come second.
     for pooled in (False, True):
-        against = {
-            s: baseline(fit, f) for f in own if is_pooled(fit, f) == pooled for s in f.members
-        }
+        against = {s: baseline(fit, f) for f in own if f.pooled == pooled for s in f.members}
         scopes = list(against)
         supported = moves.of("shift", scopes) * (moves.of("grade", scopes) == SUPPORTED)
         if supported.any():
             break
     else:
-        return f"{text} No single item's shift is sure enough to claim{' there' * several}."
+        return f"{text} In the groups shown, no single item's shift is sure enough to claim."
     item, column = np.unravel_index(np.abs(supported).argmax(), supported.shape)
     shift, scope = supported[item, column], scopes[column]
     (name,) = marked(fit, row.dimension, [moves.items[item]])
@@ -117,11 +148,32 @@ def _differs(fit: Fit, axis: str, passing: pd.DataFrame) -> str:
     )
 
 
+def withheld_findings(fit: Fit, dimension: str) -> list[str]:
+    """A sentence for each axis whose test compares groups that the reader cannot see."""
+    rules = withholding(fit, dimension)
+    sentences = []
+    for axis, count in rules.withheld_groups().items():
+        own = (family for family in rules.model_families if family.axis == axis)
+        shown = [short_name(scope) for family in own for scope in family.members]
+        few = f"under {counted(fit.spec.min_group_size, 'rater')}"
+        if len(shown) == 1:
+            others = "The one group that it is" if count == 1 else "The groups that it is"
+            sentences.append(
+                f"By {axis}, only {shown[0]} is shown. {others} compared with "
+                f"{'is' if count == 1 else 'are'} withheld, for having {few}."
+            )
+        else:
+            groups = f"{counted(count, 'group')} with {few} {'is' if count == 1 else 'are'}"
+            sentences.append(f"By {axis}, {groups} withheld.")
+    return sentences
+
+
 def failed_checks(fit: Fit) -> list[tuple[str, list[str], str]]:
     """For each check that failed: its name, the dimensions, and the first one's sentence."""
     failed = [check for check in fit.checks() if check.verdict == "fail"]
+    discreet = discretion(fit)
     found = []
     for name in dict.fromkeys(check.name for check in failed):
         checks = [check for check in failed if check.name == name]
-        found.append((name, [c.dimension for c in checks], discreet(checks[0].sentence, fit)))
+        found.append((name, [c.dimension for c in checks], discreet(checks[0].sentence)))
     return found

@@ -1,5 +1,6 @@
 """Groups' names, and the sets of them that are compared."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import pandas as pd
@@ -31,11 +32,12 @@ def scopes_of(table: pd.DataFrame) -> list[Scope]:
 
 @dataclass(frozen=True)
 class Family:
-    """The groups of one axis that share a parent."""
+    """The groups of one axis that share a parent. `pooled` ones run over all values of `within`."""
 
     axis: str
     parent: Scope
     members: tuple[Scope, ...]
+    pooled: bool = False
 
     @property
     def name(self) -> str:
@@ -49,17 +51,31 @@ def families(scopes: list[Scope], within: str | None) -> list[Family]:
         if scope != Scope():
             axis = str(within) if scope.axis == ALL else scope.axis
             found.setdefault((axis, scope.parent), []).append(scope)
-    return [Family(axis, parent, tuple(members)) for (axis, parent), members in found.items()]
+    return [
+        Family(axis, parent, tuple(members), within not in (None, axis) and parent == Scope())
+        for (axis, parent), members in found.items()
+    ]
 
 
-def model_families(scopes: list[Scope], within: str | None) -> list[Family]:
-    """The families of the model's own groups, without those pooled over `within`."""
-    every = families(scopes, within)
-    return [f for f in every if within in (None, f.axis) or f.parent != Scope()]
+def divides(scopes: Iterable[Scope]) -> bool:
+    """Whether `within` has several values.
+
+    With only one, as in the population ``uk``, each group inside it repeats a pooled group.
+    """
+    return len({scope.within for scope in scopes} - {ALL}) > 1
+
+
+def keywords(scope: Scope, within: str | None) -> dict[str, str]:
+    """The ``group`` that names a scope in the methods of `Fit`."""
+    named = {str(within): scope.within, scope.axis: scope.group}
+    return {axis: name for axis, name in named.items() if name != ALL}
 
 
 def model_groups(table: pd.DataFrame, within: str | None) -> pd.DataFrame:
-    """The rows of the whole and of the model's own groups, each with a ``name``."""
+    """The rows of the whole and of each group once, each with a ``name``."""
     scopes = scopes_of(table)
-    own = [within is None or scope.axis == ALL or scope.within != ALL for scope in scopes]
+    if within is None:
+        own = [scope.within == ALL for scope in scopes]
+    else:
+        own = [scope.axis == ALL or scope.within != ALL for scope in scopes]
     return table.assign(name=list(map(scope_name, scopes))).loc[own]

@@ -3,7 +3,7 @@
 from importlib.metadata import version
 
 from humaine.api import Fit
-from humaine.api.describe import counted, priors
+from humaine.api.describe import counted
 from humaine.errors import in_words
 from humaine.evidence.clusters import ANONYMOUS, plural
 from humaine.report.outcomes import outcomes, split_rankings
@@ -23,58 +23,45 @@ def population_phrase(fit: Fit) -> str:
 
 
 def methods(fit: Fit) -> list[str]:
-    """Paragraphs to adapt for a paper."""
-    parts = (
-        [
-            _data(fit),
-            *split_rankings(fit),
-            *_model(fit),
-            _priors(fit),
-            _dependence(fit),
-            _engine(fit),
-        ],
-        [_estimands(fit), *_tests(fit)],
-    )
-    return [" ".join(sentences) for sentences in parts]
-
-
-def total_votes(fit: Fit) -> int:
-    """The votes on all dimensions."""
-    return sum(int(p.model.counts.ballots.count.sum()) for p in fit.posteriors.values())
-
-
-def total_items(fit: Fit) -> int:
-    """The items on any dimension."""
-    return len({item for p in fit.posteriors.values() for item in p.model.counts.items})
+    """Paragraphs to adapt for a paper: on the model, and on what is reported."""
+    model = [_data(fit), *split_rankings(fit), *_model(fit), _priors(fit)]
+    inference = [_dependence(fit), _engine(fit)]
+    return [" ".join([*model, *inference]), " ".join([_estimands(fit), *_tests(fit)])]
 
 
 def _data(fit: Fit) -> str:
-    votes = outcomes(fit)
-    kind = "simulated " * fit.provenance.simulated
-    kind += "ranking" if votes.ranked else "graded " * votes.graded + "pairwise vote"
-    each = f", one for each of {len(fit.dimensions)} dimensions," * (len(fit.dimensions) > 1)
-    families = {p.model.family.name: p.model.family for p in fit.posteriors.values()}.values()
+    facts = [fit.facts(name) for name in fit.dimensions]
+    votes = sum(each.votes for each in facts)
+    items = len({item for each in facts for item in each.items})
+    kind = "simulated " * fit.provenance.simulated + outcomes(fit).noun
+    each = f", one for each of {len(facts)} dimensions," if len(facts) > 1 else ""
+    families = (fit.model(name).family for name in fit.dimensions)
+    formulas = {family.name: family.formula for family in families}
     return (
-        f"We fitted a Bayesian {in_words([family.name for family in families])} model{each} to "
-        f"{counted(total_votes(fit), kind)} on {counted(total_items(fit), 'item')}, with humaine "
-        f"{version('humaine')}. {' '.join(family.formula for family in families)}"
+        f"We fitted a Bayesian {in_words(list(formulas))} model{each} to {counted(votes, kind)} "
+        f"on {counted(items, 'item')}, with humaine {version('humaine')}. "
+        f"{' '.join(formulas.values())}"
     )
 
 
 def _model(fit: Fit) -> list[str]:
+    """Each term's own sentence, and what else entered the likelihood."""
     sentences = []
-    for posterior in fit.posteriors.values():
-        sentences += [term.sentence for term in posterior.model.all_terms if term.sentence]
-        if (posterior.model.counts.ballots.weight != 1).any():
-            sentences.append("Votes carry sampling weights, rescaled to a mean of 1.")
-        if (added := posterior.extension) is not None:
-            named = f", with the variables {in_words(added, 99)}" if added else ""
+    for name in fit.dimensions:
+        facts = fit.facts(name)
+        sentences += [term.sentence for term in fit.model(name).all_terms if term.sentence]
+        if facts.weighted:
+            sentences.append("The data carry sampling weights, which we rescaled to a mean of 1.")
+        if facts.extension is not None:
+            named = (
+                f", with the variables {in_words(facts.extension, 99)}" if facts.extension else ""
+            )
             sentences.append(f"We extended this model in PyMC{named}; scores leave that out.")
     return list(dict.fromkeys(sentences))
 
 
 def _priors(fit: Fit) -> str:
-    return f"The priors are: {'; '.join(priors(fit.posteriors))}. Skills sum to zero over items."
+    return f"The priors are: {'; '.join(fit.priors())}. Skills sum to zero over items."
 
 
 def _dependence(fit: Fit) -> str:
@@ -105,8 +92,8 @@ def _engine(fit: Fit) -> str:
     engines = in_words([_ENGINES.get(e, e) for e in dict.fromkeys(d.engine for d in found)])
     fewest = min(diagnostics.figures["ess"] for diagnostics in found)
     return (
-        f"Posterior draws come from {engines}, with seed {fit.spec.seed} and an effective size of "
-        f"{'at least ' * (len(found) > 1)}{fewest:,.0f}."
+        f"Posterior draws come from {engines}, with seed {fit.spec.seed} and an effective sample "
+        f"size of {'at least ' * (len(found) > 1)}{fewest:,.0f}."
     )
 
 
@@ -114,10 +101,11 @@ def _estimands(fit: Fit) -> str:
     scale = f"{ELO} " * on_elo(fit)
     how = "averaged over" if fit.population is None else "post-stratified to"
     return (
-        "An item's score is its expected points in a round robin against all the others "
-        f"({outcomes(fit).points}), {how} {population_phrase(fit)}. {scale}We report posterior "
-        "means and central 95% intervals. Two items can be told apart when the 95% interval of "
-        "their difference excludes zero, with no adjustment for the number of pairs."
+        "An item's score is the number of points that it would expect from meeting every other "
+        f"item once ({outcomes(fit).points}). Scores are {how} {population_phrase(fit)}. {scale}"
+        "We report posterior means and central 95% intervals. We say that two items can be told "
+        "apart when the 95% interval of their difference in score excludes zero, with no "
+        "adjustment for the number of pairs."
     )
 
 

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from humaine.api import Fit
 from humaine.api.describe import counted
-from humaine.report.memo import once_per_fit
 
 _RANKING = "ranking_id"
 
@@ -44,10 +43,9 @@ class Outcomes:
         return f"The chance, in percent, that {event}.{lack}"
 
 
-@once_per_fit
 def outcomes(fit: Fit, *dimensions: str) -> Outcomes:
     """Of these dimensions, or of all."""
-    every = [fit.posteriors[name].model.counts for name in dimensions or fit.dimensions]
+    every = [fit.model(name).counts for name in dimensions or fit.dimensions]
     paired = [counts for counts in every if counts.placed is None]
     return Outcomes(
         ranked=not paired,
@@ -57,9 +55,14 @@ def outcomes(fit: Fit, *dimensions: str) -> Outcomes:
     )
 
 
+def counted_as(fit: Fit, dimension: str) -> str:
+    """What the size of a group counts: raters, or votes if there are no rater ids."""
+    return "rater" if fit.facts(dimension).raters else outcomes(fit, dimension).noun
+
+
 def split_rankings(fit: Fit, *dimensions: str) -> list[str]:
     """A sentence, if rankings were fitted as pairs, as those with ties are."""
-    every = [fit.posteriors[name].model.counts.ballots for name in dimensions or fit.dimensions]
+    every = [fit.model(name).counts.ballots for name in dimensions or fit.dimensions]
     split = sum(each.by(_RANKING).n_named for each in every if _RANKING in each.others)
     text = f"Each pair of items in a ranking counts as a vote, for {counted(split, 'ranking')}."
     return [text] if split else []

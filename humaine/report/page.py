@@ -1,6 +1,6 @@
 """The report: one HTML file that needs nothing else."""
 
-from functools import cache, partial
+from functools import cache
 from importlib.resources import files
 
 import pandas as pd
@@ -21,7 +21,7 @@ from humaine.report.predictions import MARK, NOTE, predicted
 from humaine.report.sections import SECTIONS, finding
 from humaine.report.text import chance, one_line
 from humaine.report.units import ELO, on_elo
-from humaine.report.withholding import discreet
+from humaine.report.withholding import discretion, shown_dimensions, withheld_whole
 
 _SCRIPTS = (
     "elements.js",
@@ -41,22 +41,24 @@ def render_report(fit: Fit, population: PopulationLike = None) -> str:
     It holds no rater id, and nothing of groups under the spec's ``min_group_size``.
     """
     fit = fit.for_population(population)
-    return (
-        _environment()
-        .get_template("report.html")
-        .render(
-            spec=fit.spec,
-            votes=outcomes(fit),
-            elo=ELO * on_elo(fit),
-            unvoted=any(predicted(fit, name) for name in fit.dimensions),
-            source=fit.provenance,
-            dimensions=fit.dimensions,
-            for_whom=population_phrase(fit),
-            discreet=partial(discreet, fit=fit),
-            finding=finding(fit),
-            sections=[(each, each.content(fit)) for each in SECTIONS if each.applies(fit)],
-            data={"dimensions": [dimension_data(fit, name) for name in fit.dimensions]},
-        )
+    dimensions = shown_dimensions(fit)
+    if not dimensions:
+        page = _environment().get_template("withheld.html")
+        return page.render(source=fit.provenance, reason=withheld_whole(fit))
+    sections = [(each, each.content(fit)) for each in SECTIONS if each.applies(fit)]
+    page = _environment().get_template("report.html")
+    return page.render(
+        spec=fit.spec,
+        votes=outcomes(fit),
+        elo=ELO * on_elo(fit),
+        unvoted=any(predicted(fit, name) for name in dimensions),
+        source=fit.provenance,
+        dimensions=dimensions,
+        for_whom=population_phrase(fit),
+        discreet=discretion(fit),
+        finding=finding(fit),
+        sections=sections,
+        data={"dimensions": [dimension_data(fit, name) for name in dimensions]},
     )
 
 

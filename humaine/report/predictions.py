@@ -1,29 +1,32 @@
 """The mark on items that have no votes, wherever they are named."""
 
 from collections.abc import Iterable
-from itertools import compress
+
+import pandas as pd
 
 from humaine.api import Fit
-from humaine.report.memo import once_per_fit, view
-from humaine.report.text import labels
 
 MARK = "†"
 NOTE = f"{MARK} A prediction: people cast no vote on this item."
 
 
-@once_per_fit
 def predicted(fit: Fit, dimension: str) -> frozenset[str]:
     """The items that only judges or covariates place."""
-    standings = view(fit).standings[dimension]
-    unvoted = standings.predicted
-    return frozenset(() if unvoted is None else compress(standings.items, unvoted))
+    board = fit.leaderboard(dimension=dimension)
+    return frozenset(board["item"][board["predicted"]] if "predicted" in board else ())
 
 
-def marked(fit: Fit, dimension: str, items: Iterable[str], most: int | None = None) -> list[str]:
-    """The items' names, cut to `most` letters if that is given."""
-    items, unvoted = list(items), predicted(fit, dimension)
-    names = items if most is None else labels(items, most)
-    return [name + MARK * (item in unvoted) for item, name in zip(items, names, strict=True)]
+def marked(fit: Fit, dimension: str, items: Iterable[str]) -> list[str]:
+    """The items' names, each with the mark if it is a prediction."""
+    unvoted = predicted(fit, dimension)
+    return [item + MARK * (item in unvoted) for item in items]
+
+
+def with_marks(table: pd.DataFrame) -> pd.DataFrame:
+    """The table, with the mark on each ``item`` that is ``predicted``."""
+    if "predicted" not in table:
+        return table
+    return table.assign(item=table["item"].mask(table["predicted"], table["item"] + MARK))
 
 
 def marks_note(fit: Fit, dimension: str, items: Iterable[str]) -> str:

@@ -12,7 +12,6 @@ import pandas as pd
 
 from humaine.api import Fit
 from humaine.api.view import EVERY, PopulationLike
-from humaine.evidence import cautions
 from humaine.progress import step
 from humaine.report import withholding
 from humaine.tables import write_csv
@@ -95,6 +94,7 @@ def _tables(fit: Fit) -> dict[str, pd.DataFrame]:
     }
     if fit.spec.period:
         tables["history"] = fit.history()
+        tables["absent"] = fit.absent()
     if len(judges := fit.judges()):
         tables |= {"judges": judges, "judge_bias": fit.judge_bias()}
     if fit.spec.heterogeneity:
@@ -109,7 +109,7 @@ def _tables(fit: Fit) -> dict[str, pd.DataFrame]:
 def _record(fit: Fit) -> dict[str, Any]:
     source, view = fit.provenance, fit.view()
     failed = [f"{c.dimension}: {c.sentence}" for c in fit.checks() if c.verdict == "fail"]
-    warned = (*source.warnings, *view.warnings, *cautions(fit.posteriors), *failed)
+    warned = (*source.warnings, *view.warnings, *fit.cautions(), *failed)
     return {
         "format_version": FORMAT,
         "simulated": source.simulated,

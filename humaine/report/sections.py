@@ -12,25 +12,17 @@ from typing import Any
 import pandas as pd
 
 from humaine.api import Fit
-from humaine.api.describe import describe_dimension
-from humaine.evidence import cautions
 from humaine.evidence.clusters import too_few_clusters
 from humaine.population.reading import SHIPPED
-from humaine.ranking import Scope
 from humaine.report import explanations as why
-from humaine.report.boards import boards
-from humaine.report.differences import MOST_EXACT
 from humaine.report.draws import level_items
-from humaine.report.finding import failed_checks, group_findings, lead
-from humaine.report.groups import MOST_DRAWN, model_families, model_groups
-from humaine.report.histories import period_shown
-from humaine.report.memo import rows
+from humaine.report.finding import failed_checks, group_findings, lead, members, withheld_findings
+from humaine.report.groups import MOST_DRAWN, model_groups
 from humaine.report.methods import methods
-from humaine.report.outcomes import outcomes
+from humaine.report.outcomes import counted_as, outcomes
 from humaine.report.predictions import marked
-from humaine.report.sizes import votes_fitted
 from humaine.report.units import unit
-from humaine.report.withholding import counted_groups, withholding
+from humaine.report.withholding import counted_groups, shown_dimensions, withheld_whole, withholding
 from humaine.votes.ignored import UNUSED
 
 Content = dict[str, Any]
@@ -61,24 +53,25 @@ def finding(fit: Fit) -> Content:
     """The page's opening."""
 
     def part(name: str) -> Content:
-        raters, fewest = withholding(fit, name).raters[Scope()], fit.spec.min_group_size
         return {
             "lead": lead(fit, name),
-            "votes": votes_fitted(fit, name),
+            "votes": fit.facts(name).votes,
             "noun": outcomes(fit, name).noun,
-            "period": period_shown(fit, name),
-            "size": len(boards(fit, name).items),
+            "period": fit.facts(name).period,
+            "size": len(fit.leaderboard(dimension=name)),
             "topics": _topics(fit, name),
-            "borrowed": raters < fewest and Scope() in withholding(fit, name).uncounted,
+            "raters": fit.facts(name).raters,
+            "members": members(fit, name),
         }
 
     failed = tuple(check.sentence for check in fit.checks() if check.verdict == "fail")
-    few = (text for found in fit.posteriors.values() for text in too_few_clusters(found.model))
+    few = (text for name in fit.dimensions for text in too_few_clusters(fit.model(name)))
     said = (*failed, *few)
-    engine = [text for text in cautions(fit.posteriors) if not text.endswith(said)]
+    engine = [text for text in fit.cautions() if not text.endswith(said)]
     read = [text for text in fit.provenance.warnings if not text.startswith(UNUSED)]
     return _by_dimension(fit, part) | {
-        "groups": group_findings(fit),
+        "groups": [*group_findings(fit), *withheld_findings(fit, shown_dimensions(fit)[0])],
+        "withheld": withheld_whole(fit),
         "failed": failed_checks(fit),
         "warnings": [*read, *fit.view().warnings, *engine],
     }
@@ -93,26 +86,33 @@ def _topics(fit: Fit, name: str) -> dict[str, list[str]]:
 
 def _leaderboard(fit: Fit) -> Content:
     def part(name: str) -> Content:
-        board = boards(fit, name).frame(Scope())
+        board = fit.leaderboard(dimension=name)
+        names = dict(zip(board["item"], marked(fit, name, board["item"]), strict=True))
         level = {
-            marked(fit, name, [item])[0]: marked(fit, name, others)
+            names[item]: [names[other] for other in others]
             for item, others in level_items(fit, name).items()
         }
-        shown = {"board": _leading(fit, name, board), "unit": unit(fit, name)}
-        return shown | {"size": len(board), "level": level}
+        return {
+            "board": _leading(fit, name, board),
+            "unit": unit(fit, name),
+            "size": len(board),
+            "level": level,
+            "absent": _records(fit.absent(dimension=name)),
+            "absence": " ".join(why.absence_findings(fit, name)),
+        }
 
     return _by_dimension(fit, part)
 
 
 def _groups(fit: Fit) -> Content:
     def part(name: str) -> Content:
-        rules, spec = withholding(fit, name), fit.spec
-        own = model_families(list(rules.raters), spec.within)
+        rules = withholding(fit, name)
+        spec = fit.spec
         return {
-            "axes": _records(rows(fit, "heterogeneity", name)) if spec.heterogeneity else [],
-            "held_out": _records(rows(fit, "held_out", name)) if spec.held_out else [],
+            "axes": _records(fit.heterogeneity(dimension=name)) if spec.heterogeneity else [],
+            "held_out": _records(fit.held_out(dimension=name)) if spec.held_out else [],
             "interactions": _records(why.parameters(fit, name, "interaction_tau")),
-            "withheld": sum(scope in rules.small for family in own for scope in family.members),
+            "withheld": sum(rules.withheld_groups().values()),
             "uncounted": bool(rules.uncounted - rules.small),
         }
 
@@ -121,8 +121,8 @@ def _groups(fit: Fit) -> Content:
 
 def _judges(fit: Fit) -> Content:
     def part(name: str) -> Content:
-        bias = rows(fit, "judge_bias", name)
-        judges = _records(rows(fit, "judges", name))
+        bias = fit.judge_bias(dimension=name)
+        judges = _records(fit.judges(dimension=name))
         for judge in judges:
             own = bias[bias["judge"] == judge["judge"]]
             clearest = own.assign(clear=own["named"] != "", size=own["bias"].abs())
@@ -147,7 +147,7 @@ def _time(fit: Fit) -> Content:
 
 def _precision(fit: Fit) -> Content:
     def part(name: str) -> Content:
-        (reliability,) = _records(rows(fit, "reliability", name))
+        (reliability,) = _records(fit.reliability(dimension=name))
         return {
             "sentences": why.precision_findings(fit, name),
             "clusters": _records(why.clusters(fit, name)),
@@ -160,17 +160,23 @@ def _precision(fit: Fit) -> Content:
 
 def _ties(fit: Fit) -> Content:
     def part(name: str) -> Content:
-        table = withholding(fit, name).applied(rows(fit, "tie_rates", name))
-        return {"ties": _records(model_groups(table, fit.spec.within))}
+        rules = withholding(fit, name)
+        table = rules.applied(fit.tie_rates(dimension=name))
+        return {"ties": _records(model_groups(table, rules.within))}
 
     return _by_dimension(fit, part)
 
 
 def _population(fit: Fit) -> Content:
     def part(name: str) -> Content:
-        moved = withholding(fit, name).applied(rows(fit, "adjustment", name))
+        moved = withholding(fit, name).applied(fit.adjustment(dimension=name))
         shares = _records(counted_groups(fit, name))
-        return {"shares": shares, "adjustment": _leading(fit, name, moved), "size": len(moved)}
+        return {
+            "shares": shares,
+            "unit": counted_as(fit, name),
+            "adjustment": _leading(fit, name, moved),
+            "size": len(moved),
+        }
 
     population, notes = fit.population, fit.view().notes
     if population is None:
@@ -193,7 +199,8 @@ def _checks(fit: Fit) -> Content:
         votes = outcomes(fit, name)
         idle = _OF_TIES * (not votes.tied) + _OF_PAIRS * votes.ranked
         return {
-            "description": describe_dimension(fit.posteriors[name]),
+            "description": fit.facts(name).description,
+            "members": members(fit, name),
             "checks": [c for c in fit.checks() if c.dimension == name and c.name not in idle],
             "parameters": _records(why.parameters(fit, name)),
         }
@@ -207,7 +214,7 @@ def _ledger(fit: Fit) -> Content:
 
 SECTIONS = (
     Section("leaderboard", "Leaderboard", _leaderboard),
-    Section("difference", "Is one item better than another?", lambda fit: {"exact": MOST_EXACT}),
+    Section("difference", "Is one item better than another?", lambda fit: {}),
     Section("time", "Skills over time", _time, lambda fit: fit.spec.period),
     Section("groups", "Do groups rank differently?", _groups, lambda fit: fit.spec.cell_columns),
     Section("judges", "What are the judges worth?", _judges, why.has_judges),
@@ -223,7 +230,7 @@ SECTIONS = (
 
 def _by_dimension(fit: Fit, part: Callable[[str], Content]) -> Content:
     """What the template's ``each_dimension`` goes through."""
-    return {"parts": [{"name": name, **part(name)} for name in fit.dimensions]}
+    return {"parts": [{"name": name, **part(name)} for name in shown_dimensions(fit)]}
 
 
 def _leading(fit: Fit, dimension: str, table: pd.DataFrame) -> list[Content]:

@@ -6,6 +6,8 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 
+import numpy as np
+
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufffe\uffff]+")
 _LEFT_TO_RIGHT = "\u200e"
 
@@ -18,6 +20,11 @@ def one_line(text: object) -> str:
 def chance(share: float) -> str:
     """A probability in whole percent. Draws cannot show certainty."""
     return ">99%" if share > 0.99 else "<1%" if share < 0.01 else f"{share:.0%}"
+
+
+def percents(shares: np.ndarray) -> np.ndarray:
+    """Whole percentages, as `chance` words them: 0 stands for under 1%, and 100 for over 99%."""
+    return np.select([shares < 0.01, shares > 0.99], [0, 100], np.round(100 * shares)).astype(int)
 
 
 def label(text: object, most: int = 48) -> str:

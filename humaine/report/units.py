@@ -5,8 +5,8 @@ from typing import NamedTuple
 from humaine.api import Fit
 
 ELO = (
-    "Ratings are on LMArena's scale, where 400 points are odds of ten to one, and are those that "
-    "would give the same scores."
+    "Ratings are on LMArena's scale, on which a lead of 400 points means odds of ten to one. They "
+    "are the Bradley-Terry ratings that would give the same scores."
 )
 
 
@@ -28,5 +28,5 @@ def on_elo(fit: Fit) -> bool:
 
 def unit(fit: Fit, dimension: str) -> Unit:
     """A score is out of the number of items, so many items leave it fewer decimals."""
-    items = fit.posteriors[dimension].model.n_items
+    items = len(fit.leaderboard(dimension=dimension))
     return Unit("rating", 0) if on_elo(fit) else Unit("score", (items <= 200) + (items <= 2000))

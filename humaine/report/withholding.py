@@ -1,23 +1,25 @@
 """What is withheld of groups under ``min_group_size``, in the page, the figures and the tables."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
 
 from humaine.api import Fit
-from humaine.errors import InputError
+from humaine.errors import InputError, in_words
 from humaine.model import ALL
 from humaine.ranking import Scope
-from humaine.report.groups import families, model_groups, scopes_of
-from humaine.report.memo import once_per_fit, rows
-from humaine.report.sizes import raters_fitted
+from humaine.report.groups import Family, divides, families, model_groups, scopes_of
+from humaine.spec import Spec
+
+_Raters = dict[Scope, int]
 
 # The columns that count raters or votes, or are worked out from a group's own votes alone.
 _COUNTED = (
     "votes", "raters", "observed", "effective_raters", "sample_share", "population_share",
-    "unsampled_share", "empty_cell_share", "weighted_score", "weighted_se",
+    "unsampled_share", "empty_cell_share", "weighted_score", "weighted_se", "both_bad",
 )  # fmt: skip
 _SHARE_OF_RATERS = re.compile(r"(?<=those raters) \([^()]*%\)")
 _EMPTY_GROUPS = re.compile(r"(?<=['\"]): .*(?=\. They are estimated)")
@@ -32,21 +34,41 @@ class Withholding:
     raters
         Of every scope, counting those with weight in the population.
     small
-        Groups with too few raters: no name, row or mark. Those with none give nobody away, and
-        may be listed as empty.
+        Scopes with too few raters, which may include the whole: no name, row or mark. Those with
+        none give nobody away, and may be listed as empty.
     uncounted
         Scopes without counts or shares: the small ones, and enough others that no subtraction
         gives a small one's size.
+    within
+        The spec's `within` column, or None if the population has only one value of it.
     """
 
     raters: Mapping[Scope, int]
     small: frozenset[Scope]
     uncounted: frozenset[Scope]
+    within: str | None
 
     @property
     def shown(self) -> list[Scope]:
-        """The whole population, and the groups that have a leaderboard."""
-        return [scope for scope in self.raters if scope not in self.small]
+        """The scopes that have a leaderboard, each listed once."""
+        distinct = (scope for scope in self.raters if self.within or scope.within == ALL)
+        return [scope for scope in distinct if scope not in self.small]
+
+    @property
+    def families(self) -> list[Family]:
+        """The groups that are shown, by axis and parent."""
+        return families(self.shown, self.within)
+
+    @property
+    def model_families(self) -> list[Family]:
+        """The families of the model's own groups, without those pooled over `within`."""
+        return [family for family in self.families if not family.pooled]
+
+    def withheld_groups(self) -> dict[str, int]:
+        """The number of the model's own groups that are withheld, on each axis that has any."""
+        distinct = [scope for scope in self.raters if self.within or scope.within == ALL]
+        own = (family for family in families(distinct, self.within) if not family.pooled)
+        return Counter(f.axis for f in own for scope in f.members if scope in self.small)
 
     def applied(self, table: pd.DataFrame, keep_empty: bool = False) -> pd.DataFrame:
         """A table without the small groups' rows, and with blanks for the counts withheld."""
@@ -60,21 +82,56 @@ class Withholding:
         return table.loc[[scope not in hidden for scope in scopes]] if hidden else table
 
 
-@once_per_fit
-def withholding(fit: Fit, dimension: str) -> Withholding:
-    """What to withhold on one dimension, for the fit's own population."""
-    raters, fewest = _raters(rows(fit, "representation", dimension)), fit.spec.min_group_size
-    small = frozenset(scope for scope, n in raters.items() if n < fewest and scope != Scope())
+def withholdings(fit: Fit) -> dict[str, Withholding]:
+    """What to withhold on each dimension, for the fit's own population."""
+    fewest = fit.spec.min_group_size
+    population = _raters(fit)
+    sample = _sample_raters(fit, population)
     # The same people vote on every dimension, so a count withheld on one is withheld on all.
-    uncounted = frozenset[Scope]().union(*(_uncounted_on(fit, name) for name in fit.dimensions))
-    return Withholding(raters, small, uncounted.intersection(raters))
+    uncounted = frozenset[Scope]().union(
+        *(_uncounted_on(population[name], sample[name], fit.spec) for name in fit.dimensions)
+    )
+    rules = {}
+    for name, raters in population.items():
+        small = {scope for scope, count in raters.items() if count < fewest}
+        if fit.facts(name).raters is None and raters[Scope()] == sample[name][Scope()]:
+            small.discard(Scope())  # A few matches or anonymous votes are nobody's own ranking.
+        within = fit.spec.within if divides(raters) else None
+        rules[name] = Withholding(raters, frozenset(small), uncounted.intersection(raters), within)
+    return rules
+
+
+def withholding(fit: Fit, dimension: str) -> Withholding:
+    """What to withhold on one dimension."""
+    return withholdings(fit)[dimension]
+
+
+def shown_dimensions(fit: Fit) -> list[str]:
+    """The dimensions on which the whole population has enough raters to be shown."""
+    return [name for name, rules in withholdings(fit).items() if Scope() not in rules.small]
+
+
+def withheld_whole(fit: Fit) -> str:
+    """A sentence and its remedy, if the whole population is withheld on any dimension."""
+    shown = shown_dimensions(fit)
+    hidden = [name for name in fit.dimensions if name not in shown]
+    if not hidden:
+        return ""
+    where = f" on {in_words(hidden)}" if shown else ""
+    who = "took part" if fit.population is None else "belong to this population"
+    return (
+        f"The report and the figures withhold the leaderboard{where}. Under "
+        f"{fit.spec.min_group_size} raters {who}, so it could give away their own preferences. "
+        "If they do not mind, run humaine report with a lower --min-group-size, or lower "
+        "min_group_size in the spec."
+    )
 
 
 def withhold(table: pd.DataFrame, fit: Fit) -> pd.DataFrame:
     """One of a fit's tables, as fit to publish as the report is.
 
-    Groups of under ``min_group_size`` raters lose their rows. Counts that would give such a
-    group's size by subtraction are left blank.
+    Groups of under ``min_group_size`` raters lose their rows, and so does a whole population that
+    is as small. Counts that would give such a group's size by subtraction are left blank.
 
     Parameters
     ----------
@@ -90,10 +147,9 @@ def withhold(table: pd.DataFrame, fit: Fit) -> pd.DataFrame:
             "Crossed groups cannot be withheld: with each axis's own table, those left would give "
             "the small ones away. Publish one axis at a time."
         )
-    parts = [
-        _withheld(part, withholding(fit, str(name)))
-        for name, part in table.groupby("dimension", sort=False)
-    ]
+    rules = withholdings(fit)
+    dimensions = table.groupby("dimension", sort=False)
+    parts = [_withheld(part, rules[str(name)]) for name, part in dimensions]
     return pd.concat(parts, ignore_index=True) if parts else table
 
 
@@ -107,39 +163,46 @@ def _withheld(table: pd.DataFrame, rules: Withholding) -> pd.DataFrame:
     return table
 
 
-@once_per_fit
 def counted_groups(fit: Fit, dimension: str) -> pd.DataFrame:
-    """`Fit.representation` of the whole and the model's groups, where sizes may be shown."""
-    table = withholding(fit, dimension).applied(
-        rows(fit, "representation", dimension), keep_empty=True
-    )
-    return model_groups(table.dropna(subset="raters"), fit.spec.within)
+    """`Fit.representation` of the whole and the model's groups, where sizes may be shown.
+
+    Without rater ids, ``raters`` counts the votes.
+    """
+    rules = withholding(fit, dimension)
+    table = rules.applied(fit.representation(dimension=dimension), keep_empty=True)
+    table = table.dropna(subset="sample_share")
+    return model_groups(table.assign(raters=table["raters"].fillna(table["votes"])), rules.within)
 
 
-def _raters(table: pd.DataFrame) -> dict[Scope, int]:
-    return dict(zip(scopes_of(table), table["raters"].tolist(), strict=True))
+def _raters(fit: Fit, population: str | None = None) -> dict[str, _Raters]:
+    """On each dimension, the raters in every scope. A vote with no rater id counts as one."""
+    table = fit.representation(population=population)
+    raters: dict[str, _Raters] = {name: {} for name in fit.dimensions}
+    counts = table["raters"].fillna(table["votes"])
+    for name, scope, count in zip(table["dimension"], scopes_of(table), counts, strict=True):
+        raters[name][scope] = int(count)
+    return raters
 
 
-@once_per_fit
-def _sample_raters(fit: Fit, dimension: str) -> dict[Scope, int]:
-    raters = _raters(rows(fit, "representation", dimension))
-    everyone = raters_fitted(fit, dimension)
-    whole = (f for f in families(list(raters), fit.spec.within) if f.parent == Scope())
-    if all(sum(map(raters.__getitem__, family.members)) == everyone for family in whole):
-        return {scope: n for scope, n in raters.items() if n}  # Nobody is outside the population.
-    return _raters(fit.representation(population="sample", dimension=dimension))
+def _sample_raters(fit: Fit, population: Mapping[str, _Raters]) -> dict[str, _Raters]:
+    """`_raters` of the sample. Matching it takes time, so that is skipped if nobody is outside."""
+    for name, raters in population.items():
+        everyone = fit.facts(name).raters or fit.facts(name).votes
+        whole = (f for f in families(list(raters), fit.spec.within) if f.parent == Scope())
+        if any(sum(raters[scope] for scope in family.members) != everyone for family in whole):
+            return _raters(fit, "sample")
+    return {name: {s: n for s, n in raters.items() if n} for name, raters in population.items()}
 
 
-@once_per_fit
-def _uncounted_on(fit: Fit, dimension: str) -> frozenset[Scope]:
-    raters, fewest = _raters(rows(fit, "representation", dimension)), fit.spec.min_group_size
-    sample = _sample_raters(fit, dimension)
+def _uncounted_on(raters: _Raters, sample: _Raters, spec: Spec) -> frozenset[Scope]:
+    """The scopes that lose their counts, given the raters in the population and in the sample."""
+    fewest = spec.min_group_size
     # The number of raters fitted is always given, so the whole's would give those outside it.
     outside = sample[Scope()] - raters[Scope()]
     left_out = any(0 < n < fewest for scope, n in sample.items() if not raters.get(scope))
     if raters[Scope()] < fewest <= sample[Scope()] or (left_out and outside < fewest):
         return frozenset(raters)
-    return _uncounted(raters, fewest, fit.spec.within)
+    return _uncounted(raters, fewest, spec.within)
 
 
 def _uncounted(raters: Mapping[Scope, int], fewest: int, within: str | None) -> frozenset[Scope]:
@@ -164,33 +227,42 @@ def _uncounted(raters: Mapping[Scope, int], fewest: int, within: str | None) -> 
             return frozenset(s for s in raters if hidden & {name(s), (ALL, s.within)})
 
 
-@once_per_fit
-def _hidden_names(fit: Fit) -> list[str]:
+def discretion(fit: Fit) -> Callable[[str], str]:
+    """A function that takes small groups' names and sizes out of a note, a warning or a check."""
+    fewest = fit.spec.min_group_size
+    population = _raters(fit)
+    hidden = _hidden_names(_sample_raters(fit, population).values(), fit.spec)
+    small_parent = any(
+        scope.axis == ALL and 0 < count < fewest
+        for raters in population.values()
+        for scope, count in raters.items()
+    )
+
+    def discreet(text: str) -> str:
+        if not hidden:
+            return text
+        if small_parent:
+            text = _EMPTY_GROUPS.sub("", text)  # The groups left over would describe its raters.
+        plain = _unnamed(text, hidden)
+        return plain if plain == text else _SHARE_OF_RATERS.sub("", plain)
+
+    return discreet
+
+
+def _hidden_names(samples: Iterable[_Raters], spec: Spec) -> list[str]:
     """The ways in which sentences quote the groups that are too small, in the population or not."""
-    hidden, shown = set[str](), set[str]()
-    for dimension in fit.dimensions:
-        for (within, axis, group), n in _sample_raters(fit, dimension).items():
-            if axis == ALL:
-                axis, within, group = str(fit.spec.within), ALL, within
-            inner = () if within == ALL else (within,)
-            names = {group, ": ".join((axis, *inner, group))}
-            (hidden if n < fit.spec.min_group_size else shown).update(names)
+    hidden: set[str] = set()
+    shown: set[str] = set()
+    for raters in samples:
+        for scope, count in raters.items():
+            if scope.axis == ALL:
+                parts = [str(spec.within), scope.within]
+            elif scope.within == ALL:
+                parts = [scope.axis, scope.group]
+            else:
+                parts = [scope.axis, scope.within, scope.group]
+            (hidden if count < spec.min_group_size else shown).update([parts[-1], ": ".join(parts)])
     return sorted(hidden - shown - {ALL})
-
-
-def discreet(text: str, fit: Fit) -> str:
-    """A note, a warning or a check's sentence, without the names or sizes of small groups."""
-    if not (hidden := _hidden_names(fit)):
-        return text
-    if any(_has_small_parent(withholding(fit, name), fit) for name in fit.dimensions):
-        text = _EMPTY_GROUPS.sub("", text)  # The groups left over would describe its raters.
-    plain = _unnamed(text, hidden)
-    return plain if plain == text else _SHARE_OF_RATERS.sub("", plain)
-
-
-def _has_small_parent(rules: Withholding, fit: Fit) -> bool:
-    sizes = (n for scope, n in rules.raters.items() if scope.axis == ALL)
-    return any(0 < n < fit.spec.min_group_size for n in sizes)
 
 
 def _unnamed(text: str, hidden: Sequence[str]) -> str:

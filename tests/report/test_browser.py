@@ -9,11 +9,13 @@ import pytest
 
 import humaine
 from humaine.report import render_report
+from humaine.report.text import chance
 from tests.browser import DESKTOP, PHONE, browser, open_page, scrolls_sideways  # noqa: F401
 from tests.report.names import ALIKE, AWKWARD, UNVOTED
 from tests.studies import study
 
 pytestmark = pytest.mark.service
+A4 = {"width": 690, "height": 1000}  # Inside its margins.
 
 
 @pytest.fixture
@@ -57,7 +59,7 @@ def test_on_a_phone_and_in_print(report, fit):
     page = report(fit, viewport=PHONE)
     assert not scrolls_sideways(page)
     assert page.locator("#board").evaluate("board => board.scrollWidth <= board.clientWidth")
-    page.set_viewport_size({"width": 690, "height": 1000})  # A4, inside its margins.
+    page.set_viewport_size(A4)
     page.emulate_media(media="print")
     assert not scrolls_sideways(page)
     assert not page.locator("#switches").is_visible()
@@ -173,34 +175,79 @@ def test_no_heading_is_stranded_at_the_foot_of_a_printed_page(report, crowded, h
 
 
 def picked(page, a, b):
-    """For each group: the share of points that `a` wins, and the chance that it is the better."""
+    """For each group: the share of points that `a` wins, its interval, and P(better)."""
     page.select_option("#a", label=a)
     page.select_option("#b", label=b)
     rows = page.locator("#pair tbody tr").evaluate_all(
-        "rows => rows.map(({cells}) => [0, 2, 6].map(at => cells[at].textContent))"
+        "rows => rows.map(({cells}) => [0, 2, 3, 6].map(at => cells[at].textContent))"
     )
-    return {name: [float(x.strip("<>%")) / 100 for x in shares] for name, *shares in rows}
+    return {name: shares for name, *shares in rows}
 
 
 def test_picking_two_items_gives_the_fits_own_difference(report, crowded):
     page, names = report(crowded), crowded.leaderboard()["item"]
-    for a, b in names.to_numpy()[[[0, 1], [9, 4], [20, 26], [0, 39]]]:
-        table, shown = crowded.difference(a, b, by="*"), picked(page, a, b)
-        assert list(shown) == ["Everyone", *("age " + table["group"][1:])]
-        wins, better = np.array(list(shown.values())).T
-        assert wins == pytest.approx(table["win"].to_numpy(), abs=0.015)
-        # Groups' chances are from a normal, and the table's from 500 draws.
-        assert better == pytest.approx(table["p_better"].to_numpy(), abs=0.07)
-        sure = abs(table["p_better"][0] - 0.5) >= 0.475
+    page.select_option("#group", label="age over_35")
+    for a, b in names.to_numpy()[[[0, 1], [9, 4], [20, 26], [39, 0]]]:
+        table = crowded.difference(a, b, by="*").set_index("group")
+        shown = picked(page, a, b)
+        assert list(shown) == ["Everyone", *("age " + table.index[1:])]
+        assert list(shown.values()) == [
+            [chance(r.win), f"{chance(r.win_low)} to {chance(r.win_high)}", chance(r.p_better)]
+            for r in table.itertuples()
+        ]
+        sure = abs(table["p_better"]["over_35"] - 0.5) >= 0.475
         assert ("cannot be told apart" in page.locator("#pair-finding").text_content()) != sure
     page.reload()
-    assert f"{a} is better than {b}" in page.locator("#pair-finding").text_content()
+    assert f"{a} is worse than {b}" in page.locator("#pair-finding").text_content()
+
+
+def test_a_link_opened_in_the_same_tab_restores_its_choices(report, fit):
+    page = report(fit)
+    plain, ties = page.url, page.locator("#ties tbody th:visible").all_text_contents()
+    page.select_option("#group", label="age young")
+    page.select_option("#dimension", label=fit.dimensions[1])
+    page.locator("#board").get_by_role("button", name="Votes").click()
+    page.locator("#ties").get_by_role("button", name="Observed").click()
+    link, order = page.url, items(page)
+    page.goto(f"{plain}#group=Everyone")
+    page.wait_for_function("byId('dimension').value === '0'")
+    assert items(page) == fit.leaderboard(dimension="overall")["item"].tolist()
+    assert page.locator("#ties tbody th:visible").all_text_contents() == ties
+    page.goto(link)
+    page.wait_for_function("byId('dimension').value === '1'")
+    assert page.locator("#group option:checked").text_content() == "age young"
+    assert items(page) == order
+
+
+# Whether anything inside an element reaches past its sides.
+SPILLS = """outer => {
+    const {left, right} = outer.getBoundingClientRect(), range = document.createRange();
+    range.selectNodeContents(outer);
+    const inner = [...outer.querySelectorAll("text"), range].map(x => x.getBoundingClientRect());
+    return inner.some(box => box.width && (box.left < left - 1 || box.right > right + 1));
+}"""
+
+
+@pytest.mark.parametrize(("viewport", "media"), [(PHONE, "screen"), (A4, "print")])
+def test_long_names_are_shown_whole(report, fit, viewport, media):
+    page, long = report(fit, viewport=viewport), AWKWARD[2]
+    page.select_option("#a", label=long)
+    page.emulate_media(media=media)
+    for name in ("#slopes svg", "#across svg", "#map", "#chances", "#board"):
+        shown = page.locator(name)
+        texts = shown.locator(".label, th").all_text_contents()
+        assert any(long in text.replace("\u200e", "") for text in texts), name
+        assert not shown.evaluate(SPILLS), name
+    if media == "screen":  # The menu grows to a second line.
+        heights = [page.locator(menu).bounding_box()["height"] for menu in ("#a", "#family")]
+        assert heights[0] > 1.4 * heights[1] and not scrolls_sideways(page)
 
 
 def test_ratings_and_predictions_on_a_phone(report, guided):
     page, best = report(guided, viewport=PHONE), guided.leaderboard().iloc[0]
     cells = page.locator("#board tbody tr").first.locator("td:visible").all_text_contents()
-    assert cells[1:3] == [f"{best['rating']:.0f}", f"{best['win_rate']:.0%}"]
+    interval = f"{best['rating_low']:.0f} to {best['rating_high']:.0f}"
+    assert cells[1:4] == [f"{best['rating']:.0f}", interval, chance(best["p_best"])]
     for name in ("board", "chances", "wins", "across", "slopes", "map", "a"):
         assert f"{UNVOTED}†" in page.locator(f"#{name}").text_content(), name
     for table in page.locator("#board, #judges .scroll:visible").all():
@@ -210,8 +257,27 @@ def test_ratings_and_predictions_on_a_phone(report, guided):
 def test_histories_show_who_rose_and_who_left(report, drifting):
     page = report(drifting, viewport=PHONE)
     assert page.locator("#board").evaluate("board => board.scrollWidth <= board.clientWidth")
-    assert page.locator("#board [data-left='2021']").all_text_contents() == ["size3"]
+    assert "size3" not in items(page)
+    page.click("#absent summary")
+    assert page.locator("#absent tbody td").all_text_contents()[:2] == ["2020", "2021"]
+    page.locator("#absent").get_by_role("link", name="size3").click()
+    assert page.locator("#history .period").all_text_contents() == ["2020", "2021"]
     first = page.locator("#histories .panels > div").first
     heights = np.array(re.findall(r" ([\d.]+)", first.locator(".skill").first.get_attribute("d")))
-    assert first.locator(".label").text_content().startswith("1. size0")
+    assert first.locator(".label").text_content() == "size0"
     assert len(heights) == 4 and (np.diff(heights.astype(float)) < 0).all()
+
+
+def test_a_name_in_the_leaderboard_leads_to_a_large_history_with_its_years(report, drifting):
+    page = report(drifting)
+    page.locator("#board").get_by_role("link", name="size5").click()
+    chart = page.locator("#history svg").bounding_box()
+    assert chart["width"] > 800 and chart["y"] > 0 and chart["y"] + chart["height"] < 800
+    page.reload()
+    assert page.locator("#history h3").text_content() == "size5"
+    assert page.locator("#history .period").all_text_contents() == ["2020", "2021", "2022", "2023"]
+    last = drifting.history().query("item == 'size5'")["skill"].iloc[-1]
+    assert (
+        f"last {round(last, 2):g} in 2023".replace("-", "−")
+        in page.locator("#history .note").text_content()
+    )

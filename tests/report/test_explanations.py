@@ -103,7 +103,7 @@ def test_ratings_take_the_place_of_scores(drifting, printed, cli, tmp_path):
 def test_histories_are_drawn_with_their_bands(drifting):
     ax = report.plot_history(drifting, items=["size0", "size3"], ax=Figure())
     assert_legible(ax)
-    assert "1  size0" in texts(ax) and any("size3  (to 2021)" in text for text in texts(ax))
+    assert "1  size0" in texts(ax) and "size3" in texts(ax)  # It has left, so has no rank.
     (bands,) = (found for found in ax.collections if isinstance(found, PolyCollection))
     table = drifting.history().set_index("item")
     for item, line, band in zip(
@@ -119,7 +119,8 @@ def test_histories_are_drawn_with_their_bands(drifting):
 def test_it_says_whether_anything_drifts(drifting, plain, printed):
     page = render_report(drifting)
     assert "as of 2023" in part(page, "finding") and "Skills drift" in part(page, "time")
-    assert re.search(r"size3 .* 2021", printed(drifting))
+    for text in (part(page, "finding"), printed(drifting)):
+        assert re.search("leaves out 1 item with no vote in 2023 or .*: size3", text)
     votes = study(items=4, raters=200)[["item_a", "item_b", "outcome"]]
     dated = votes.assign(date=[f"{2020 + n % 3}-01-01" for n in range(len(votes))])
     still = render_report(humaine.fit(dated, period="year", draws=500))

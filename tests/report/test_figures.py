@@ -244,7 +244,7 @@ def test_a_title_stays_text_on_the_given_axes(plain):
 
 
 def test_what_cannot_be_drawn_is_refused_with_the_cause(fit, plain):
-    closed = replace(fit, spec=fit.spec.updated(min_group_size=5000))
+    closed = replace(fit, spec=fit.spec.updated(min_group_size=500))
     for draw, cause in [
         (partial(report.plot_scores, fit, group={"region": SMALL_GROUP}), "min_group_size"),
         (partial(report.plot_scores, fit, items=["nobody"]), "no item 'nobody'"),

@@ -90,7 +90,7 @@ def test_no_rater_id_and_no_small_group_appears(fit, page):
 
 
 def test_every_group_can_be_withheld(fit):
-    page = render_report(under(fit, min_group_size=10_000))
+    page = render_report(under(fit, min_group_size=500))
     assert [scope["name"] for scope in data(page)["dimensions"][0]["scopes"]] == ["Everyone"]
     assert "young" not in page
 

@@ -1,4 +1,3 @@
-import re
 from itertools import product
 
 import numpy as np
@@ -14,7 +13,7 @@ from humaine import report
 from humaine.ranking import Scope
 from humaine.report.withholding import _uncounted
 from tests.report.names import SMALL_GROUP
-from tests.report.test_page import data, part
+from tests.report.test_page import data, part, under
 from tests.studies import study
 
 COUNTRIES, AGES = ("US", "UK", "NZ"), ("young", "middle", "old", "ancient")
@@ -75,18 +74,40 @@ def adults(country):
     return pd.DataFrame({"country": country, "age": ["young", "middle", "old"], "count": 1})
 
 
-def test_one_rater_does_not_appear_under_a_pooled_name(one_abroad):
-    page = report.render_report(one_abroad, adults("UK"))
-    (whole,) = data(page)["dimensions"][0]["scopes"]
-    assert (whole["name"], whole["raters"], whole["votes"]) == ("Everyone", None, None)
+def test_a_population_of_one_rater_has_no_leaderboard(one_abroad, tmp_path):
+    fit = one_abroad.for_population(adults("UK"))
+    report.write_run(fit, tmp_path, withhold=True)
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert "Under 10 raters belong to this population" in part(page, "finding")
-    assert not re.search("young|middle|1 rater", part(page, "population") + part(page, "ties"))
+    public = page + "".join(path.read_text() for path in tmp_path.glob("public/*"))
+    assert not any(item in public for item in fit.leaderboard()["item"])
+    assert not list(tmp_path.glob("figures/*"))
+    with pytest.raises(humaine.InputError, match="withhold the leaderboard"):
+        report.plot_scores(fit, ax=Figure())
+
+
+def test_a_dimension_with_few_raters_is_withheld_and_the_others_are_shown():
+    many, few = (study(items=3, raters=raters, each=9) for raters in (40, 4))
+    votes = pd.concat([few.assign(dimension="rare"), many.assign(dimension="common")])
+    fit = humaine.fit(votes, by="none", draws=500)
+    page = report.render_report(fit)
+    assert [dimension["name"] for dimension in data(page)["dimensions"]] == ["common"]
+    assert "withhold the leaderboard on rare. Under 10 raters took part" in part(page, "finding")
+    assert len(data(report.render_report(under(fit, min_group_size=4)))["dimensions"]) == 2
+
+
+def test_a_finding_says_that_its_only_other_group_is_withheld():
+    votes = study(items=3, raters=60).assign(region="north")
+    votes.loc[:11, "region"] = SMALL_GROUP
+    page = report.render_report(humaine.fit(votes, by="region", draws=500))
+    told = "By region, only north is shown. The one group that it is compared with is withheld"
+    assert told in part(page, "finding") and SMALL_GROUP not in page
 
 
 def test_one_rater_outside_the_population_cannot_be_counted(one_abroad):
     page = report.render_report(one_abroad, adults("US"))
     scopes = data(page)["dimensions"][0]["scopes"]
-    assert len(scopes) == 8 and {scope["raters"] for scope in scopes} == {None}
+    assert len(scopes) == 4 and {scope["raters"] for scope in scopes} == {None}
     assert "nobody in a withheld group: those raters inform" in part(page, "population")
 
 
@@ -95,5 +116,18 @@ def test_shares_are_among_the_raters_in_the_population():
     fit = humaine.fit(votes, "age", within="country", population=adults("US"), draws=500)
     ages = votes.query("country == 'US'").drop_duplicates("rater_id")["age"]
     ax = report.plot_representation(fit, ax=Figure())
-    assert sorted(ax.lines[-2].get_xdata()) == pytest.approx(sorted([1, *ages.value_counts(True)]))
+    assert sorted(ax.lines[-2].get_xdata()) == pytest.approx(sorted(ages.value_counts(True)))
     assert f"the {len(ages)} raters are worth" in part(report.render_report(fit), "population")
+
+
+def test_one_country_lists_each_group_once_and_says_whom_it_counts(nested):
+    cells = {"country": "UK", "age": ["young", "old"], "party": ["UK left", "UK right"]}
+    fit = nested.for_population(pd.DataFrame(cells).assign(count=1))
+    page = report.render_report(fit)
+    names = [scope["name"] for scope in data(page)["dimensions"][0]["scopes"]]
+    assert sorted(names) == ["Everyone", "age old", "age young", "party UK left", "party UK right"]
+    inside = fit.representation(by=None)["raters"][0]
+    told = f"Of the {fit.facts().raters} raters, {inside} belong to this population"
+    assert inside < fit.facts().raters
+    assert told in part(page, "finding") and told in part(page, "checks")
+    report.plot_rank_shift(fit, "age", within="UK", ax=Figure())

@@ -20,11 +20,11 @@ from humaine.report.figures.scores import plot_scores
 from humaine.report.figures.shifts import plot_shift_intervals
 from humaine.report.figures.slopes import plot_dimensions, plot_rank_shift
 from humaine.report.figures.subject import Subject
-from humaine.report.groups import Family, families, model_families
+from humaine.report.groups import Family
 from humaine.report.outcomes import outcomes
 from humaine.report.saving import file_names, save_figure
 from humaine.report.style import styled
-from humaine.report.withholding import counted_groups
+from humaine.report.withholding import counted_groups, shown_dimensions
 
 _Plots = Iterator[tuple[str, Callable[..., object]]]
 _MOST_APART = 4
@@ -32,9 +32,10 @@ _MOST_APART = 4
 
 def write_figures(fit: Fit, folder: Path, everything: bool = False) -> None:
     """Write the figures of the first dimension, or of each, and those that span dimensions."""
-    plots = dict(_across_dimensions(fit))
+    shown = shown_dimensions(fit)
+    plots = dict(_across_dimensions(fit)) if len(shown) == len(fit.dimensions) else {}
     folders = file_names(fit.dimensions)
-    for position, name in enumerate(fit.dimensions if everything else fit.dimensions[:1]):
+    for position, name in enumerate(shown if everything else shown[:1]):
         inside = f"{folders[name]}/" if position else ""
         for stem, plot in _of_one_dimension(Subject(fit, name), everything):
             plots[inside + stem] = partial(plot, dimension=name)
@@ -64,8 +65,7 @@ def _of_one_dimension(subject: Subject, everything: bool) -> _Plots:
     yield "win_probabilities", plot_win_probabilities
     if subject.fit.spec.period:
         yield "history", plot_history
-    own = model_families(subject.scopes, subject.fit.spec.within)
-    if own:
+    if subject.withholding.model_families:
         yield "shift_map", plot_shift_map
     if subject.fit.population and len(counted_groups(subject.fit, subject.dimension)) > 1:
         yield "representation", plot_representation
@@ -80,7 +80,8 @@ def _of_one_dimension(subject: Subject, everything: bool) -> _Plots:
 def _families(subject: Subject, everything: bool) -> list[Family]:
     """One family for each axis, pooled over `within`, unless its values share no group."""
     spec = subject.fit.spec
-    every, drawn = families(subject.scopes, spec.within), []
+    every = subject.withholding.families
+    drawn = []
     if everything:
         return every
     for axis in spec.cell_columns if spec.within_offset else spec.by:

@@ -15,7 +15,7 @@ from humaine.report.figures.rows import Scale, rows_sheet
 from humaine.report.figures.sheet import Look, Target
 from humaine.report.figures.subject import Labels, Subject
 from humaine.report.groups import model_groups, scopes_of
-from humaine.report.outcomes import outcomes
+from humaine.report.outcomes import counted_as, outcomes
 from humaine.report.style import BLUE, MARKERS, PALETTE
 from humaine.report.withholding import counted_groups, withhold
 
@@ -106,7 +106,7 @@ def plot_tie_rates(
     if not outcomes(subject.fit).can_tie:
         raise InputError("These votes cannot be ties, so there are no tie rates to draw.")
     rates = withhold(subject.fit.tie_rates(dimension=dimension), subject.fit)
-    table = model_groups(rates, fit.spec.within)
+    table = model_groups(rates, subject.withholding.within)
     if table.empty:
         raise InputError("There are no tie rates to draw: all are withheld.")
     parts = list(table.groupby("dimension", sort=False))
@@ -166,11 +166,12 @@ def plot_representation(
     table = counted_groups(subject.fit, subject.dimension)
     if len(table) < 2:
         raise InputError("There are no groups to draw: the fit has none, or all are withheld.")
+    unit = counted_as(subject.fit, subject.dimension)
     whole = table.iloc[0]
     table = table.iloc[1:]
     words = subject.words(
         "Sample against population",
-        f"Under the population's weights, the {whole['raters']:,} raters are worth "
+        f"Under the population's weights, the {whole['raters']:,} {unit}s are worth "
         f"{whole['effective_raters']:,.0f}. Groups with no raters hold "
         f"{whole['unsampled_share']:.1%} of the population.",
         subject.withheld_note(),
@@ -187,7 +188,7 @@ def plot_representation(
         words,
         names,
         Scale(0, 1.05 * max(sample.max(), target.max()), "Share of the whole", ".0%"),
-        columns={"Raters": [f"{raters:,}" for raters in table["raters"]]},
+        columns={f"{unit.capitalize()}s": [f"{raters:,}" for raters in table["raters"]]},
         headings=headings,
     )
     sheet.ax.hlines(y, sample, target, color=ink(FAINT), lw=2)

@@ -13,8 +13,8 @@ from humaine.api.view import PopulationLike
 from humaine.report.explanations import drift_findings
 from humaine.report.figures.pens import FAINT, GRID, MUTED, font_size, ink, shortened, widest
 from humaine.report.figures.sheet import GAP, LEADING, Key, Look, Margins, Sheet, Target
-from humaine.report.figures.subject import Items, Labels, Subject, chosen
-from humaine.report.histories import History, histories, left, periods
+from humaine.report.figures.subject import Items, Labels, Subject, chosen, share_note
+from humaine.report.histories import History, histories, traced
 from humaine.report.style import BLUE
 from humaine.report.text import in_a_row, label
 
@@ -23,11 +23,6 @@ _NARROWEST = 13  # A panel's width, in font sizes.
 _INNER = 0.88  # The share of its width that a panel fills, where it has a neighbour.
 _STEPS = (1, 2, 3, 5, 10, 20, 30, 50, 100, 200, 500)  # Periods between the names shown.
 _BAND = "#cfe0f0"
-_KEY: Key = [
-    ("skill", {"ls": "-", "color": BLUE}),
-    ("95% band", {"ls": "-", "lw": 7, "solid_capstyle": "butt", "color": _BAND}),
-    ("last vote", {"marker": "o", "ms": 3.5, "color": BLUE}),
-]
 
 
 @dataclass(frozen=True)
@@ -66,7 +61,7 @@ def plot_history(
     notes: bool = True,
     ax: Target = None,
 ) -> Axes:
-    """Draw `Fit.history`: each item's skill with its 95% band, on scales that all share.
+    """Draw `Fit.history`: each item's skill or rating with its 95% band, on scales that all share.
 
     The `items` named are drawn in the order given. The keywords are those of `plot_scores`.
     """
@@ -77,9 +72,10 @@ def plot_history(
     words = subject.words(
         "Skills over time",
         *drift_findings(subject.fit, subject.dimension),
-        "Zero is the mean of all items.",
-        subject.items_note(shown),
-        key=_KEY,
+        "Zero is the mean of all items." * (traced(fit) == "skill"),
+        share_note(shown, every),
+        subject.marks_note(shown),
+        key=_key(traced(fit)),
         every_period=True,
     )
     low = min(history.low.min() for history in drawn)
@@ -97,11 +93,19 @@ def plot_history(
     sheet.size = min(sheet.size, sheet.pitch / (5 * LEADING))
     sheet.ax.set_xlim(0, across)
 
-    names = periods(fit, subject.dimension)
+    names = fit.facts(subject.dimension).periods
     grid = _Grid(across, LEADING * sheet.size / sheet.pitch, len(names), low, high)
     _draw_panels(sheet, grid, drawn, list(levels))
     _label_panels(sheet, grid, _heads(subject, shown, sheet, grid), names, levels)
     return sheet.ax
+
+
+def _key(name: str) -> Key:
+    return [
+        (name, {"ls": "-", "color": BLUE}),
+        ("95% band", {"ls": "-", "lw": 7, "solid_capstyle": "butt", "color": _BAND}),
+        ("latest", {"marker": "o", "ms": 3.5, "color": BLUE}),
+    ]
 
 
 def _draw_panels(
@@ -115,7 +119,7 @@ def _draw_panels(
         lower = grid.place(panel, history.positions, history.low)
         upper = grid.place(panel, history.positions, history.high)
         bands.append(np.vstack([lower, upper[::-1]]))
-        lines.append(grid.place(panel, history.positions, history.skill))
+        lines.append(grid.place(panel, history.positions, history.mean))
     shades = [ink(GRID if level else FAINT) for level in levels]
     for artist in (
         # The edge gives a history of one period a band that can be seen.
@@ -155,10 +159,8 @@ def _label_panels(
 
 
 def _heads(subject: Subject, items: list[str], sheet: Sheet, grid: _Grid) -> list[str]:
-    """Each item's rank and name, and its last period if it has left."""
-    gone = left(subject.fit, subject.dimension)
+    """Each item's name, after its rank if it is in the leaderboard."""
     ranks = subject.boards.items.get_indexer(items) + 1
-    ends = [[f"(to {label(gone[item], 10)})"] if item in gone else [] for item in items]
-    taken = widest((in_a_row(ranks.max(), "", *end) for end in ends), sheet.size)
-    names = shortened(subject.names(items), sheet.inner_width / grid.across - taken, sheet.size)
-    return [in_a_row(rank, name, *end) for rank, name, end in zip(ranks, names, ends, strict=True)]
+    room = sheet.inner_width / grid.across - widest([in_a_row(ranks.max(), "")], sheet.size)
+    names = shortened(subject.names(items), room, sheet.size)
+    return [in_a_row(rank, name) if rank else name for rank, name in zip(ranks, names, strict=True)]

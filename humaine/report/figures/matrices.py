@@ -13,11 +13,11 @@ from humaine.api.view import PopulationLike, pick
 from humaine.errors import HumaineWarning, InputError
 from humaine.ranking import Scope
 from humaine.report.boards import SUPPORTED, shifts
-from humaine.report.draws import rank_draws, win_chances
+from humaine.report.draws import rank_chances, scope_ranks
 from humaine.report.figures.pens import MUTED, font_size, ink, shortened, widest
 from humaine.report.figures.sheet import GAP, LEADING, Key, Look, Margins, Sheet, Target, Words
 from humaine.report.figures.subject import Items, Labels, Subject
-from humaine.report.groups import MOST_DRAWN, Family, model_families, short_name
+from humaine.report.groups import MOST_DRAWN, Family, keywords, short_name
 from humaine.report.outcomes import outcomes
 from humaine.report.style import INK
 from humaine.report.text import chance
@@ -48,13 +48,12 @@ def plot_rank_probabilities(
     subject = Subject.of(fit, population, dimension, title, labels, notes)
     scope = subject.scope(group)
     board = subject.rows(items, top, scope)
-    drawn = rank_draws(subject.fit, subject.dimension, scope, board["item"])
+    drawn = scope_ranks(subject.fit, subject.dimension, board["item"])[scope]
     # The leading items get a column each. Picked ones get every rank that they are likely to hold.
     ranks = np.arange(1, len(board) + 1)
     if items is not None:
         ranks = np.arange(board["rank_low"].min(), board["rank_high"].max() + 1)
-    counts = np.array([np.bincount(own, minlength=ranks[-1] + 1)[ranks] for own in drawn])
-    chances = counts / drawn.shape[1]
+    chances = rank_chances(drawn, ranks)
     # Among thousands of items no rank is likely, and a scale up to 100% would show nothing.
     deepest = next(end for end in (0.01, 0.04, 0.2, 1) if end >= chances.max())
     steps = (0.01, 0.1, 0.25, 0.5, 1)
@@ -89,9 +88,11 @@ def plot_win_probabilities(
     board = subject.rows(items, top, scope)
     if len(board) < 2:
         raise InputError("Name at least two items, to see who beats whom.")
-    places = board["rank"].to_numpy() - 1
-    chances = win_chances(subject.fit, subject.dimension, scope, int(places.max()) + 1)
-    chances = chances[np.ix_(places, places)]
+    shown = board["item"].tolist()
+    table = subject.fit.win_probabilities(
+        group=keywords(scope, fit.spec.within), dimension=subject.dimension, items=shown
+    )
+    chances = table.loc[shown, shown].to_numpy()
     lowest = np.floor(20 * np.nanmin(chances)) / 20
     highest = np.floor(20 * np.nanmax(chances) + 1) / 20
     steps = np.linspace(lowest, min(highest, 1), 5)
@@ -126,7 +127,7 @@ def plot_shift_map(
     `by` names one axis; by default, all are drawn. The keywords are those of `plot_scores`.
     """
     subject = Subject.of(fit, population, dimension, title, labels, notes)
-    found = model_families(subject.scopes, fit.spec.within)
+    found = subject.withholding.model_families
     if by is not None:
         found = [f for f in found if f.axis == pick(by, fit.spec.cell_columns, "axis")]
     if not found:

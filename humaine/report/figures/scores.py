@@ -7,14 +7,12 @@ from matplotlib.axes import Axes
 
 from humaine.api import Fit
 from humaine.api.view import PopulationLike
-from humaine.report.draws import level_in_turn, rank_draws
 from humaine.report.figures.rows import Scale, rows_sheet
 from humaine.report.figures.sheet import Target
 from humaine.report.figures.subject import Items, Labels, Subject
 from humaine.report.groups import MOST_DRAWN
-from humaine.report.histories import left
 from humaine.report.style import BLUE
-from humaine.report.text import chance, label
+from humaine.report.text import chance
 from humaine.report.units import unit
 
 
@@ -61,14 +59,12 @@ def plot_scores(
     subject = Subject.of(fit, population, dimension, title, labels, notes)
     scope = subject.scope(group)
     board = subject.rows(items, top, scope)
-    level = level_in_turn(rank_draws(subject.fit, subject.dimension, scope, board["item"]))
-    gone = left(subject.fit, subject.dimension)
     columns = {
         "Rating": [f"{rating:.0f}" for rating in board.get("rating", ())],
         "P(best)": list(map(chance, board["p_best"])),
         "Win rate": [f"{rate:.0%}" for rate in board["win_rate"]],
-        "Last vote": [label(gone.get(item, ""), 14) for item in board["item"]],
-        "Above next": np.where(level, "unsure", "yes").tolist(),
+        "Both bad": [f"{rate:.0%}" for rate in board.get("both_bad", ())],
+        "P(above next)": ["" if np.isnan(p) else chance(p) for p in board["p_above_next"]],
     }
     shown = unit(subject.fit, subject.dimension).name
     words = subject.words(

@@ -25,7 +25,7 @@ from humaine.report.figures.pens import (
     widest,
 )
 from humaine.report.figures.sheet import GAP, LEADING, Look, Margins, Sheet, Target, Words
-from humaine.report.figures.subject import Items, Labels, Subject, chosen, share_note
+from humaine.report.figures.subject import Items, Labels, Subject, share_note
 from humaine.report.groups import MOST_DRAWN, Family, short_name
 from humaine.report.predictions import MARK, NOTE, predicted
 from humaine.report.style import BLUE, MARKERS, PALETTE
@@ -95,7 +95,7 @@ def plot_rank_shift(
     scopes = subject.largest(family.members, _MOST_GROUPS)
     heads, rank, shift, grade = _columns(subject, family, scopes)
     ranking = subject.boards.items[np.argsort(rank[:, 0])]
-    shown = ranking[ranking.isin(chosen(ranking, items, top))]
+    shown = ranking[ranking.isin(subject.ranked(ranking, items, top))]
     drawn = subject.boards.items.get_indexer(shown)
     lines = _Lines.of(subject.names(shown), rank[drawn], leading=items is None)
     shift = shift[drawn]
@@ -162,10 +162,10 @@ def plot_dimensions(
     if len(fit.dimensions) < 2:
         raise InputError("The fit has one dimension, so there are none to compare it with.")
     first = Subject.of(fit, population, None, title, labels, notes)
-    subjects = [replace(first, dimension=name) for name in fit.dimensions]
+    subjects = [Subject.of(first.fit, None, name) for name in fit.dimensions]
     boards = [each.boards.frame(each.scope(group)).set_index("item") for each in subjects]
     ranking = boards[0].index
-    shown = ranking[ranking.isin(chosen(ranking, items, top))]
+    shown = ranking[ranking.isin(first.ranked(ranking, items, top))]
     rank = pd.concat([board["rank"].reindex(shown) for board in boards], axis=1).to_numpy(float)
     # An item is marked if any column of its line is a prediction.
     unvoted = frozenset[str]().union(*(predicted(first.fit, name) for name in fit.dimensions))
@@ -199,7 +199,8 @@ def _columns(
     none = np.zeros(len(board.items), dtype=int)
     heads: list[str] = []
     parts = []
-    for panel in panels(subject.fit, subject.dimension, family):
+    shares = subject.fit.representation(dimension=subject.dimension)
+    for panel in panels(family, board, moves, shares):
         if own := [scope for scope in panel.members if scope in scopes]:
             heads += [panel.head, *map(short_name, own)]
             parts.append((panel.rank, none, none))

@@ -9,18 +9,16 @@ import pandas as pd
 
 from humaine.api import Fit
 from humaine.api.describe import counted
-from humaine.api.view import PopulationLike, find_scope, pick
-from humaine.errors import InputError
+from humaine.api.view import PopulationLike, pick
+from humaine.errors import InputError, listing
 from humaine.model import ALL
 from humaine.ranking import Scope
 from humaine.report.boards import Boards, boards
 from humaine.report.figures.sheet import Key, Words
-from humaine.report.groups import Family, families, scope_name
-from humaine.report.histories import period_shown
-from humaine.report.memo import view
+from humaine.report.groups import Family, scope_name
 from humaine.report.predictions import MARK, marks_note, predicted
 from humaine.report.text import label
-from humaine.report.withholding import Withholding, withholding
+from humaine.report.withholding import Withholding, withheld_whole, withholding
 
 Items = Sequence[str] | None
 Labels = Mapping[str, str] | None
@@ -52,7 +50,11 @@ class Subject:
             raise InputError('labels maps names to new ones, as in labels={"gpt-4-0613": "GPT-4"}.')
         renamed = {} if labels is None else {str(old): str(new) for old, new in labels.items()}
         name = pick(name, fit.dimensions, "dimension")
-        return cls(fit.for_population(population), name, title, renamed, notes)
+        subject = cls(fit.for_population(population), name, title, renamed, notes)
+        # A population with few of the raters is a small group under another name.
+        if Scope() in subject.withholding.small & subject.withholding.uncounted:
+            raise InputError(withheld_whole(subject.fit))
+        return subject
 
     @cached_property
     def boards(self) -> Boards:
@@ -62,20 +64,23 @@ class Subject:
     def withholding(self) -> Withholding:
         return withholding(self.fit, self.dimension)
 
-    @property
-    def scopes(self) -> list[Scope]:
-        """Those that may be shown."""
-        return self.withholding.shown
-
     def scope(self, group: Mapping[str, str] | None) -> Scope:
         """The scope that `group` names, unless it is withheld."""
-        if not group:
-            return Scope()
-        standings = view(self.fit).standings[self.dimension]
-        scope = standings.strata.scopes[find_scope(standings, group)]
-        if scope not in self.scopes:
+        spec = self.fit.spec
+        named = {pick(axis, spec.cell_columns, "axis"): x for axis, x in (group or {}).items()}
+        every = list(self.withholding.raters)
+        within = named.pop(spec.within or "", ALL)
+        scope = Scope(pick(within, dict.fromkeys(each.within for each in every), "group"))
+        if len(named) > 1:
+            raise InputError(f"Name a group on one axis, not on {listing(named)}.")
+        for axis, name in named.items():
+            choices = [x.group for x in every if (x.within, x.axis) == (scope.within, axis)]
+            scope = Scope(scope.within, axis, pick(name, choices, "group"))
+        if not self.withholding.within:
+            scope = scope._replace(within=ALL)
+        if scope != Scope() and scope in self.withholding.small:
             raise InputError(
-                f"{scope_name(scope)} has under {self.fit.spec.min_group_size} raters, so figures "
+                f"{scope_name(scope)} has under {spec.min_group_size} raters, so figures "
                 "withhold it. To draw it, lower min_group_size in the spec."
             )
         return scope
@@ -89,9 +94,11 @@ class Subject:
                 f"The groups of {axis!r} are not formed within anything. Drop `within`."
             )
         parent = self.scope(None if within is None else {str(spec.within): within})
-        for family in families(self.scopes, spec.within):
+        for family in self.withholding.families:
             if (family.axis, family.parent) == (axis, parent):
                 return family
+        if axis == spec.within and not self.withholding.within:
+            raise InputError(f"The population has only one {axis}, so there are none to compare.")
         raise InputError(
             f"No group of {axis!r} has {spec.min_group_size} raters, so figures withhold them all. "
             "To draw them, lower min_group_size in the spec."
@@ -106,7 +113,18 @@ class Subject:
     def rows(self, items: Items, top: int, scope: Scope | None = None) -> pd.DataFrame:
         """The leaderboard's rows for the `items` named, or else for the `top` ones. Best first."""
         board = self.boards.frame(scope or Scope())
-        return board[board["item"].isin(chosen(board["item"], items, top))]
+        return board[board["item"].isin(self.ranked(board["item"], items, top))]
+
+    def ranked(self, ranking: Iterable[str], items: Items, top: int) -> list[str]:
+        """`chosen`, with a refusal that says why if an item is absent in this period."""
+        if items is not None and self.fit.spec.period:
+            absent = self.fit.absent(dimension=self.dimension)["item"]
+            if len(named := absent[absent.isin([items] if isinstance(items, str) else items)]):
+                raise InputError(
+                    f"{listing(named)} cannot be ranked in {self.fit.facts(self.dimension).period}"
+                    ", for want of votes near then. Use fit.for_period(...), or plot_history."
+                )
+        return chosen(ranking, items, top)
 
     def name(self, text: str) -> str:
         """What the user calls an item, a group, an axis or a dimension."""
@@ -151,7 +169,7 @@ class Subject:
 
     def withheld_note(self) -> str:
         """A sentence, if any group is withheld."""
-        if not self.withholding.small:
+        if not self.withholding.small - {Scope()}:
             return ""
         return f"Groups of under {counted(self.fit.spec.min_group_size, 'rater')} are withheld."
 
@@ -168,11 +186,12 @@ class Subject:
         if not self.notes:
             return Words(self.title or "", key=key)
         fit = self.fit
+        whom = f"population {fit.view().name}" if fit.population else "the raters as they came"
         context = [
             "" if every_dimension or fit.dimensions == ("overall",) else self.name(self.dimension),
-            "" if every_period else period_shown(fit, self.dimension),
+            "" if every_period else fit.facts(self.dimension).period,
             "" if scope in (None, Scope()) else self.scope_name(scope or Scope()),
-            "the raters as they came" if fit.population is None else f"population {view(fit).name}",
+            whom,
         ]
         line = " · ".join(label(part, 60) for part in context if part)
         title = title if self.title is None else self.title

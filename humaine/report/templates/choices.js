@@ -1,5 +1,6 @@
 // The reader's choices. They are kept in the address, so that a reload or a link restores them.
-const chosen = new URLSearchParams(location.hash.includes("=") ? location.hash.slice(1) : "");
+const inAddress = () => new URLSearchParams(location.hash.includes("=") ? location.hash.slice(1) : "");
+let chosen = inAddress();
 const option = (name, value) => make("option", { value }, name);
 
 function choose(name, value) {
@@ -19,6 +20,14 @@ function offer(id, options, fallback = 0) {
 function whenChosen(id, draw) {
   byId(id)?.addEventListener("input", ({ target }) => {
     choose(id, target.selectedOptions?.[0].textContent ?? target.value);
+    draw();
+  });
+}
+
+// A link that is opened in this tab changes the address, and does not load the page again.
+function whenAddressChanges(draw) {
+  addEventListener("hashchange", () => {
+    chosen = inAddress();
     draw();
   });
 }

@@ -1,5 +1,5 @@
 // Users' text enters the page only as text nodes and attribute values.
-const SVG_TAGS = new Set(["svg", "g", "path", "text", "line", "title"]);
+const SVG_TAGS = new Set(["svg", "g", "path", "text", "tspan", "line", "title"]);
 const UNPRINTABLE = /[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]+/g;
 const TENTATIVE = 1, SUPPORTED = 2; // The grades of a shift.
 
@@ -24,9 +24,6 @@ const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${numbe
 // The positions of the items, best first in this scope.
 const ranked = (scope) => range(scope.rank.length).sort((a, b) => scope.rank[a] - scope.rank[b]);
 
-// Whether the item at a rank cannot be told apart from the next.
-const isLevel = (scope, rank) => scope.level[rank - 1] === "1";
-
 // The positions, among `order`, of the items with every word of a search. It ignores case and accents.
 function matching(items, order, search) {
   const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
@@ -34,13 +31,14 @@ function matching(items, order, search) {
   return order.filter((i) => words.every((word) => folded(items[i]).includes(word)));
 }
 
-const marked = ({ predicted }, name, shown = name) => (predicted.includes(name) ? shown + MARK : shown);
+const marked = ({ predicted }, name) => (predicted.includes(name) ? name + MARK : name);
 const marksNote = ({ predicted }, names) => (names.some((name) => predicted.includes(name)) ? MARK_NOTE : "");
 
-// Long names, cut so that no two look alike. The mark keeps a rank beside a right-to-left name.
-function labeller(dimension, narrow) {
-  const cut = new Map(dimension.labels[narrow ? "narrow" : "wide"]);
-  return (name) => `${marked(dimension, name, cut.get(name))}\u200e`;
+// The width of a text in a chart, in pixels.
+const ruler = document.createElement("canvas").getContext("2d");
+function textWidth(text, bold = false) {
+  ruler.font = `${bold ? 700 : 400} 12px system-ui, sans-serif`;
+  return ruler.measureText(text).width;
 }
 
 const note = (...sentences) => make("p", { class: "note" }, sentences.filter(Boolean).join(" "));
@@ -48,7 +46,7 @@ const note = (...sentences) => make("p", { class: "note" }, sentences.filter(Boo
 // What a figure of these leading items has to say of them.
 function itemsNote(dimension, names) {
   const total = dimension.items.length;
-  return note(names.length < total && `The best ${names.length} of ${counted(total, "item")}.`, marksNote(dimension, names));
+  return note(names.length < total && `These are the best ${names.length} of ${counted(total, "item")}.`, marksNote(dimension, names));
 }
 
 // An estimate and its interval, at places in percent.

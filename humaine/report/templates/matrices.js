@@ -16,7 +16,7 @@ function legend(steps) {
 
 // `cells(row)` gives a row's elements. Columns are ranks.
 function matrix(dimension, names, width, cells) {
-  const size = names.length, room = cellWidth(size, width), label = labeller(dimension, false); // They wrap.
+  const size = names.length, room = cellWidth(size, width);
   const step = [1, 5, 10, 20, 50].find((n) => n * room >= (size < 100 ? NUMBERED : 28)) ?? 100;
   const heads = range(size).filter((i) => i === 0 || (i + 1) % step === 0);
   const kind = `matrix ${room < NUMBERED ? "bare" : ""} ${size > 40 ? "dense" : ""}`;
@@ -25,7 +25,7 @@ function matrix(dimension, names, width, cells) {
       make("div"),
       make("div", { class: "cells head" }, heads.map((i) => make("span", { style: `grid-column:${i + 1}` }, i + 1))),
       names.map((name, row) => [
-        make("div", { class: "label", title: name }, `${row + 1}. ${label(name)}`),
+        make("div", { class: "label" }, `${row + 1}. `, make("bdi", {}, marked(dimension, name))),
         make("div", { class: "cells" }, cells(row)),
       ])),
     itemsNote(dimension, names),
@@ -61,15 +61,15 @@ function winChances(dimension, size, width) {
   return [legend([...steps].map((won) => [percent(won), "blue", depth(won)])), ...drawn];
 }
 
-function shiftMap(dimension, width) {
-  const { items, scopes, families } = dimension, label = labeller(dimension, width < 500);
+function shiftMap(dimension) {
+  const { items, scopes, families } = dimension;
   const own = families.filter((family) => family.own), shown = items.slice(0, MOST);
   const columns = own.flatMap((family) => family.members.map((at, i) => [scopes[at], i ? "" : "starts"]));
   // A floor under the scale keeps shifts of a fraction of a place pale.
   const deepest = 2 * Math.ceil(Math.max(3, ...columns.map(([scope]) => Math.max(...scope.shift.slice(0, MOST).map(Math.abs)))) / 2);
   const cell = (i) => ([scope, kind]) => {
     const shift = scope.shift[i], sure = scope.grade[i] === SUPPORTED;
-    const title = `${items[i]}, ${scope.name}: ${signed(+shift.toFixed(1))} places, ${sure ? "" : "not "}supported`;
+    const title = `${items[i]}, ${scope.name}: ${signed(+shift.toFixed(1))} places (${signed(scope.shift_low[i])} to ${signed(scope.shift_high[i])}), ${sure ? "" : "not "}supported`;
     const depth = Math.abs(shift) / deepest, text = sure ? signed(whole(shift)) : [];
     return shaded("td", shift < 0 ? "orange" : "blue", depth, title, text, `${kind} ${shift < 0 ? "lower" : ""}`);
   };
@@ -81,7 +81,7 @@ function shiftMap(dimension, width) {
         make("tr", {}, make("td"), columns.map(([scope, kind]) =>
           make("th", { class: `group ${kind}`, title: scope.name }, make("span", {}, scope.short))))),
       make("tbody", {}, shown.map((name, i) =>
-        make("tr", {}, make("th", { class: "name", title: name }, label(name)), columns.map(cell(i)))))),
+        make("tr", {}, make("th", { class: "name", scope: "row" }, marked(dimension, name)), columns.map(cell(i)))))),
     itemsNote(dimension, shown),
   ];
 }

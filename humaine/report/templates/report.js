@@ -5,7 +5,7 @@ const scope = () => dimension().scopes[byId("group").value];
 const fill = (id, nodes) => byId(id)?.replaceChildren(...nodes);
 const width = () => byId("leaderboard").clientWidth;
 // Each box to search in, and the number of items that need none.
-const SEARCHES = [["search", 20], ["among", MOST], ["traced", PANELS]].filter(([id]) => byId(id));
+const SEARCHES = [["search", 20], ["traced", PANELS]].filter(([id]) => byId(id));
 
 function say(what, ...parts) {
   const text = parts.filter(Boolean).join(" · ");
@@ -46,7 +46,7 @@ function offerBest() {
 function drawMatrices() {
   offerBest();
   fill("wins", winChances(dimension(), +byId("best").value, width()));
-  fill("map", shiftMap(dimension(), width()));
+  fill("map", shiftMap(dimension()));
 }
 
 function drawFigures() {
@@ -58,33 +58,32 @@ function drawFigures() {
   drawHistories();
 }
 
-const found = (id) => matching(dimension().items, range(dimension().items.length), byId(id).value);
-
 function drawHistories() {
-  if (dimension().time) fill("histories", historyPanels(dimension(), found("traced"), width()));
+  const { time } = dimension();
+  if (!time) return;
+  const item = Math.max(time.items.indexOf(chosen.get("history")), 0);
+  const found = matching(time.items, range(time.items.length), byId("traced").value);
+  fill("history", largeHistory(dimension(), item, width()));
+  fill("histories", historyPanels(dimension(), found, width()));
 }
 
 function drawBoard() {
   drawLeaderboard(dimension(), scope(), byId("search").value.trim());
 }
 
-// Each menu keeps its choice, and offers the best of the items found. They open on the first two.
+// The menus offer the leading items, and open on the first two.
 function offerPair() {
-  const { items } = dimension(), names = items.map((name) => marked(dimension(), name));
-  ["a", "b"].forEach((id, side) => {
-    const own = names.indexOf(chosen.get(id)), kept = own < 0 ? side : own;
-    const offered = [...new Set([...found("among").slice(0, MOST), kept])].sort((a, b) => a - b);
-    offer(id, offered.map((i) => option(names[i], i)), kept);
-  });
+  const names = dimension().items.slice(0, MOST).map((name) => marked(dimension(), name));
+  ["a", "b"].forEach((id, side) => offer(id, names.map(option), side));
 }
 
 // The whole population, and the groups of the chosen group's family or else of the model.
 function drawPair() {
-  const [a, b, at] = ["a", "b", "group"].map((id) => +byId(id).value), { families, items } = dimension();
+  const [a, b, at] = ["a", "b", "group"].map((id) => +byId(id).value), { families, items, scopes } = dimension();
   const shown = families.filter((family) => (at ? family.members.includes(at) : family.own));
-  const rows = [0, ...shown.flatMap((family) => family.members)];
-  fill("pair-finding", [a === b ? "Pick two different items." : pairFinding(dimension(), at, a, b)]);
-  fill("pair", a === b ? [] : [pairTable(dimension(), rows, a, b), note(marksNote(dimension(), [items[a], items[b]]))]);
+  const rows = [0, ...shown.flatMap((family) => family.members)].map((row) => scopes[row]);
+  fill("pair-finding", [a === b ? "Pick two different items." : pairFinding(dimension(), scope(), a, b)]);
+  fill("pair", a === b ? [] : [...pairTable(rows, a, b), note(marksNote(dimension(), [items[a], items[b]]))]);
 }
 
 function drawGroup() {
@@ -112,7 +111,7 @@ function drawDimension() {
   for (const line of document.querySelectorAll("[data-other]")) {
     line.hidden = line.dataset.other === byId("dimension").value;
   }
-  for (const [id, most] of SEARCHES) byId(id).parentNode.hidden = dimension().items.length <= most && !byId(id).value;
+  for (const [id, most] of SEARCHES) byId(id).parentNode.hidden = (dimension().time ?? dimension()).items.length <= most && !byId(id).value;
   offerPair();
   offer("group", [option(scopes[0].name, 0), ...families.map(({ name, members }) =>
     make("optgroup", { label: name }, members.map((at) => option(scopes[at].name, at))))]);
@@ -124,17 +123,22 @@ function drawDimension() {
   drawGroup();
 }
 
+function drawPage() {
+  UNSORTED.forEach((_, table) => sortRows(table));
+  for (const [id] of SEARCHES) byId(id).value = chosen.get(id) ?? "";
+  offer("dimension", dimensions.map(({ name }, i) => option(name, i)));
+  drawDimension();
+}
+
 document.body.classList.add("live");
 document.querySelectorAll("table[data-sort]").forEach(makeSortable);
-for (const [id] of SEARCHES) byId(id).value = chosen.get(id) ?? "";
-offer("dimension", dimensions.map(({ name }, i) => option(name, i)));
-drawDimension();
+drawPage();
 
+whenAddressChanges(drawPage);
 whenChosen("dimension", drawDimension);
 whenChosen("family", drawFamily);
 whenChosen("search", drawBoard);
 whenChosen("traced", drawHistories);
-whenChosen("among", offerPair);
 whenChosen("a", drawPair);
 whenChosen("b", drawPair);
 whenChosen("best", () => {
@@ -148,6 +152,16 @@ whenChosen("group", () => {
     choose("family", dimension().families[family].name);
   }
   drawGroup();
+});
+
+// An item's name leads to its history, and keeps the reader's other choices.
+document.addEventListener("click", (event) => {
+  const link = event.target.closest("a[data-history]");
+  if (!link || event.ctrlKey || event.metaKey) return;
+  event.preventDefault();
+  choose("history", link.dataset.history);
+  drawHistories();
+  byId("history").scrollIntoView();
 });
 
 let drawnFor = width();

@@ -1,35 +1,61 @@
 // Slope charts: a line for each item through its rank in each column.
 const PALETTE = ["blue", "orange", "green", "pink", "ochre", "violet"].map((name) => `var(--${name})`);
-const LETTER = 7.2, BOLD_LETTER = 8.4, ROW = 19, LINE = 14;
+const LINE = 13, GAP = 8; // In pixels.
 
-// A heading in lines, which may end after an underscore.
-function wrap(text, most) {
+// A name in lines no wider than `room`. They end after a space or a joining mark where they can.
+function wrap(text, room) {
+  const fits = (line) => textWidth(line.trimEnd(), true) <= room;
   const lines = [""];
-  for (const word of text.match(/[^\s_]*[\s_]?/g)) {
-    if (lines.at(-1) && (lines.at(-1) + word).trimEnd().length > most) lines.push("");
-    lines.push(lines.pop() + word);
+  for (const word of text.match(/[^\s_/-]*[\s_/-]?/gu)) {
+    for (const piece of fits(word) ? [word] : [...word]) {
+      if (lines.at(-1) && !fits(lines.at(-1) + piece)) lines.push("");
+      lines.push(lines.pop() + piece);
+    }
   }
   return lines.map((line) => line.trim());
 }
 
+const widest = (texts) => Math.max(0, ...texts.map((text) => textWidth(text, true)));
+
+// Names are shown whole, so a long one wraps and makes the rows taller. They are repeated at the
+// right if that leaves the lines enough room.
+function slopeLayout(heads, names, available) {
+  const number = textWidth(` ${names.length}0`, true);
+  const wrapped = names.map((name) => wrap(name, 0.45 * available - number - GAP));
+  const left = widest(wrapped.flat()) + number + GAP;
+  const repeated = left <= 0.27 * available;
+  const right = repeated ? left + GAP : number + GAP;
+  const word = Math.min(widest(heads.flatMap((head) => head.split(/(?<=[\s_/-])/))), 110);
+  const step = Math.min(Math.max((available - left - right) / (heads.length - 1), word + GAP, 44), 220);
+  const titles = heads.map((head) => wrap(head, step - GAP + 1));
+  const roomy = names.length < 10 ? 34 : names.length > 40 ? 15 : 19;
+  return {
+    wrapped, titles, step, repeated, number,
+    left: Math.max(left, widest(titles[0]) / 2),
+    right: Math.max(right, widest(titles.at(-1)) / 2 + 1),
+    top: LINE * Math.max(...titles.map((title) => title.length)) + 14,
+    row: Math.max(roomy, LINE * Math.max(...wrapped.map((lines) => lines.length)) + 3),
+  };
+}
+
+// Lines of text, centred on `y`. The mark keeps each line's direction whatever its script.
+const textBlock = (lines, x, y, anchor) => make("text", { class: "label", "text-anchor": anchor },
+  lines.map((line, i) => make("tspan", { x, y: y + LINE * (i - (lines.length - 1) / 2) }, `${line}\u200e`)));
+
 // Each line is {name, ranks, shifts, grades, strong}, with a rank, a shift and a grade for each
 // column. `strong` is its position in the palette, or -1.
 function slopeChart(heads, lines, dimension, available) {
-  const narrow = available < 560, label = labeller(dimension, narrow), depth = lines.length;
-  const margin = LETTER * (4 + Math.max(...lines.map((line) => label(line.name).length - 1))) + 10;
-  const right = narrow ? 36 : margin, gaps = heads.length - 1;
-  const longest = Math.max(...heads.flatMap((head) => wrap(head, 1)).map((word) => word.length));
-  const step = Math.min(Math.max((available - margin - right) / gaps, BOLD_LETTER * (longest + 1), 50), 220);
-  const titles = heads.map((head) => wrap(head, Math.floor(step / BOLD_LETTER)));
-  const top = LINE * Math.max(...titles.map((title) => title.length)) + 14;
-  const row = depth < 10 ? 34 : depth > 40 ? 15 : ROW;
-  const x = (column) => margin + step * column;
+  const depth = lines.length, gaps = heads.length - 1;
+  const layout = slopeLayout(heads, lines.map(({ name }) => marked(dimension, name)), available);
+  const { titles, top, row, number } = layout;
+  const x = (column) => layout.left + layout.step * column;
   const y = (rank) => top + row * (Math.min(rank, depth + 1) - 0.5);
-  const width = x(gaps) + Math.max(right, step / 2), height = y(depth + 1) + 6;
+  const width = Math.floor(x(gaps) + layout.right), height = y(depth + 1) + 6;
 
-  const draw = ({ name, ranks, shifts, grades, strong }) => {
+  const draw = (line) => {
+    const { name, ranks, shifts, grades, strong } = line;
     const path = ranks.map((rank, i) => (rank ? `${ranks[i - 1] ? "L" : "M"}${x(i)} ${y(rank)}h0` : ""));
-    const last = ranks.at(-1), short = label(name);
+    const last = ranks.at(-1), label = layout.wrapped[lines.indexOf(line)];
     const marks = shifts.map((shift, i) => (grades[i] && ranks[i] <= depth ? [
       make("path", { class: grades[i] === SUPPORTED ? "point" : "hollow", d: `M${x(i) - 5} ${y(ranks[i]) + 4 * Math.sign(shift)}h10l-5 ${-9 * Math.sign(shift)}z` }),
       strong < 0 || grades[i] !== SUPPORTED || i === gaps ? [] : make("text", { class: "rank", x: x(i) - 8, y: y(ranks[i]), "text-anchor": "end" }, ranks[i]),
@@ -40,8 +66,10 @@ function slopeChart(heads, lines, dimension, available) {
     },
     make("title", {}, `${name}: ranks ${ranks.map((rank) => rank ?? "–").join(", ")}`),
     make("path", { class: "line", d: path.join("") }), marks,
-    make("text", { x: x(0) - 8, y: y(ranks[0]), "text-anchor": "end" }, `${short}\u2002${ranks[0]}`),
-    last <= depth ? make("text", { x: x(gaps) + 10, y: y(last) }, narrow ? last : `${last}\u2002${short}`) : []);
+    textBlock(label, x(0) - number - GAP / 2, y(ranks[0]), "end"),
+    make("text", { x: x(0) - GAP / 2, y: y(ranks[0]), "text-anchor": "end" }, ranks[0]),
+    last <= depth ? make("text", { x: x(gaps) + GAP, y: y(last) }, last) : [],
+    last <= depth && layout.repeated ? textBlock(label, x(gaps) + GAP + number, y(last), "start") : []);
   };
   const weight = (line) => (line.strong < 0 ? 0 : 3) + Math.max(0, ...line.grades);
   return [

@@ -11,7 +11,7 @@ const sortOf = (name) => {
 
 function markSorted(table, head, sign) {
   for (const header of table.tHead.rows[0].cells) {
-    if (header.textContent === head) header.setAttribute("aria-sort", sign > 0 ? "ascending" : "descending");
+    if (head && header.textContent === head) header.setAttribute("aria-sort", sign > 0 ? "ascending" : "descending");
     else header.removeAttribute("aria-sort");
   }
 }
@@ -21,7 +21,7 @@ function addSortButtons(table, name, sort) {
     const head = header.textContent, button = make("button", { type: "button" }, [...header.childNodes]);
     button.addEventListener("click", () => {
       const now = header.getAttribute("aria-sort");
-      const rising = now ? now === "descending" : header.classList.contains("name") || /^Rank/.test(head);
+      const rising = now ? now === "descending" : header.classList.contains("name") || /^(Rank|Joint|Tier)/.test(head);
       choose(`sort-${name}`, rising ? head : `-${head}`);
       sort();
     });
@@ -29,15 +29,17 @@ function addSortButtons(table, name, sort) {
   }
 }
 
+const UNSORTED = new Map(); // Each sortable table's rows, in the order that they came.
+
 function sortRows(table) {
   const [head, sign] = sortOf(table.dataset.sort), body = table.tBodies[0];
-  const column = [...table.tHead.rows[0].cells].findIndex((header) => header.textContent === head);
-  if (column < 0) return;
+  const column = [...table.tHead.rows[0].cells].findIndex((header) => head && header.textContent === head);
   const value = ({ cells }) => {
     const { dataset, textContent } = cells[column];
     return dataset.value === undefined ? textContent : parseFloat(dataset.value);
   };
-  body.append(...[...body.rows].sort((a, b) => compare(value(a), value(b), sign)));
+  const rows = UNSORTED.get(table);
+  body.append(...(column < 0 ? rows : [...rows].sort((a, b) => compare(value(a), value(b), sign))));
   markSorted(table, head, sign);
 }
 
@@ -45,8 +47,10 @@ function sortRows(table) {
 function makeSortable(table) {
   const name = table.dataset.sort;
   addSortButtons(table, name, () => document.querySelectorAll(`[data-sort=${name}]`).forEach(sortRows));
-  sortRows(table);
+  UNSORTED.set(table, [...table.tBodies[0].rows]);
 }
+
+const hasTiers = (scope) => scope.joint_tier.some((tier) => tier > 1);
 
 // Each column has a head, the value that sorts an item, and the content of its cell.
 // The plot's scale is that of the items in `view`.
@@ -57,35 +61,36 @@ function boardColumns(dimension, s, view) {
   const at = (score) => (100 * (score - ends[0])) / (ends[1] - ends[0] || 1);
   const column = (head, value, show = value, kind = "") => ({ head, value, show, kind });
   const scale = make("div", { class: "scale", "aria-hidden": true }, ends.filter(Number.isFinite).map((end) => make("span", {}, end.toFixed(digits / 2))));
-  const next = (i) => (s.rank[i] === items.length ? "" : isLevel(s, s.rank[i]) ? "≈" : ">");
+  const ranks = (head, best, worst) => column(head, (i) => best[i] + worst[i], (i) => [...new Set([best[i], worst[i]])].join("–"), "extra");
+  const next = (i) => ({ 1: "≈", 0: ">" })[s.level[s.rank[i] - 1]] ?? "";
   const shift = (i) => {
     const text = signed(whole(s.shift[i]));
-    return s.grade[i] === SUPPORTED ? make("b", {}, text, "*") : text;
+    const interval = make("span", { class: "extra small" }, ` (${signed(s.shift_low[i])} to ${signed(s.shift_high[i])})`);
+    return [s.grade[i] === SUPPORTED ? make("b", {}, text, "*") : text, interval];
   };
   return [
     column("Rank", (i) => s.rank[i]),
-    column("Item", (i) => items[i], (i) => marked(dimension, items[i]), "name"),
+    column("Item", (i) => items[i], (i) => (time ? historyLink(dimension, items[i]) : marked(dimension, items[i])), "name"),
     column(scale, null, (i) => track(at(value[i]), at(low[i]), at(high[i])), "plot"),
     column(s.rating ? "Rating" : "Score", (i) => value[i], (i) => value[i].toFixed(digits)),
-    column("Interval", (i) => low[i], (i) => `${low[i].toFixed(digits)} to ${high[i].toFixed(digits)}`, "extra"),
-    column("Win rate", (i) => s.score[i], (i) => `${Math.round((100 * s.score[i]) / (items.length - 1))}%`),
-    column("Ranks", (i) => s.rank_low[i] + s.rank_high[i], (i) => [...new Set([s.rank_low[i], s.rank_high[i]])].join("–")),
-    column("P(best)", (i) => s.p_best[i], (i) => s.best[i] ?? percent(0), "extra"),
-    column("Next", next),
+    column("Interval", (i) => low[i], (i) => `${low[i].toFixed(digits)} to ${high[i].toFixed(digits)}`),
+    column("Win rate", (i) => s.score[i], (i) => `${Math.round((100 * s.score[i]) / (items.length - 1))}%`, "extra"),
+    ranks("Ranks", s.rank_low, s.rank_high),
+    ranks("Joint ranks", s.joint_rank_low, s.joint_rank_high),
+    hasTiers(s) && column("Tier", (i) => s.joint_tier[i], undefined, "extra"),
+    column("P(best)", (i) => s.p_best[i], (i) => s.best[i] ?? percent(0)),
+    column("Next", next, next, "extra"),
     s.shift && column("Shift", (i) => s.shift[i], shift),
+    s.both_bad && column("Both bad", (i) => s.both_bad[i] ?? NaN, (i) => (s.both_bad[i] === null ? "" : `${Math.round(100 * s.both_bad[i])}%`), "extra"),
     s.votes && column(dimension.counts, (i) => s.votes[i], (i) => s.votes[i].toLocaleString("en"), "extra"),
-    time?.left.some((period) => period !== null)
-      && column("Last vote", (i) => time.left[i] ?? time.periods.length, (i) => time.periods[time.left[i]] ?? "", "extra"),
   ].filter(Boolean);
 }
 
 // Only the rows in view are made, so that thousands of items are as quick as a few.
 function drawLeaderboard(dimension, s, search) {
   const columns = boardColumns(dimension, s, []), found = matching(dimension.items, ranked(s), search);
-  // A phone has no room for the column of last votes, so its style sheet puts them under the names.
-  const name = (i) => ({ class: "name", scope: "row", "data-left": dimension.time?.periods[dimension.time.left[i]] ?? "" });
   const row = (drawn, i) => make("tr", {}, drawn.map(({ show, kind }) =>
-    (kind === "name" ? make("th", name(i), show(i)) : make("td", { class: kind }, show(i)))));
+    (kind === "name" ? make("th", { class: "name", scope: "row" }, show(i)) : make("td", { class: kind }, show(i)))));
   const table = make("table", {},
     make("thead", {}, make("tr", {}, columns.map(({ head, kind }) => make("th", { class: kind, scope: "col" }, head)))),
     make("tbody"));
@@ -114,11 +119,14 @@ function drawLeaderboard(dimension, s, search) {
   more.addEventListener("click", extend);
   sort();
   const notes = [
-    s.level.includes("1") && "Under Next, ≈ cannot be told apart from the next in rank, and > is clear of it.",
-    s.shift && "Shift is the places gained on the group's parent, on average over draws. * Supported: claim no others.",
+    make("span", { class: "extra" },
+      "Each range under Ranks holds with a 95% chance. The joint ranks are wider, so that all of them hold at once with that chance. ",
+      hasTiers(s) ? "Where they hold, each tier is wholly ahead of the next. " : "",
+      "Under Next, ≈ means that the item cannot be told apart from the next in rank, and > that it can. ",
+      s.both_bad ? "Both bad is the share of the item's votes that called both sides bad." : ""),
+    s.shift && "Shift is the number of places that the item gains in this group, on average over draws. Only shifts marked * are supported, so claim no others.",
     dimension.predicted.length && MARK_NOTE,
-    columns.at(-1).head === "Last vote" && "An item whose last vote was earlier is carried forward, ever less surely.",
   ];
   byId("board").replaceChildren(table);
-  byId("board-note").replaceChildren(...notes.filter(Boolean).map((text) => `${text} `), count, more);
+  byId("board-note").replaceChildren(...notes.filter(Boolean).flatMap((text) => [text, " "]), count, more);
 }

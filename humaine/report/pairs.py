@@ -1,0 +1,73 @@
+"""What the page's picker shows of any two leading items. All of it is the fit's own answer.
+
+Pairs are listed as (0, 1), (0, 2), (1, 2), (0, 3) and so on, by their places in the whole
+population's ranking. So a list for fewer items is the start of a list for more.
+"""
+
+from collections.abc import Mapping
+from math import isqrt
+from typing import Any
+
+import numpy as np
+
+from humaine.api import Fit
+from humaine.ranking import Scope
+from humaine.report.boards import Boards
+from humaine.report.draws import is_level
+from humaine.report.groups import MOST_DRAWN, keywords, scopes_of
+from humaine.report.text import percents
+
+_MOST_IN_GROUPS = 60_000  # Pairs in all groups together. Each takes about 7 bytes of the page.
+# An interval needs every draw of its pair, in every cell, and a sort. So fewer pairs get one.
+_MOST_WITH_INTERVALS = 60  # Items.
+_MOST_INTERVALS = 8_000  # On the whole page. Past that, groups go without.
+
+
+def pair_data(
+    fit: Fit, dimension: str, board: Boards, ranks: Mapping[Scope, np.ndarray]
+) -> dict[Scope, dict[str, Any]]:
+    """For each scope: ``win`` and ``better`` in percent, ``level``, and the ``intervals``.
+
+    `ranks` has each scope's drawn ranks of the leading items, as (item, draw).
+    """
+    groups = max(len(board.scopes) - 1, 1)
+    in_groups = min(isqrt(2 * _MOST_IN_GROUPS // groups), MOST_DRAWN)
+    intervals = _intervals(fit, dimension, board)
+    data = {}
+    for scope in board.scopes:
+        items = board.items[: MOST_DRAWN if scope == Scope() else in_groups].tolist()
+        second, first = np.tril_indices(len(items), -1)
+        group = keywords(scope, fit.spec.within)
+        beats = fit.win_probabilities(group=group, dimension=dimension, items=items)
+        beats = beats.loc[items, items].to_numpy()
+        # P(win) + P(tie) / 2, where P(tie) is what the two chances of winning lack of 1.
+        win = (1 + beats[first, second] - beats[second, first]) / 2
+        own = ranks[scope]
+        ahead = [np.count_nonzero(own[:b] < own[b], axis=-1) for b in range(1, len(items))]
+        better = np.concatenate(ahead) / own.shape[-1]
+        data[scope] = {
+            "win": percents(win).tolist(),
+            "better": percents(better).tolist(),
+            "level": "".join(np.where(is_level(better), "1", "0")),
+            "intervals": intervals.get(scope, []),
+        }
+    return data
+
+
+def _intervals(fit: Fit, dimension: str, board: Boards) -> dict[Scope, list[list[int]]]:
+    """From `Fit.difference`: the ends of ``win`` in percent, and ``skill`` in hundredths."""
+    items = board.items[:_MOST_WITH_INTERVALS]
+    pairs = len(items) * (len(items) - 1) // 2
+    affordable = pairs * len(board.scopes) * len(fit.dimensions) <= _MOST_INTERVALS
+    table = fit.difference(
+        among=items.tolist(), by="*" if affordable else None, dimension=dimension
+    )
+    first = items.get_indexer(table["item_a"])
+    second = items.get_indexer(table["item_b"])
+    table = table.iloc[np.lexsort([first, second])]
+    wins = percents(table[["win_low", "win_high"]].to_numpy())
+    skills = np.round(100 * table[["skill", "skill_low", "skill_high"]].to_numpy()).astype(int)
+    found: dict[Scope, list[list[int]]] = {}
+    for scope, row in zip(scopes_of(table), np.hstack([wins, skills]).tolist(), strict=True):
+        found.setdefault(scope, []).append(row)
+    return found
