@@ -52,9 +52,9 @@ def pymc_model(model: Model, extend: Extension | None = None, marks: Sequence[st
         predictor, slots = _slots(inner, values, added)
         weighed, slope = slots, pt.zeros(())
         if adjustment:
-            away = pt.concatenate(values) - adjustment.centre
-            moved = adjustment.centre + adjustment.matrix @ away
-            slope = adjustment.slope @ away
+            point = pt.concatenate(values)
+            moved = adjustment.centre + adjustment.matrix @ (point - adjustment.centre)
+            slope = adjustment.added(point)
             weighed = _slots(inner, [moved[span] for span in spans], added)[1]
         _observe(inner, predictor, slots, weighed, slope)
         for mark in marks:

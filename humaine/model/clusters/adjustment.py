@@ -5,13 +5,16 @@ pair term adds to that, as some of what looks like skill may be the pairs' own. 
 likelihood has the inverse of the sum as its curvature. It is the exact likelihood at an affine
 transformation of the latent vector, which keeps its skew (after Ribatet, Cooley and Davison 2012):
 
-    ℓ(centre + matrix · (x − centre)) + slope · (x − centre)
+    ℓ(centre + matrix · (x − centre)) + u − bend · u² / 2,  where u = slope · (x − centre)
+
+Where the votes are unanimous, ℓ is flat on one side, and u alone would draw the skills on without
+end. The slight bend stops that.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import linalg, sparse
@@ -21,7 +24,7 @@ from humaine.model.clusters.pairs import ProfiledPairs
 from humaine.model.likelihood import Likelihood
 from humaine.model.newton import Expansion
 
-_LEAST_VARIANCE = 0.01  # Against that of independent votes. Estimated factors can undershoot.
+_BEND = 1 / 16  # The share that the bend adds to the curvature along the slope.
 
 
 class PairsGivenLatent(NamedTuple):
@@ -50,27 +53,35 @@ class Adjustment:
     centre: np.ndarray
     matrix: np.ndarray
     slope: np.ndarray
+    bend: float
     pairs: PairsGivenLatent | None
 
     def transformed(self, points: np.ndarray) -> np.ndarray:
         """Where `inner` is taken, for a point or for (draw, latent)."""
         return self.centre + (points - self.centre) @ self.matrix.T
 
+    def added(self, points: Any) -> Any:
+        """The part that does not come from `inner`. It takes PyTensor's vectors too."""
+        u = (points - self.centre) @ self.slope
+        return u - self.bend * u**2 / 2
+
     def log_likelihood(self, point: np.ndarray) -> float:
-        linear = self.slope @ (point - self.centre)
-        return self.inner.log_likelihood(self.transformed(point)) + linear
+        return self.inner.log_likelihood(self.transformed(point)) + self.added(point)
 
     @cached_property
     def log_likelihoods(self) -> Callable[[np.ndarray], np.ndarray]:
         exact = self.inner.log_likelihoods
-        return lambda points: exact(self.transformed(points)) + (points - self.centre) @ self.slope
+        return lambda points: exact(self.transformed(points)) + self.added(points)
 
     def expansion(self, point: np.ndarray, *others: np.ndarray) -> Expansion:
         points = np.array([point, *others])
+        middle = points.mean(axis=0)
         exact = self.inner.expansion(*self.transformed(points))
-        gradient = exact.gradient @ self.matrix + self.slope
+        u = (middle - self.centre) @ self.slope
+        gradient = exact.gradient @ self.matrix + (1 - self.bend * u) * self.slope
         information = self.matrix.T @ exact.information @ self.matrix
-        return Expansion(points.mean(axis=0), gradient, information)
+        information += self.bend * np.outer(self.slope, self.slope)
+        return Expansion(middle, gradient, information)
 
 
 def adjust(
@@ -78,6 +89,7 @@ def adjust(
     centre: np.ndarray,
     score_variance: np.ndarray | None,
     profiled: ProfiledPairs | None,
+    least_variance: float,
 ) -> Adjustment:
     """Make the adjusted likelihood.
 
@@ -91,6 +103,8 @@ def adjust(
         J, or None if the votes are independent.
     profiled
         The same likelihood with its pair term, if it has one.
+    least_variance
+        A floor on the variance in any direction, against that under `weighted`.
     """
     inner = weighted.with_pair_means(None)
     exact = inner.expansion(centre)
@@ -111,15 +125,17 @@ def adjust(
         covariance = paired.of_sample + paired.of_sampling
 
     variances, directions = np.linalg.eigh(covariance)
-    precisions = 1 / variances.clip(_LEAST_VARIANCE)
+    precisions = 1 / variances.clip(least_variance)
     information = directions * precisions @ directions.T
     # `inner` is scaled up to the greatest precision, so the transformation stretches no direction.
     # A stretch would add skew, and could let the slope run away where the votes are unanimous.
     scale = precisions.max()
     matrix = whiten @ (directions * np.sqrt(precisions / scale) @ directions.T) @ root.T
     slope = root @ (information @ estimate) - scale * exact.gradient @ matrix
+    slope_variance = np.square(slope @ whiten @ directions) @ (1 / precisions)
+    bend = _BEND / max(slope_variance, 1e-6)
     pairs = paired.given_latent(information, whiten, root) if paired else None
-    return Adjustment(inner.reweighted(scale), centre, matrix, slope, pairs)
+    return Adjustment(inner.reweighted(scale), centre, matrix, slope, bend, pairs)
 
 
 class _WithPairs(NamedTuple):

@@ -15,6 +15,10 @@ from humaine.model.clusters.spreads import Spread
 from humaine.model.clusters.units import Units
 from humaine.model.likelihood import Likelihood
 
+# Against that of independent votes. A contrast inside a camp can be far more certain than they
+# say, but estimated factors can overdo that.
+_LEAST_VARIANCE = 0.2
+
 
 @dataclass(frozen=True, eq=False)
 class Dependence:
@@ -90,7 +94,7 @@ class Dependence:
         profiled = ProfiledPairs(fit.model, self.pairs) if self.pairs else None
         is_uneven = bool(self.kinds) or self.design_effect != 1
         variance = self._score_variance(fit) if is_uneven else None
-        return adjust(fit.model, fit.point, variance, profiled)
+        return adjust(fit.model, fit.point, variance, profiled, _LEAST_VARIANCE / self.design_effect)
 
     def _score_variance(self, fit: Linearised) -> np.ndarray:
         """J: the covariance matrix of the weighted score for the latent values."""

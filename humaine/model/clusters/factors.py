@@ -57,12 +57,14 @@ def learn_factors(
     cluster = fit.units.clusters[kind]
     unit_scores, cluster_scores = _item_scores(fit, cluster)
     information = _gram(fit, fit.model.totals)
-    modelled = _gram(fit, fit.own_variance)
+    own = _gram(fit, fit.own_variance)
+    modelled = own.copy()
     for spread, other in on_skills:
         added = fit.shared_variance(other, fit.item_sensitivity)
         modelled += spread.variance * added
         if other is design:
             independent = added
+            inside_clusters = own + spread.variance * added
 
     # The sum of the skills has no score, and neither has an item without votes.
     values, vectors = np.linalg.eigh(modelled)
@@ -78,6 +80,8 @@ def learn_factors(
     departure = products - independent * np.trace(products) / np.trace(independent)
 
     noise = _noise(cluster_scores, unit_scores, cluster[cluster != ANONYMOUS], whiten)
+    # Unanimous votes show no noise, but the model says that there could have been some.
+    noise = max(noise, np.trace(whiten.T @ inside_clusters @ whiten) ** 2 / (cluster.max() + 1) / 2)
     kept_share = 1 - noise / max(np.square(departure).sum(), 1e-300)
     if kept_share <= 0:
         return ()
