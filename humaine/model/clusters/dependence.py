@@ -94,7 +94,9 @@ class Dependence:
         profiled = ProfiledPairs(fit.model, self.pairs) if self.pairs else None
         is_uneven = bool(self.kinds) or self.design_effect != 1
         variance = self._score_variance(fit) if is_uneven else None
-        return adjust(fit.model, fit.point, variance, profiled, _LEAST_VARIANCE / self.design_effect)
+        return adjust(
+            fit.model, fit.point, variance, profiled, _LEAST_VARIANCE / self.design_effect
+        )
 
     def _score_variance(self, fit: Linearised) -> np.ndarray:
         """J: the covariance matrix of the weighted score for the latent values."""

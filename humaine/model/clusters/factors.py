@@ -77,7 +77,8 @@ def learn_factors(
     products = whiten.T @ products @ whiten
     independent = whiten.T @ independent @ whiten
     # The common variance has been learnt beside the other kinds of cluster, and is not redone.
-    departure = products - independent * np.trace(products) / np.trace(independent)
+    common = np.vdot(products, independent) / max(np.square(independent).sum(), 1e-300)
+    departure = products - common * independent
 
     noise = _noise(cluster_scores, unit_scores, cluster[cluster != ANONYMOUS], whiten)
     # Unanimous votes show no noise, but the model says that there could have been some.

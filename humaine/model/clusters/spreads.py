@@ -86,7 +86,6 @@ def _with_error(
     freedom = totals.sum() ** 2 / np.square(totals).sum()
     allowance = totals.sum() / shared.sum() * 2 / max(freedom - 2, 2)
     error = np.sqrt(2 * np.square(totals).sum()) * per_statistic
-    # At this variance, two votes that share an effect would be perfectly correlated.
     largest = moments.largest_variance(component)
     return Spread(*component[:2], float(min(variance + allowance, largest)), float(error))
 
@@ -150,8 +149,11 @@ class _Moments:
         return own, shared.clip(1e-300)
 
     def largest_variance(self, component: Component) -> float:
+        """At this variance, two like votes of one cluster would be perfectly correlated."""
         design = component.design
-        return 1 / np.mean(np.square(design.data) * self._variances[design.row]).clip(1e-2)
+        correlations = np.bincount(design.row, np.square(design.data) * self._variances[design.row])
+        # Lopsided votes have little variance to share, and count for as little.
+        return float(correlations.sum() / max(np.square(correlations).sum(), 1e-300))
 
     def _fitted(self, scores: np.ndarray) -> np.ndarray:
         """What a step of Newton's method from these latent scores takes out of the residuals."""
