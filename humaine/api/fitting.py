@@ -17,6 +17,8 @@ from humaine.inference.engines import fit_dimensions, stored_values
 from humaine.inference.rough import is_dense
 from humaine.model import Counts, build_model, count_votes
 from humaine.spec import Engine, Spec, SpecLike, as_spec
+from humaine.tastes import rater_ids
+from humaine.tastes.screening import without_careless
 from humaine.votes import Input, Votes, prepare, read_needed
 
 _MANY_VALUES = 3000
@@ -89,6 +91,8 @@ def fit(
     )
     votes, sources = gather(votes, whole, items, listed)
     votes = prepare(votes, asked, linked=bool(sources))
+    if votes.spec.exclude.careless:
+        votes = prepare(without_careless(votes), asked, linked=bool(sources))
     _refuse_idle_terms(votes)
     votes = _without_idle_within(votes, asked)
     target = as_population(votes.spec.population if population is None else population, votes.spec)
@@ -105,7 +109,7 @@ def fit(
     posteriors = fit_dimensions(counts, final)
     for caution in cautions(posteriors):
         warnings.warn(caution, HumaineWarning, stacklevel=2)
-    return Fit(final, posteriors, Provenance.of(votes), target)
+    return Fit(final, posteriors, Provenance.of(votes), target, rater_ids(votes.frame))
 
 
 def _is_path(source: object) -> bool:

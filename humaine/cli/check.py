@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from humaine.cli.careless import show_careless
 from humaine.cli.terminal import say, show
 
 if TYPE_CHECKING:
@@ -86,6 +87,8 @@ def command(
     if not read.ranked:
         _show_repeats(summary)
     _show_raters(read, summary)
+    if summary.raters is not None:
+        show_careless(read)
     check_connected(read.frame)
     say("The comparison graph is connected on every dimension: these votes can be fitted.")
 

@@ -36,7 +36,11 @@ class _Choice:
 
 
 def sensitivity(
-    standings: Standings, population: Population | None, dimension: str, fewest_raters: int
+    standings: Standings,
+    population: Population | None,
+    dimension: str,
+    fewest_raters: int,
+    careless: np.ndarray,
 ) -> pd.DataFrame:
     """The whole population's leaderboard under each other choice, and how far each item moved.
 
@@ -50,6 +54,8 @@ def sensitivity(
         Its name, for messages and for the random stream.
     fewest_raters
         A population with fewer raters is not tried, as that would publish their leaderboard.
+    careless
+        The numbers of the raters who probably guessed.
     """
     posterior = standings.posterior
     if posterior.extension is not None:
@@ -58,6 +64,8 @@ def sensitivity(
         )
     others = dict(_other_populations(standings, population, fewest_raters))
     choices = [*_other_priors(posterior), *_other_terms(posterior), *_other_clusters(posterior)]
+    if len(careless):
+        choices.append(_without_careless_raters(posterior.model.counts, careless))
     for choice in track(choices, "Trying other choices"):
         refitted = _refit(choice, posterior.model.spec, dimension)
         others[choice.name] = replace(standings, posterior=refitted)
@@ -166,6 +174,12 @@ def _without_influential_raters(posterior: Posterior) -> _Choice:
     kept = counts.with_counts(ballots.count * ~np.isin(ballots.rater, dropped))
     how_many = f"{n_dropped:,} " if n_dropped > 1 else ""
     return _Choice(f"the {how_many}most influential of the raters left out", kept)
+
+
+def _without_careless_raters(counts: Counts, careless: np.ndarray) -> _Choice:
+    kept = counts.with_counts(counts.ballots.count * ~np.isin(counts.ballots.rater, careless))
+    raters = f"{len(careless):,} careless raters" if len(careless) > 1 else "one careless rater"
+    return _Choice(f"{raters} left out", kept)
 
 
 def _influence(posterior: Posterior) -> np.ndarray:

@@ -77,6 +77,9 @@ class Exclude(Settings):
         an id.
     one_sided, always_tie
         Raters who never pick one of the sides, or who only tie.
+    careless
+        Raters who more likely than not guessed, on the dimensions where they did. These are the
+        ones that ``humaine check`` lists. They are left out when the votes are fitted.
     faster_than
         Raters whose median ``seconds`` is lower; failing that, Prolific's ``Time taken`` per
         comparison, or the median gap in ``time``.
@@ -90,6 +93,7 @@ class Exclude(Settings):
     repeats: bool = False
     one_sided: bool = False
     always_tie: bool = False
+    careless: bool = False
     faster_than: float | None = Field(default=None, gt=0)
     min_comparisons: int = Field(default=10, ge=2)
 

@@ -24,6 +24,8 @@ class FitBase:
     posteriors: Mapping[str, Posterior]
     provenance: Provenance
     population: Population | None = None
+    # Each dimension's ids, for `raters`. They are never saved, and never pickled.
+    rater_ids: Mapping[str, pd.Index] = field(default_factory=dict)
     _cache: Cache = field(default_factory=Cache, init=False)
 
     @property
@@ -90,7 +92,7 @@ class FitBase:
             name: replace(posterior, model=replace(posterior.model))
             for name, posterior in self.posteriors.items()
         }
-        return vars(self) | {"posteriors": posteriors, "_cache": Cache()}
+        return vars(self) | {"posteriors": posteriors, "rater_ids": {}, "_cache": Cache()}
 
     def _view_key(self, population: Population | None) -> Hashable:
         """What tells one view from another. A population is hashed only once."""

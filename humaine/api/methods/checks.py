@@ -7,6 +7,7 @@ import pandas as pd
 from humaine import evidence
 from humaine.api import saved
 from humaine.api.methods.base import FitBase
+from humaine.api.methods.tastes import Disagreement
 from humaine.api.view import (
     PopulationLike,
     saved_file,
@@ -20,7 +21,7 @@ from humaine.evidence.sensitivity import sensitivity
 from humaine.ranking import Standings
 
 
-class Checks(FitBase):
+class Checks(Disagreement):
     """Part of `Fit`."""
 
     def checks(self) -> tuple[Check, ...]:
@@ -77,11 +78,13 @@ class Checks(FitBase):
         """The leaderboard under each other ``choice``: ``sensitivity.csv``.
 
         It tries other priors, clusters and populations, and leaves out the most influential 2% of
-        the raters. ``moved`` is the change in score, and ``places`` are those gained.
+        the raters, or those who probably guessed. ``moved`` is the change in score, and ``places``
+        are those gained.
         """
         chosen = self.view(population).population
 
         def rows(name: str, standings: Standings) -> pd.DataFrame:
-            return sensitivity(standings, chosen, name, self.spec.min_group_size)
+            careless = self._careless(name)
+            return sensitivity(standings, chosen, name, self.spec.min_group_size, careless)
 
         return self._table("sensitivity", rows, population, dimension)

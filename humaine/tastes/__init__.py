@@ -1,0 +1,7 @@
+"""Who disagrees, and about what: a model of each rater's own taste, fitted on demand."""
+
+from humaine.tastes.comparisons import CannotTell
+from humaine.tastes.crowd import Crowd
+from humaine.tastes.fitted import NAMED_ABOVE, Tastes, rater_ids
+
+__all__ = ["NAMED_ABOVE", "CannotTell", "Crowd", "Tastes", "rater_ids"]

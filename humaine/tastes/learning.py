@@ -1,0 +1,200 @@
+"""The parameters that maximise the likelihood of the votes, with all effects integrated out.
+
+Expectation propagation gives that likelihood and its gradient, and L-BFGS climbs it. The sites
+follow the parameters, two sweeps to an evaluation.
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import minimize
+
+from humaine.tastes.comparisons import Comparisons
+from humaine.tastes.propagation import NOISE, Parameters, Propagation, nests_of
+
+_MOST_EVALUATIONS = 60
+_TOLERANCE = 0.05  # Learning stops when a step adds less than this to the log-likelihood,
+_TOLERANCE_PER_VOTE = 3e-5  # or less than this for each vote.
+_LEAST_NOISE = 0.02  # Votes made from scores never contradict each other, and would drive it to 0.
+_BARRIER = 0.25  # The prior Π share^this keeps every share off its bound of 0.
+_CORRECTION_SD = 0.15
+_LOADING_SD = 0.5
+
+
+class _Free(NamedTuple):
+    """The parameters without constraints. `sds` and `loadings` count only up to a common scale."""
+
+    sds: np.ndarray
+    loadings: np.ndarray
+    correction: np.ndarray
+    tie_centre: np.ndarray
+    tie_deviations: np.ndarray
+
+    def flat(self) -> np.ndarray:
+        return np.concatenate([np.ravel(part) for part in self])
+
+    def like(self, flat: np.ndarray) -> "_Free":
+        parts = np.split(flat, np.cumsum([part.size for part in self])[:-1])
+        return _Free(*(new.reshape(old.shape) for new, old in zip(parts, self, strict=True)))
+
+
+def without_factors(votes: Comparisons) -> Propagation:
+    """The fit with independent tastes."""
+    sources = [*votes.clusters] if votes.ranked else [*votes.clusters, NOISE]
+    parameters = Parameters(
+        shares=dict.fromkeys(sources, 1 / len(sources)),
+        loadings=np.zeros((0, votes.n_items)),
+        correction=np.zeros(votes.n_items),
+        tie_habits=np.zeros(len(votes.raters)),
+    )
+    state = Propagation(votes, nests_of(votes), parameters)
+    state.settle()
+    learn(state, votes.rater_weight)
+    if votes.cuts[-2]:  # The variance of the habits of tying was taken from the starting point.
+        learn(state, votes.rater_weight)
+    return state
+
+
+def learn(state: Propagation, weight: np.ndarray) -> None:
+    """Improve the parameters in place, with a `weight` on each rater."""
+    tie_variance = _tie_variance(state)
+    start = _free(state.parameters)
+    # In units of rough standard errors, the first step is close to Newton's.
+    unit = _information(state, tie_variance).flat() ** -0.5
+    origin = start.flat()
+
+    def loss(position: np.ndarray) -> tuple[float, np.ndarray]:
+        free = start.like(origin + unit * position)
+        if position.any():
+            state.move_to(_constrained(free, state.parameters))
+        value, gradient = _log_posterior(state, free, weight, tie_variance)
+        return -value, -unit * gradient.flat()
+
+    at_start, slope = loss(np.zeros(len(origin)))
+    tolerance = max(_TOLERANCE, _TOLERANCE_PER_VOTE * state.votes.count.sum())
+    if slope @ slope / 2 < tolerance:
+        return
+    # L-BFGS first tries a step of length 1. That is made half of Newton's.
+    unit = unit * np.linalg.norm(slope) / 2
+    options = {"ftol": tolerance / abs(at_start), "maxfun": _MOST_EVALUATIONS, "maxls": 3}
+    best = minimize(loss, np.zeros(len(origin)), jac=True, method="L-BFGS-B", options=options)
+    state.move_to(_constrained(start.like(origin + unit * best.x), state.parameters))
+
+
+def _floors(parameters: Parameters) -> np.ndarray:
+    return np.array([_LEAST_NOISE * (source == NOISE) for source in parameters.shares])
+
+
+def _free(parameters: Parameters) -> _Free:
+    shares = np.array(list(parameters.shares.values()))
+    centre = parameters.tie_habits.mean(keepdims=True)
+    sds = np.sqrt(shares - _floors(parameters))
+    deviations = parameters.tie_habits - centre
+    return _Free(sds, parameters.loadings, parameters.correction, centre, deviations)
+
+
+def _rescaling(free: _Free, floors: np.ndarray) -> tuple[float, float]:
+    """The factor on all variances that makes them sum to 1, and their sum before it."""
+    total = float(free.sds @ free.sds) + Parameters.share_of(free.loadings)
+    return (1 - floors.sum()) / total, total
+
+
+def _constrained(free: _Free, like: Parameters) -> Parameters:
+    floors = _floors(like)
+    factor, _ = _rescaling(free, floors)
+    shares = floors + (factor * free.sds**2).clip(1e-8)
+    centred = free.loadings - free.loadings.mean(axis=1, keepdims=True)
+    return replace(
+        like,
+        shares=dict(zip(like.shares, shares, strict=True)),
+        loadings=centred * np.sqrt(factor),
+        correction=free.correction,
+        tie_habits=free.tie_centre + free.tie_deviations,
+    )
+
+
+def _log_posterior(
+    state: Propagation, free: _Free, weight: np.ndarray, tie_variance: float
+) -> tuple[float, _Free]:
+    """At the state's parameters, and its gradient by the `free` ones behind them."""
+    now = state.parameters
+    roots = state.nests[0].roots
+    solution = state.solutions[0]
+    floors = _floors(now)
+    factor, total = _rescaling(free, floors)
+    variances = (factor * free.sds**2).clip(1e-8)
+
+    value = weight @ state.log_evidence() + state.crossed_log_evidence()
+    value += _BARRIER * np.log(variances).sum()
+    value -= np.sum(now.loadings**2) / (2 * _LOADING_SD**2)
+    value -= np.sum(now.correction**2) / (2 * _CORRECTION_SD**2)
+    value -= np.sum(free.tie_deviations**2) / (2 * tie_variance)
+
+    scores = state.share_scores(weight)
+    by_share = np.array([scores[source].sum() for source in now.shares]) + _BARRIER / variances
+    # With g and W the gradient and the information for a rater's mean, L's score is (ggᵀ − W)L.
+    by_slot = solution.gradient * solution.factors[roots.cluster].T - solution.loaded_covariance
+    by_loading = _by_item(state, by_slot * weight[roots.cluster]) - now.loadings / _LOADING_SD**2
+    by_loading -= by_loading.mean(axis=1, keepdims=True)
+    by_correction = _by_item(state, solution.gradient[None] * weight[roots.cluster])[0]
+    by_habit = weight * state.votes.by_rater(state.tilted.cut_slope)
+
+    # Whatever raises the total variance shrinks every share and every loading.
+    by_total = -(by_share @ variances + np.sum(by_loading * now.loadings) / 2) / total
+    by_free_loading = np.sqrt(factor) * by_loading
+    by_free_loading += by_total * 4 * now.loadings / np.sqrt(factor) / (state.votes.n_items - 1)
+    return float(value), _Free(
+        sds=2 * free.sds * (factor * by_share + by_total),
+        loadings=by_free_loading,
+        correction=by_correction - now.correction / _CORRECTION_SD**2,
+        tie_centre=by_habit.sum(keepdims=True),
+        tie_deviations=by_habit - free.tie_deviations / tie_variance,
+    )
+
+
+def _information(state: Propagation, tie_variance: float) -> _Free:
+    """Roughly the diagonal of the information: what it would be if the sites were observations."""
+    now = state.parameters
+    roots = state.nests[0].roots
+    solution = state.solutions[0]
+    by_share = {NOISE: state.votes.count @ state.tilted.curvature**2 / 2}
+    for nest, own in zip(state.nests, state.solutions, strict=True):
+        for kind, curvature in zip(nest.kinds, own.curvatures, strict=True):
+            by_share[kind] = curvature @ curvature / 8
+    # A share near 0 is taken as a little larger, where the likelihood in its sd is less flat.
+    sds = np.array([4 * max(share, 0.1) * by_share[name] for name, share in now.shares.items()])
+    curvature = solution.curvatures[0][None]
+    learnt = 1 - np.einsum("rkk->kr", solution.factor_covariance)[:, roots.cluster]
+    loadings = _by_item(state, curvature * learnt + solution.loaded_covariance**2)
+    habits = _habit_information(state)
+    return _Free(
+        sds=sds + 10,
+        loadings=loadings + _LOADING_SD**-2,
+        correction=_by_item(state, curvature)[0] + _CORRECTION_SD**-2,
+        tie_centre=habits.sum(keepdims=True),
+        tie_deviations=habits + 1 / tie_variance,
+    )
+
+
+def _by_item(state: Propagation, values: np.ndarray) -> np.ndarray:
+    """Sum (row, slot) over the raters, to (row, item)."""
+    item = state.nests[0].roots.item
+    n_items = state.votes.n_items
+    return np.reshape([np.bincount(item, row, n_items) for row in values], (-1, n_items))
+
+
+def _habit_information(state: Propagation) -> np.ndarray:
+    votes = state.votes
+    return votes.by_rater(np.average(state.tilted.cut_slope**2, weights=votes.count) + 1e-6)
+
+
+def _tie_variance(state: Propagation) -> float:
+    """The variance of the raters' habits of tying, by DerSimonian and Laird's moment estimator."""
+    information = _habit_information(state)
+    score = state.votes.by_rater(state.tilted.cut_slope)
+    observed = state.parameters.tie_habits + score / information
+    centre = np.average(observed, weights=information)
+    excess = information @ (observed - centre) ** 2 - (len(observed) - 1)
+    per_variance = information.sum() - information @ information / information.sum()
+    return float(np.clip(excess / per_variance, 1e-3, 1.0))
