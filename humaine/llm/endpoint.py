@@ -17,7 +17,8 @@ class Endpoint(Settings):
     Attributes
     ----------
     base_url
-        The address before ``/chat/completions``. There is no default.
+        The address before ``/chat/completions``. There is no default. Azure's may end in
+        ``?api-version=...``.
     model
         The model's name at that address.
     api_key_env
@@ -28,7 +29,8 @@ class Endpoint(Settings):
         Left to the service unless given: some models refuse the parameter.
     max_tokens
         The longest reply, thinking included. Unless it is given, a streamed reply may have 4,096
-        tokens, and one of OpenAI's reasoning models 16,384.
+        tokens, and one of OpenAI's reasoning models 16,384. A limit that the service refuses as
+        too large is lowered.
     token_parameter
         The name under which that limit is first sent. A service may ask for the other.
     timeout
@@ -38,7 +40,8 @@ class Endpoint(Settings):
         quota is spent, or if the service asks for a wait of over two minutes.
     json_mode
         How JSON is asked for: by ``schema``, as any ``object``, or by the prompt alone (``off``).
-        Answers are checked against the schema in every case.
+        If the service refuses one, the next is tried. Answers are checked against the schema in
+        every case.
     send_seed
         False never sends ``seed``. Otherwise it is sent until the service refuses it.
     untagged_thinking
@@ -72,9 +75,10 @@ class Endpoint(Settings):
         parts = urlsplit(url.strip())
         if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
             raise ValueError("give an address that starts with http:// or https://")
-        if "@" in parts.netloc or parts.query:
+        if "@" in parts.netloc or not re.fullmatch(r"(api-version=[\w.-]{1,40})?", parts.query):
             raise ValueError("give the address alone, and any key through api_key_env")
-        return parts.geturl().rstrip("/").removesuffix("/chat/completions")
+        path = parts.path.rstrip("/").removesuffix("/chat/completions")
+        return parts._replace(path=path).geturl()
 
     @field_validator("api_key_env")
     @classmethod

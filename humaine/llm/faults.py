@@ -22,7 +22,11 @@ REMEDIES = {
 _OVERFLOW = re.compile(
     r"context.(length|size|window)|prompt is too long|maximum number of tokens", re.IGNORECASE
 )
-_FILTERED = re.compile("content_filter|content_policy|invalid_prompt")
+# More than a whole minute's allowance, so that waiting would not help, though OpenAI sends 429.
+_TOO_LARGE = re.compile("request too large", re.IGNORECASE)
+_FILTERED = re.compile("content_filter|content_policy|invalid_prompt|data_inspection_failed")
+# DeepSeek and Alibaba, whose moderation can come under the code of any bad request.
+_MODERATED = re.compile("content exists risk|may contain inappropriate content", re.IGNORECASE)
 _NO_QUOTA = re.compile("insufficient.(quota|credit|balance)|credit balance|billing_", re.IGNORECASE)
 _BAD_KEY = re.compile("api.key", re.IGNORECASE)
 
@@ -34,15 +38,13 @@ class Fault(NoAnswer):
     ----------
     said
         The whole of the service's message, where it blames the request.
-    wait
-        Seconds that the service asked us to wait.
     """
 
     def __init__(
         self, status: Status, detail: str, cause: Cause = "", said: str = "", wait: float = 0
     ) -> None:
-        super().__init__(status, detail, cause)
-        self.said, self.wait = said, wait
+        super().__init__(status, detail, cause, wait)
+        self.said = said
 
     @property
     def passing(self) -> bool:
@@ -69,13 +71,29 @@ def classified(
         said += f": {metadata['raw']}"
     said = " ".join(hide(said).split())
     detail = (f"HTTP {http}: " if http else "") + said[:300].rstrip(".")
-    if isinstance(reasons, list) or _FILTERED.search(code):
+    if isinstance(reasons, list) or _FILTERED.search(code) or _MODERATED.search(said):
         return Fault("refused", detail, "filter")
+    if "json_validate_failed" in code:
+        return _unusable_json(str(error.get("failed_generation") or ""), said)
+    return _failure(http, code, said, detail, _retry_after(headers))
+
+
+def _unusable_json(written: str, said: str) -> Fault:
+    """Groq checks the JSON itself, and answers 400 where others send what the model wrote."""
+    written = written.strip()
+    broken_off = written.count("{") > written.count("}")
+    if broken_off or not written or "max completion tokens" in f"{written} {said}":
+        return Fault("cut_off", "the reply reached max_tokens before its JSON was whole")
+    return Fault("invalid", "the service found that the reply does not fit the schema")
+
+
+def _failure(http: int | None, code: str, said: str, detail: str, wait: float) -> Fault:
     if http == 402 or _NO_QUOTA.search(f"{code} {said}"):
         return Fault("failed", f"no quota or credit is left: {detail}", "quota")
-    if http == 413 or (http != 429 and _OVERFLOW.search(f"{code} {said}")):
+    overflows = http != 429 and _OVERFLOW.search(f"{code} {said}")
+    if http == 413 or overflows or _TOO_LARGE.search(said):
         return Fault("too_long", detail, said=said)
-    if (wait := _retry_after(headers)) > LONGEST_WAIT:
+    if wait > LONGEST_WAIT:
         detail += f"; the service asks for a wait of {wait:,.0f} s"
     if http == 429:
         return Fault("failed", f"rate limit: {detail}", "rate_limit", wait=wait)

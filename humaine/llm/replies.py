@@ -7,7 +7,7 @@ from typing import Generic, Literal, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from humaine.llm.thinking import without_thinking
+from humaine.llm.thinking import ends_thinking, without_thinking
 
 Status = Literal["ok", "refused", "invalid", "cut_off", "too_long", "failed", "over_budget"]
 Cause = Literal[
@@ -46,6 +46,8 @@ class Reply(Generic[T]):
         Who ``refused``: the ``model`` or a ``filter``. Or why the call ``failed``: the ``key``, no
         ``quota`` or credit, a ``rate_limit``, a ``timeout``, the ``connection``, a fault of the
         ``service``, a ``request`` that it does not take, or a reply left ``unfinished``.
+    wait
+        Seconds that the service asked us to wait before calling again, or 0.
     """
 
     status: Status
@@ -54,6 +56,7 @@ class Reply(Generic[T]):
     detail: str = ""
     cached: bool = False
     cause: Cause = ""
+    wait: float = 0
 
     @property
     def ok(self) -> bool:
@@ -64,15 +67,16 @@ class Reply(Generic[T]):
 class NoAnswer(Exception):
     """A call, or the rest of a stream, did not come about. The attributes are as in `Reply`."""
 
-    def __init__(self, status: Status, detail: str, cause: Cause = "") -> None:
+    def __init__(self, status: Status, detail: str, cause: Cause = "", wait: float = 0) -> None:
         super().__init__(detail)
         self.status = status
         self.detail = detail
         self.cause = cause
+        self.wait = wait
 
     def reply(self) -> Reply:
         """This fault as the result of its call."""
-        return Reply(self.status, detail=self.detail, cause=self.cause)
+        return Reply(self.status, detail=self.detail, cause=self.cause, wait=self.wait)
 
 
 @dataclass(frozen=True)
@@ -132,7 +136,7 @@ def checked(
 ) -> Reply[T]:
     """Classify a settled completion, and parse it if there is a schema."""
     text = without_thinking(completion.text)
-    if untagged_thinking and not completion.whole and "</think>" not in completion.text:
+    if untagged_thinking and not completion.whole and not ends_thinking(completion.text):
         text = ""
     if completion.refusal:
         return Reply("refused", completion.refusal, None, "the model declined", cached, "model")

@@ -123,7 +123,9 @@ class Runner:
         except NoAnswer as fault:
             return fault.reply()
 
-    def relay(self, endpoint: Endpoint, messages: Messages) -> AsyncGenerator[str | Reply, None]:
+    async def relay(
+        self, endpoint: Endpoint, messages: Messages
+    ) -> AsyncGenerator[str | Reply, None]:
         """Yield a reply piece by piece, for a person to read, and last of all its `Reply`.
 
         No fault is raised. Keep the `Reply`'s text, not the pieces: a reply can still fail, or be
@@ -133,50 +135,17 @@ class Runner:
         Thinking is held back. So is each reply until its end, while it is not known whether the
         model thinks without an opening tag: see `Endpoint.untagged_thinking`.
         """
-        return self._relay(endpoint, messages, wary=True)
-
-    async def stream(self, endpoint: Endpoint, messages: Messages) -> AsyncGenerator[str, None]:
-        """Yield a reply piece by piece, at once. Reaching `max_tokens` is a normal end.
-
-        Unlike `relay`, this shows thinking without an opening tag until the model is known for it.
-
-        Raises
-        ------
-        NoAnswer
-            Before or after some pieces, if the reply is empty, is filtered or does not finish.
-        """
-        async with aclosing(self._relay(endpoint, messages, wary=False)) as pieces:
-            async for piece in pieces:
-                if isinstance(piece, str):
-                    yield piece
-                elif not piece.text or piece.cause == "filter":
-                    raise NoAnswer(piece.status, piece.detail, piece.cause)
-
-    async def aclose(self) -> None:
-        """Close the connections and the cache."""
-        while self._services:
-            await self._services.popitem()[1].aclose()
-        if self._cache is not None:
-            self._cache.close()
-
-    async def __aenter__(self) -> Self:
-        return self
-
-    async def __aexit__(self, *_: object) -> None:
-        await self.aclose()
-
-    async def _relay(
-        self, endpoint: Endpoint, messages: Messages, wary: bool
-    ) -> AsyncGenerator[str | Reply, None]:
         body = with_room(request_body(endpoint, messages), endpoint, STREAMED_TOKENS)
         body |= {"stream": True, "stream_options": {"include_usage": True}}
-        known = self._thinks_untagged(endpoint)
-        held, speech, shown, call = wary if known is None else known, Speech(), "", _Call()
+        may_open_with_thinking = self._thinks_untagged(endpoint) is not False
+        speech = Speech()
+        call = _Call()
+        shown = ""
         try:
             async with aclosing(self._pieces(endpoint, body, call)) as pieces:
                 async for piece in pieces:
                     speech.add(piece.text or piece.refusal)
-                    if speech.marked or call.thinks_apart or not held:
+                    if speech.marked or call.thinks_apart or not may_open_with_thinking:
                         # Pieces that turn out to have been thinking cannot be taken back.
                         if new := speech.text.removeprefix(shown):
                             yield new
@@ -190,6 +159,19 @@ class Runner:
         if reply.text.startswith(shown) and reply.text != shown:
             yield reply.text[len(shown) :]
         yield reply
+
+    async def aclose(self) -> None:
+        """Close the connections and the cache."""
+        while self._services:
+            await self._services.popitem()[1].aclose()
+        if self._cache is not None:
+            self._cache.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.aclose()
 
     async def _complete(self, endpoint: Endpoint, body: Body) -> Completion:
         if not endpoint.send_seed:  # It stays in the fingerprint: another seed is another sample.

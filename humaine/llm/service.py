@@ -8,6 +8,7 @@ from collections.abc import AsyncGenerator, Callable, Iterator, Mapping
 from contextlib import aclosing, contextmanager
 from dataclasses import dataclass
 from typing import Any
+from urllib.parse import parse_qsl
 
 import openai
 
@@ -43,10 +44,15 @@ class Service:
     def __init__(self, endpoint: Endpoint) -> None:
         key = endpoint.api_key() or "none"  # With None the client would send OPENAI_API_KEY.
         self._changes: dict[str, list[Change]] = defaultdict(list)
+        address, _, query = endpoint.base_url.partition("?")
+        headers = _without_unasked() | {"Authorization": f"Bearer {key}"}
+        if query:  # Only Azure's addresses have one, and it takes a key in a header of its own.
+            headers["api-key"] = key
         self._client = openai.AsyncOpenAI(
-            base_url=endpoint.base_url,
+            base_url=address,
             api_key=key,
-            default_headers=_without_unasked() | {"Authorization": f"Bearer {key}"},
+            default_headers=headers,
+            default_query=dict(parse_qsl(query)),
             # Attempts are timed below: the client times each read, which a drip never exceeds.
             timeout=openai.Timeout(None, connect=10),
             max_retries=0,  # It cannot see an error inside a 200, and retries a spent quota.
@@ -54,10 +60,13 @@ class Service:
 
     async def call(self, endpoint: Endpoint, body: Body) -> AsyncGenerator[Piece, None]:
         """Yield a completion, or a stream's events. Until text has come, a fault may be retried."""
-        changes, secrets = self._changes[endpoint.model], Secrets(endpoint)
-        retried, begun = 0, False
+        changes = self._changes[endpoint.model]
+        secrets = Secrets(endpoint)
+        retried = 0
+        begun = False
         while True:
-            sent, applied = body, list(changes)
+            sent = body
+            applied = list(changes)
             for change in applied:
                 sent = change(sent, endpoint)
             try:
@@ -70,8 +79,9 @@ class Service:
                 if begun:
                     raise
                 asked = asked_for(fault.said, sent, endpoint)
-                if asked := [change for change in asked if change not in applied]:
-                    changes += [change for change in asked if change not in changes]
+                if asked and asked not in applied:
+                    if asked not in changes:  # Another call may have met the same complaint.
+                        changes.append(asked)
                 elif fault.passing and retried < endpoint.retries:
                     backoff = min(0.5 * 2**retried, 8) * random.uniform(0.75, 1)
                     await asyncio.sleep(fault.wait if fault.wait > 0 else backoff)

@@ -2,8 +2,10 @@
 
 import re
 
-_TAGS = ("<think>", "</think>")
-_TAG = re.compile("(</?think>)")
+# Each tag that opens thinking, with the one that closes it.
+_CLOSING = {"<think>": "</think>", "<thinking>": "</thinking>", "[THINK]": "[/THINK]"}
+_TAGS = (*_CLOSING, *_CLOSING.values())
+_TAG = re.compile(f"({'|'.join(map(re.escape, _TAGS))})")
 
 
 class Speech:
@@ -25,13 +27,13 @@ class Speech:
     def __init__(self) -> None:
         self.text = ""
         self.marked = self.untagged = False
-        self._thinking = False
+        self._awaited: str | None = None  # The tag that will end the thinking under way.
         self._waiting = ""
 
     def add(self, piece: str) -> None:
         """Take the next piece."""
         *parts, last = _TAG.split(self._waiting + piece)
-        start = last.rfind("<")
+        start = max(last.rfind("<"), last.rfind("["))
         may_be_tag = start >= 0 and any(tag.startswith(last[start:]) for tag in _TAGS)
         last, self._waiting = (last[:start], last[start:]) if may_be_tag else (last, "")
         for part in (*parts, last):
@@ -43,12 +45,15 @@ class Speech:
         self._waiting = ""
 
     def _take(self, part: str) -> None:
-        if self._thinking:
-            self._thinking = part != "</think>"
-        elif part == "<think>" and not self._in_code():
-            self._thinking = self.marked = True
-        elif part == "</think>" and not self.marked and not self._mentioned():
-            self.text, self.marked, self.untagged = "", True, True
+        if self._awaited:
+            if part == self._awaited:
+                self._awaited = None
+        elif part in _CLOSING and not self._in_code():
+            self._awaited = _CLOSING[part]
+            self.marked = True
+        elif part in _CLOSING.values() and not self.marked and not self._mentioned():
+            self.text = ""
+            self.marked = self.untagged = True
         else:
             self.text += part if self.text else part.lstrip()
 
@@ -58,15 +63,20 @@ class Speech:
 
     def _mentioned(self) -> bool:
         """Stricter than `_in_code`, since thinking may leave a fence open."""
-        return "<think>" in self.text or self._opens_span()
+        return any(tag in self.text for tag in _CLOSING) or self._opens_span()
 
     def _opens_span(self) -> bool:
         line = self.text.rpartition("\n")[2].replace("```", "")
         return line.endswith("`") and line.count("`") % 2 == 1
 
 
+def ends_thinking(text: str) -> bool:
+    """Whether the text has a tag that closes thinking."""
+    return any(tag in text for tag in _CLOSING.values())
+
+
 def without_thinking(text: str) -> str:
-    """A whole reply without ``<think>`` text, whether or not its opening tag is there."""
+    """A whole reply without its thinking, whether or not its opening tag is there."""
     speech = Speech()
     speech.add(text)
     speech.close()

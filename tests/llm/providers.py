@@ -89,3 +89,37 @@ def mistral(request, text):
 def ollama(text, read):
     usage = {"prompt_tokens": read, "completion_tokens": 5, "total_tokens": read + 5}
     return completion(text, usage=usage, system_fingerprint="fp_ollama")
+
+
+# GitHub: llm-exe/llm-exe 662, and vercel/ai 7913
+def deepseek(request, text):
+    kind = request.body.get("response_format", {}).get("type")
+    if kind == "json_schema":
+        return bad_request("This response_format type is unavailable now")
+    if kind == "json_object" and "json" not in str(request.messages).lower():
+        return bad_request("Prompt must contain the word 'json' to use 'response_format'")
+    return completion(text)
+
+
+def bad_request(message):
+    return openai_error(400, "invalid_request_error", message)
+
+
+DEEPSEEK_MODERATED = bad_request("Content Exists Risk")
+
+
+def groq_unusable_json(written):
+    error = {"message": "Failed to generate JSON.", "code": "json_validate_failed"}
+    return Raw({"error": error | {"failed_generation": written}}, 400)
+
+
+# vllm/renderers/params.py, and GitHub: zeeyado/koassistant.koplugin 106
+LIMIT_TOO_LARGE = [
+    bad_request("The maximum context length is 2048. However, you requested 4096 output tokens."),
+    bad_request("max_tokens=4096 cannot be greater than max_model_len=2048."),
+    openai_error(
+        413,
+        "rate_limit_exceeded",
+        "Request too large for model `m` on tokens per minute (TPM): Limit 2048, Requested 4110",
+    ),
+]

@@ -44,6 +44,7 @@ class Raw:
 class Request:
     body: dict
     headers: dict
+    path: str
 
     @property
     def model(self):
@@ -120,10 +121,10 @@ class _Handler(BaseHTTPRequestHandler):
         sent = self.rfile.read(length)
         if len(sent) < length:
             raise ConnectionError
-        if self.path != "/v1/chat/completions":
+        if not re.fullmatch(r"(/v1|/openai/deployments/\w+)/chat/completions(\?.*)?", self.path):
             return self._fail(Fault(404, "No such route."))
         headers = {name.lower(): value for name, value in self.headers.items()}
-        request = Request(json.loads(sent), headers)
+        request = Request(json.loads(sent), headers, self.path)
         answer = self.server.answer(request)
         if isinstance(answer, bytes):
             return self._send(200, answer)

@@ -50,6 +50,10 @@ FAULTS = [
     (providers.gemini_error("No such model.", 404), "failed", "request", "HTTP 404: No such model"),
     (providers.gemini_error("API key not valid."), "failed", "key", "API key not valid"),
     (providers.GEMINI_FILTERED, "refused", "filter", "PROHIBITED_CONTENT"),
+    (providers.DEEPSEEK_MODERATED, "refused", "filter", "Content Exists Risk"),
+    (providers.groq_unusable_json("max completion tokens reached"), "cut_off", "", "max_tokens"),
+    (providers.groq_unusable_json('{"why": "It was'), "cut_off", "", "max_tokens"),
+    (providers.groq_unusable_json("I would rather not."), "invalid", "", "schema"),
     (providers.completion("Half a", "abort"), "failed", "unfinished", "'abort'"),
     (providers.completion("", "tool_calls"), "failed", "unfinished", "'tool_calls'"),
     (providers.OPENAI_NO_QUOTA, "failed", "quota", "no quota or credit"),
@@ -119,8 +123,54 @@ def test_a_streamed_reply_gets_the_room_that_the_context_has(scripted):
     assert [request.body["max_tokens"] for request in scripted.requests] == [4096, 1024, 1024]
 
 
+@pytest.mark.parametrize("refusal", providers.LIMIT_TOO_LARGE)
+@pytest.mark.parametrize("chosen", [{}, {"max_tokens": 30_000}])
+def test_a_limit_that_is_too_large_is_lowered(scripted, call, refusal, chosen):
+    scripted.script = lambda request: refusal if request.body["max_tokens"] > 1000 else "Hello."
+    assert call(**chosen).text == "Hello."
+
+
+def test_a_long_prompt_does_not_shorten_the_replies_to_others(scripted):
+    def script(request):
+        fits = len(request.last) + request.body["max_tokens"] <= 5000
+        return "Hello." if fits else providers.LIMIT_TOO_LARGE[0]
+
+    scripted.script = script
+    calls, _ = relay_all(scripted.endpoint(), ["a" * 3000, "a" * 6000, "a"])
+    assert [reply.status for _, reply in calls] == ["ok", "too_long", "ok"]
+    limits = [request.body["max_tokens"] for request in scripted.requests]
+    assert limits == [4096, 1024, 1024, 256, 4096]
+
+
+@pytest.mark.parametrize("ending", ["", "/", "/chat/completions"])
+def test_an_address_of_azure_is_taken(scripted, call, monkeypatch, ending):
+    monkeypatch.setenv("TEST_KEY", "made-up-key")
+    path = "/openai/deployments/mine"
+    address = f"{scripted.url.removesuffix('/v1')}{path}{ending}?api-version=2024-10-21"
+    assert call(base_url=address, api_key_env="TEST_KEY").ok
+    (request,) = scripted.requests
+    assert request.path == f"{path}/chat/completions?api-version=2024-10-21"
+    assert request.headers["api-key"] == "made-up-key"
+
+
 class Score(BaseModel):
     score: Literal[1, 2, 3]
+
+
+def test_a_service_without_schemas_gets_the_schema_in_the_prompt(scripted, tmp_path):
+    scripted.script = lambda request: providers.deepseek(request, '{"score": 2}')
+    replies, _ = ask_all(scripted.endpoint(), "abcd", Score, cache=tmp_path / "cache")
+    assert [reply.value for reply in replies] == [Score(score=2)] * 4
+    assert scripted.requests[-1].body["response_format"] == {"type": "json_object"}
+    assert '"enum": [1, 2, 3]' in scripted.requests[-1].last
+    assert ask_all(scripted.endpoint(), "abcd", Score, cache=tmp_path / "cache")[1].cached == 4
+
+
+def test_a_service_without_any_json_mode_is_asked_by_the_prompt_alone(scripted):
+    refusal = providers.bad_request("This model does not support Json Output.")
+    scripted.script = lambda ask: refusal if "response_format" in ask.body else {"score": 2}
+    assert ask(scripted.endpoint(), Score).value == Score(score=2)
+    assert '"enum": [1, 2, 3]' in scripted.requests[-1].last
 
 
 def test_what_gemini_refuses_is_learnt_once_and_the_cache_still_hits(scripted, tmp_path):

@@ -17,6 +17,6 @@ def test_context_overflow_is_recognised(llama):
 
 
 def test_a_stream_comes_in_pieces_with_the_servers_own_count(llama):
-    usage = stream(llama.endpoint(temperature=0, max_tokens=5), pieces := [])
+    pieces, _, usage = stream(llama.endpoint(temperature=0, max_tokens=5, untagged_thinking=False))
     assert len(pieces) > 1
     assert (usage.completion_tokens, usage.estimated) == (5, 0)

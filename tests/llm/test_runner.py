@@ -1,7 +1,6 @@
 import asyncio
 import json
 import logging
-import traceback
 from contextlib import aclosing
 from typing import Literal
 
@@ -11,7 +10,7 @@ from hypothesis import strategies as st
 from pydantic import BaseModel
 
 from humaine.errors import InputError
-from humaine.llm import Endpoint, NoAnswer, Runner, Usage, quoted
+from humaine.llm import Endpoint, Runner, Usage, quoted
 from tests.llm.scripted import Answer, Fault
 
 KEY = "sk-made-up-0123456789"
@@ -38,12 +37,13 @@ def ask(endpoint, schema=None, **settings):
     return ask_all(endpoint, ["Hi"], schema, **settings)[0][0]
 
 
-def stream(endpoint, pieces):
+def stream(endpoint):
+    """The pieces of one reply, its `Reply`, and the usage."""
+
     async def run():
         async with Runner() as runner:
-            async for piece in runner.stream(endpoint, saying()):
-                pieces.append(piece)
-            return runner.usage
+            *pieces, reply = [piece async for piece in runner.relay(endpoint, saying())]
+            return pieces, reply, runner.usage
 
     return asyncio.run(run())
 
@@ -167,6 +167,7 @@ def test_a_key_that_was_not_named_is_not_sent(scripted, monkeypatch):
         ({"api_key_env": KEY}, "not the key"),
         ({"base_url": f"http://me:{KEY}@127.0.0.1/v1"}, "address alone"),
         ({"base_url": f"http://127.0.0.1/v1?key={KEY}"}, "address alone"),
+        ({"base_url": f"http://127.0.0.1/v1?api-version=1&api-key={KEY}"}, "address alone"),
         ({"base_url": "127.0.0.1:8080"}, "starts with http"),
         ({"api_key": KEY}, "did you mean 'api_key_env'"),
     ],
@@ -198,7 +199,7 @@ def test_quoted_text_comes_back_whole_and_holds_no_template_token(text):
 
 def test_a_stream_arrives_in_pieces_after_a_retry(scripted):
     scripted.queue(Fault(429), Answer("One two three", finish="length"))
-    usage = stream(scripted.endpoint(retries=1), pieces := [])
+    pieces, _, usage = stream(scripted.endpoint(retries=1, untagged_thinking=False))
     assert pieces == ["One", " two", " three"]
     assert usage == Usage(calls=1, prompt_tokens=10, completion_tokens=5)
 
@@ -219,10 +220,10 @@ def test_a_stream_arrives_in_pieces_after_a_retry(scripted):
 def test_a_stream_that_does_not_finish_says_so(scripted, monkeypatch, answer, status, seen):
     monkeypatch.setenv("TEST_KEY", KEY)
     scripted.queue(answer)
-    with pytest.raises(NoAnswer) as caught:
-        stream(scripted.endpoint(timeout=1.5, api_key_env="TEST_KEY"), pieces := [])
-    assert (caught.value.status, "".join(pieces)) == (status, seen)
-    assert KEY not in "".join(traceback.format_exception(caught.value))
+    endpoint = scripted.endpoint(timeout=1.5, api_key_env="TEST_KEY", untagged_thinking=False)
+    pieces, reply, _ = stream(endpoint)
+    assert (reply.status, "".join(pieces)) == (status, seen)
+    assert KEY not in repr(reply)
 
 
 def test_a_dropped_stream_frees_its_slot_and_is_counted(scripted):
@@ -230,7 +231,8 @@ def test_a_dropped_stream_frees_its_slot_and_is_counted(scripted):
 
     async def run():
         async with Runner(concurrency=1) as runner, asyncio.timeout(30):
-            async with aclosing(runner.stream(scripted.endpoint(), saying())) as pieces:
+            endpoint = scripted.endpoint(untagged_thinking=False)
+            async with aclosing(runner.relay(endpoint, saying())) as pieces:
                 await anext(pieces)
             return await runner.ask(scripted.endpoint(), saying()), runner.usage
 

@@ -8,7 +8,7 @@ from humaine.llm.thinking import Speech
 from tests.llm import providers
 from tests.llm.scripted import Answer
 from tests.llm.test_providers import relay_all
-from tests.llm.test_runner import ask, ask_all, stream
+from tests.llm.test_runner import ask, ask_all
 
 
 @pytest.mark.parametrize(
@@ -18,6 +18,10 @@ from tests.llm.test_runner import ask, ask_all, stream
         ("Hm, they ask.\n</think>\n\nYes.", "Yes."),
         ("Hm: ```py\nx `y`</think>Yes.", "Yes."),
         ("<think>Hm.</think>Yes,<think>or?</think> it is.", "Yes, it is."),
+        ("<thinking>Hm, not </think> yet.</thinking>Yes.", "Yes."),
+        ("[THINK]Hm.[/THINK]Yes [1].", "Yes [1]."),
+        ("Hm.[/THINK]Yes.", "Yes."),
+        ("Write `[THINK]` or `<thinking>`.", None),
         ("<think>Hm, never ended", ""),
         ("It ends with `</think>`.", None),
         ("Write `<think>` and then `</think>`.", None),
@@ -29,8 +33,11 @@ def test_thinking_is_dropped_and_talk_of_its_tags_is_kept(text, said):
     assert without_thinking(text) == (text if said is None else said)
 
 
+PARTS = ["<", "</", "think", "ing", ">", "<think>", "[", "[/", "THINK]", "`", "```", "a", " ", "\n"]
+
+
 @settings(derandomize=True)
-@given(st.lists(st.sampled_from(["<", "</", "think", ">", "<think>", "`", "```", "a", " ", "\n"])))
+@given(st.lists(st.sampled_from(PARTS)))
 def test_the_reply_does_not_depend_on_where_a_stream_is_cut(pieces):
     speech = Speech()
     for piece in pieces:
@@ -69,12 +76,6 @@ def test_a_cut_reply_keeps_its_text(scripted):
     scripted.queue(Answer("<think>Hm.</think> One two", finish="length"))
     (((pieces, reply),), _) = relay_all(scripted.endpoint(), "a")
     assert ("".join(pieces), reply.text, reply.status) == ("One two", "One two", "cut_off")
-
-
-def test_a_bare_stream_drops_tagged_thinking_too(scripted):
-    scripted.queue("<think> Hm. </think> Yes.")
-    stream(scripted.endpoint(), pieces := [])
-    assert pieces == ["Yes."]
 
 
 class Note(BaseModel):
