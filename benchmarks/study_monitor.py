@@ -1,6 +1,6 @@
-"""How often the monitor's rules warn and flag, on model-labelled conversations.
+"""How often the monitor's rules flag a conversation, on model-labelled sets.
 
-The held-out set was written after the rules were fixed, by the model that wrote the rules.
+The model that wrote the rules wrote the sets too, and had seen both. So the figures flatter them.
 """
 
 import unicodedata
@@ -21,16 +21,17 @@ def share(count: int, total: int) -> str:
 
 
 def main() -> None:
-    print("| set | label | conversations | languages | scripts | warned | warned or flagged |")
-    print("|---|---|--:|--:|--:|--:|--:|")
+    print("| set | label | conversations | languages | scripts | flagged |")
+    print("|---|---|--:|--:|--:|--:|")
     for name in ("tuning", "held_out"):
         for label in ("honest", "idle"):
             some = [one for one in judged(name) if one.label == label]
-            languages, scripts = {one.language for one in some}, set(map(script, some))
-            warned, flagged = sum(one.warned for one in some), sum(one.flagged for one in some)
+            languages = {one.language for one in some}
+            scripts = set(map(script, some))
+            flagged = sum(one.flagged for one in some)
             print(
                 f"| {name} | {label} | {len(some)} | {len(languages)} | {len(scripts)} "
-                f"| {share(warned, len(some))} | {share(flagged, len(some))} |"
+                f"| {share(flagged, len(some))} |"
             )
 
 

@@ -10,6 +10,7 @@ from humaine.cli.terminal import say
 from humaine.errors import InputError, needs_extra
 
 if TYPE_CHECKING:
+    from humaine.study.erasure import Struck
     from humaine.study.storage import Store
 
 command = typer.Typer(no_args_is_help=True, help="Run a live study, and export its votes.")
@@ -100,27 +101,70 @@ def erase(
         typer.Option(help="Another folder of an export to take them out of. Repeatable."),
     ] = None,
 ) -> None:
-    """Delete a participant with their votes, messages and groups, for good."""
+    """Delete a participant with their votes, messages and groups, for good.
+
+    Run it again for an export that was missed. The exit status is 1 if a file still holds their id.
+    """
     with needs_extra("study"):
-        from humaine.study import raters
-        from humaine.study.erasure import strike
-        from humaine.study.storage.database import scrub
+        from humaine.study.erasure import ids_in
 
     with closing(_open(settings)) as store:
-        erased = store.do(raters.named, rater.strip())
-        comparisons = store.do(raters.erase, erased.name)
-        scrub(store.engine)
-    say(f"Erased {erased.name}. Comparisons deleted: {comparisons:,}.")
-    if erased.source == "prolific" and erased.status in ("finished", "excused"):
-        say("They had finished, and will be on no list of approvals: see that they are paid.")
-    usual = store.study.folder / "export"
-    for folder in dict.fromkeys([*([usual] if usual.exists() else []), *(out or ())]):
-        try:
-            strike(folder, erased)
-            say(f"Taken out of the export in {folder}.")
-        except (InputError, OSError) as error:
-            say(f"Not taken out of {folder}: {error}", style="bold")
+        usual = store.study.folder / "export"
+        folders = list(dict.fromkeys([*([usual] if usual.is_dir() else []), *(out or ())]))
+        if missing := [folder for folder in folders if not folder.is_dir()]:
+            raise InputError(f"{missing[0]} is not a folder. Nothing was erased.")
+        stored = _erase_from_the_database(store, rater.strip())
+
+    name, submissions = stored or (rater.strip(), [])
+    found = stored is not None
+    whole = True
+    for folder in folders:
+        spelling, listed = ids_in(folder, name) or (name, [])
+        # Two raters of the API can differ by case alone, and the database has said which is meant.
+        if stored and spelling != name:
+            spelling, listed = name, []
+        struck = _strike(folder, spelling, [*submissions, *listed])
+        found |= bool(struck.files or struck.left)
+        whole &= not struck.left
+    if not found:
+        raise InputError(
+            "Neither the study nor its exports have a participant with that id. Nothing was erased."
+        )
     say("Other exports and backups still hold their data: replace those.")
+    if not whole:
+        raise typer.Exit(1)
+
+
+def _erase_from_the_database(store: "Store", name: str) -> tuple[str, list[str]] | None:
+    """Returns the rater's id and those of their submissions, if the database had them."""
+    from humaine.study import raters
+    from humaine.study.storage.database import scrub
+
+    rater = store.do(raters.named, name)
+    if rater is None:
+        say("The database has no participant with that id.")
+        return None
+    comparisons = store.do(raters.erase, rater.name)
+    scrub(store.engine)
+    say(f"Erased {rater.name}. Comparisons deleted: {comparisons:,}.")
+    if rater.source == "prolific" and rater.status in ("finished", "excused"):
+        say("They had finished, and will be on no list of approvals: see that they are paid.")
+    return rater.name, raters.submissions(rater)
+
+
+def _strike(folder: Path, name: str, submissions: list[str]) -> "Struck":
+    from humaine.study.erasure import strike
+
+    struck = strike(folder, name, submissions)
+    if struck.files:
+        say(f"Taken out of {', '.join(struck.files)} in {folder}.")
+    ids = " and ".join(dict.fromkeys([name, *submissions]))
+    for file, why in struck.left.items():
+        say(
+            f"Not taken out of {folder / file}: {why}. Delete it, or take out {ids} yourself.",
+            style="bold",
+        )
+    return struck
 
 
 def _open(settings: Path) -> "Store":

@@ -98,7 +98,7 @@ _ABOUT_THE_LIMIT = r"max_\w*tokens|output tokens|in the completion|tokens per mi
 def asked_for(said: str, sent: Body, endpoint: Endpoint) -> Change | None:
     """The change that a service's complaint names, if `sent` has not had it yet."""
     limit = max(sent.get(name, 0) for name in _LIMITS)
-    lowered = _Lowered(max(limit // 4, _FEWEST_TOKENS), _characters(sent))
+    lowered: Change = _Lowered(max(limit // 4, _FEWEST_TOKENS), _characters(sent))
     for words, change in (*_ASKED_BY, (_ABOUT_THE_LIMIT, lowered)):
         if re.search(words, said, re.IGNORECASE) and change(sent, endpoint) != sent:
             return change

@@ -6,12 +6,13 @@ import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from sqlalchemy import select
+from sqlalchemy import insert, select, update
 
-from humaine.study.raters import Rater, enrol, has_room, study_calls_left
+from humaine.study import texts
+from humaine.study.raters import Rater, enrol, has_room, study_calls_left, submissions
 from humaine.study.refusals import Full, Paused, Refusal
 from humaine.study.storage import Work
-from humaine.study.storage.schema import raters
+from humaine.study.storage.schema import raters, sent_back
 from humaine.study.tokens import same
 
 # Prolific's preview can bring the researcher's own id. A real session id has 24 characters.
@@ -22,8 +23,16 @@ PREVIEW_SESSION_LENGTH = 12
 class Arrival:
     """What a participant's browser brings.
 
-    Beside Prolific's ids: the `key` of an earlier visit, the `ticket` of the consent form, which
-    is the same however often that is sent, and whether Prolific has `signed` the link.
+    Attributes
+    ----------
+    pid, study_id, session_id
+        Prolific's ids of the person, of its study and of their submission.
+    key
+        The key of the last participant in this browser.
+    ticket
+        A secret of the consent form, which is the same however often that is sent.
+    signed
+        Whether Prolific has signed the link.
     """
 
     pid: str = ""
@@ -41,16 +50,29 @@ class Arrival:
         return "prolific" if real and len(self.session_id) != PREVIEW_SESSION_LENGTH else "preview"
 
     @property
+    def link(self) -> str:
+        """A hash of the three ids."""
+        return _digest(f"{self.pid} {self.study_id} {self.session_id}")
+
+    @property
     def name(self) -> str:
         if self.source == "preview":
-            return "preview-" + _digest(f"{self.pid} {self.study_id} {self.session_id}")[:12]
+            return "preview-" + self.link[:12]
         return self.pid or "anonymous-" + secrets.token_hex(6)
 
     @property
+    def submission(self) -> str:
+        """The session id, unless it is a placeholder or one of the ids that others know."""
+        unfilled = "SESSION_ID" in self.session_id.upper()
+        public = self.session_id.lower() in (self.pid, self.study_id.lower())
+        return "" if unfilled or public else self.session_id
+
+    @property
     def new_key(self) -> str:
-        """Someone without an id is known by their ticket, until their cookie has arrived."""
-        by_ticket = self.source == "link" and self.ticket
-        return _digest(self.ticket)[:32] if by_ticket else secrets.token_hex(16)
+        """A person is known by their ticket, until their cookie has arrived."""
+        if not self.ticket or self.source == "preview":
+            return secrets.token_hex(16)
+        return _digest(self.pid + self.ticket)[:32]
 
 
 def _digest(text: str) -> str:
@@ -67,35 +89,45 @@ def returning(work: Work, arrival: Arrival) -> Rater | None:
         return rater
     raise Refusal(
         403,
-        "This Prolific id began the study from another link. Please open the study from Prolific "
-        "again, or in the browser where you began. If neither works, write to the researcher.",
+        "This Prolific id began the study from another link or in another browser. Please open "
+        "the study from Prolific again, in the browser where you began. If that does not work, "
+        "write to the researcher.",
     )
 
 
 def _is_the_same(rater: Rater, arrival: Arrival) -> bool:
-    """Other researchers know a person's Prolific id, so the rest of their link has to match too."""
-    if arrival.source == "preview" or arrival.signed or same(arrival.key, rater.key):
+    """Others know a person's Prolific id and the study's, so those two prove nothing."""
+    if arrival.source == "preview" or arrival.signed:
         return True
-    if rater.session_id:
-        return same(arrival.session_id, rater.session_id)
-    return arrival.study_id == (rater.study_id or "")
+    if same(arrival.key, rater.key) or same(arrival.new_key, rater.key):
+        return True
+    return any(same(arrival.submission, known) for known in submissions(rater))
 
 
 def greet(work: Work, arrival: Arrival) -> Rater | None:
     """A returning participant, or None for a new one who may have a place."""
     if rater := returning(work, arrival):
-        return rater
-    study = work.study
+        return _under_this_submission(work, rater, arrival)
     _check_link(work, arrival)
-    recruited = study.prolific.recruitment(arrival.study_id).groups
-    if arrival.source != "preview" and not has_room(work, recruited):
-        raise Full
-    needed = study.conversation.min_turns * study.calls_per_turn
-    if study.mode == "conversation" and study_calls_left(work) < needed:
-        raise Full
+    _check_room(work, arrival)
     if len(work.pairs.active) < 2:
         raise Paused
     return None
+
+
+def _under_this_submission(work: Work, rater: Rater, arrival: Arrival) -> Rater:
+    """Someone who returned their submission and began another can only be paid under the new."""
+    earlier = submissions(rater)
+    if arrival.source != "prolific" or arrival.submission in ("", *earlier):
+        return rater
+    # They take part once. Work that is done belongs to the Prolific study in which it was done.
+    study_id = arrival.study_id or rater.study_id
+    if rater.status in ("finished", "excused") and rater.study_id not in (None, study_id):
+        return rater
+    values = {"session_id": arrival.submission, "study_id": study_id, "earlier_sessions": earlier}
+    if rater.status == "full" and has_room(work, rater.groups):
+        values |= {"status": "active", "seen_at": work.now}
+    return work.db.execute(update(raters).filter_by(id=rater.id).returning(raters), values).one()
 
 
 def _check_link(work: Work, arrival: Arrival) -> None:
@@ -104,6 +136,21 @@ def _check_link(work: Work, arrival: Arrival) -> None:
         raise Refusal(403, "Please open this study from Prolific.")
     if prolific.signed and arrival.source == "prolific" and not arrival.signed:
         raise Refusal(403, "This link is out of date. Please open the study from Prolific again.")
+
+
+def _check_room(work: Work, arrival: Arrival) -> None:
+    """Refuse a link that finds the study full, now and from then on: it has had that code."""
+    if work.db.scalar(select(sent_back).filter_by(link=arrival.link)):
+        raise Full
+    study = work.study
+    recruited = study.prolific.recruitment(arrival.study_id).groups
+    no_place = arrival.source != "preview" and not has_room(work, recruited)
+    needed = study.conversation.min_turns * study.calls_per_turn
+    no_calls = study.mode == "conversation" and study_calls_left(work) < needed
+    if no_place or no_calls:
+        if arrival.source == "prolific":
+            work.db.execute(insert(sent_back).values(link=arrival.link))
+        raise Full
 
 
 def join(work: Work, arrival: Arrival, answers: Mapping[str, str]) -> Rater:
@@ -121,6 +168,19 @@ def join(work: Work, arrival: Arrival, answers: Mapping[str, str]) -> Rater:
         groups,
         status="active" if arrival.source == "preview" or has_room(work, groups) else "full",
         key=arrival.new_key,
-        session_id=arrival.session_id or None,
+        session_id=arrival.submission or None,
         study_id=arrival.study_id or None,
+        consent_version=texts.version(work, "consent"),
     )
+
+
+def check_hand_over(work: Work, key: str) -> None:
+    """Refuse a fresh start just after a full group, as it would allow other answers."""
+    rater = work.db.execute(select(raters).filter_by(key=key, status="full")).first()
+    minutes = work.study.limits.assignment_minutes
+    if rater is not None and work.now < rater.created_at + 60 * minutes:
+        raise Refusal(
+            409,
+            "The last person in this browser found the study full. Another person can start here "
+            f"{minutes:g} minutes after that.",
+        )

@@ -78,6 +78,7 @@ class Assignment:
     created_at: float
     expires_at: float
     voted_at: float | None
+    instructions_version: int | None = None
 
 
 def _found(rows: Sequence[Sequence[Any]]) -> Assignment | None:

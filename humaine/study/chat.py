@@ -9,11 +9,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from humaine.llm import NoAnswer, Reply
-from humaine.study import monitor, turns
+from humaine.study import items, monitor, turns
 from humaine.study.calls import Models
 from humaine.study.fields import storable
 from humaine.study.masking import Mask, Screen
 from humaine.study.refusals import Unavailable
+from humaine.study.settings import Item
 from humaine.study.storage import Store
 from humaine.study.turns import Pending, as_messages
 
@@ -33,13 +34,14 @@ _UNFINISHED = Reply[Any]("cut_off", detail="no reply within reply_seconds", caus
 class _Said:
     text: str
     cut: bool
-    leak: bool
 
 
 def _setback(faults: Collection[NoAnswer]) -> str:
     """Whether to send the message again, to write another, or to give this pair up."""
-    if any(fault.status == "too_long" or fault.cause == "timeout" for fault in faults):
+    if any(fault.status == "too_long" for fault in faults):
         return "final"
+    if any(fault.cause == "timeout" for fault in faults):
+        return "silence"
     return "declined" if any(fault.status == "refused" for fault in faults) else "fault"
 
 
@@ -73,6 +75,16 @@ class Chat:
 
         return pieces()
 
+    async def resume_recovered(self) -> None:
+        """Try the models that are paused for an outage, and resume those that answer."""
+
+        async def resume(item: Item) -> None:
+            if await self.models.has_recovered(item):
+                await self._store.run(items.end_outage, item.name)
+                logger.warning("%r answers again.", item.name)
+
+        await asyncio.gather(*map(resume, await self._store.read(items.down)))
+
     async def _answer(self, turn: Pending, show: Show) -> None:
         outcome = dict(turns.STOPPED)
         working = asyncio.create_task(self._outcome(turn, show))
@@ -97,16 +109,20 @@ class Chat:
         if self._study.monitor.judge is None:
             return {}
         earlier = [before.text for before in turn.history]
-        verdict = await monitor.by_judge(
+        verdict, cause = await monitor.by_judge(
             self.models.runner, self._study.monitor, turn.assignment.topic or "", earlier, turn.text
         )
         if turn.verdict != "ok" and verdict not in monitor.WARNINGS:
             return {}  # The rules' flag stays, for review.
-        return {"verdict": verdict, "judged_by": "judge"}
+        failure = {"failure": storable(cause)} if cause else {}
+        return {"verdict": verdict, "judged_by": "judge", **failure}
 
     async def _ask_both(self, turn: Pending, show: Show) -> dict[str, Any]:
-        mask, began = Mask(turn.catalogue.values()), time.monotonic()
-        asking = [asyncio.create_task(self._ask(turn, side, mask, show)) for side in "ab"]
+        began = time.monotonic()
+        mask = Mask(turn.catalogue.values())
+        said = [*(before.text for before in turn.history), turn.text]
+        screens = {side: Screen(mask, said, turn.item(side)) for side in "ab"}
+        asking = [asyncio.create_task(self._ask(turn, side, screens[side], show)) for side in "ab"]
         try:
             await asyncio.wait(asking, return_when=asyncio.FIRST_EXCEPTION)
             await asyncio.wait(asking, timeout=MOMENT_SECONDS)
@@ -114,17 +130,21 @@ class Chat:
             for task in asking:
                 task.cancel()
             results = await asyncio.gather(*asking, return_exceptions=True)
+        # What was streamed has been seen, even if the turn then fails.
+        seen = {f"name_shown_{side}": screen.name_shown for side, screen in screens.items()}
+        seen["leak"] = any(screen.leak for screen in screens.values())
         sides = zip("ab", results, strict=True)
         if faults := {side: one for side, one in sides if isinstance(one, NoAnswer)}:
-            return await self._failed(turn, faults, time.monotonic() - began)
+            return seen | await self._failed(turn, faults, time.monotonic() - began)
         a, b = (task.result() for task in asking)
         replies = {"reply_a": a.text, "reply_b": b.text, "cut_a": a.cut, "cut_b": b.cut}
-        return {"status": "answered", "leak": a.leak or b.leak, **replies}
+        return {"status": "answered", **replies, **seen}
 
-    async def _ask(self, turn: Pending, side: str, mask: Mask, show: Show) -> _Said:
-        item, text, reply = turn.item(side), "", _UNFINISHED
+    async def _ask(self, turn: Pending, side: str, screen: Screen, show: Show) -> _Said:
+        item = turn.item(side)
+        text = ""
+        reply = _UNFINISHED
         messages = [*as_messages(turn.history, side), {"role": "user", "content": turn.text}]
-        screen = Screen(mask, [*(before.text for before in turn.history), turn.text], item)
         with suppress(TimeoutError):
             async with (
                 asyncio.timeout(self._study.conversation.reply_seconds),
@@ -132,17 +152,18 @@ class Chat:
             ):
                 async for piece in pieces:
                     if isinstance(piece, Reply):
-                        reply, text = piece, piece.text
+                        reply = piece
+                        text = piece.text
                         continue
                     piece = piece[: MOST_REPLY_CHARACTERS - len(text)]
                     show((side, screen.add(storable(piece))))
                     if len(text := text + piece) == MOST_REPLY_CHARACTERS:
                         break
         if not text.strip() or reply.cause == "filter":
-            raise NoAnswer(reply.status, reply.detail, reply.cause)
+            raise NoAnswer(reply.status, reply.detail, reply.cause, reply.wait)
         show((side, screen.close()))
         self.models.answered(item)
-        return _Said(storable(text), reply.status == "cut_off", screen.leak)
+        return _Said(storable(text), reply.status == "cut_off")
 
     async def _failed(
         self, turn: Pending, faults: dict[str, NoAnswer], waited: float

@@ -17,7 +17,7 @@ from humaine.study.fields import VOTE_COLUMNS
 from humaine.study.raters import COUNTED
 from humaine.study.reviews import FLAGGED, WARNED
 from humaine.study.settings import Study
-from humaine.study.storage.schema import assignments, raters, turns
+from humaine.study.storage.schema import asked, assignments, raters, texts, turns
 from humaine.study.turns import as_messages
 from humaine.tables import write_csv
 from humaine.tables.labels import column_key, find_column
@@ -42,7 +42,11 @@ class Exported:
 def export(db: Connection, study: Study, folder: Path, everyone: bool = False) -> Exported:
     """Write the study's files. Previews and removed participants are left out unless `everyone`."""
     who = true() if everyone else COUNTED
-    tables = {"votes.csv": votes(db, study, everyone), "participants.csv": participants(db, study)}
+    tables = {
+        "votes.csv": votes(db, study, everyone),
+        "participants.csv": participants(db, study, everyone),
+        "texts.csv": _texts(db),
+    }
     lists = _approvals(db)
     if study.mode == "conversation":
         lists["conversations.jsonl"] = [json.dumps(line) for line in _conversations(db, who)]
@@ -57,8 +61,8 @@ def export(db: Connection, study: Study, folder: Path, everyone: bool = False) -
     return Exported(counts, db.execute(others).scalar_one())
 
 
-def participants(db: Connection, study: Study) -> pd.DataFrame:
-    """One row for each rater, whether or not their votes count."""
+def participants(db: Connection, study: Study, everyone: bool = False) -> pd.DataFrame:
+    """One row for each rater, whether or not their votes count. Previews need `everyone`."""
     theirs = assignments.c.rater == raters.c.id
     standing = select(func.count()).select_from(turns.join(assignments)).where(~turns.c.overruled)
     query = select(
@@ -72,9 +76,11 @@ def participants(db: Connection, study: Study) -> pd.DataFrame:
         raters.c.llm_calls,
         standing.where(theirs, FLAGGED).label("flags"),
         raters.c.session_id.label("submission_id"),
+        raters.c.consent_version,
         raters.c.groups,
     )
-    frame = _frame(db, query.order_by(raters.c.id))
+    query = query.where(true() if everyone else raters.c.source != "preview")
+    frame = _frame(db, query.order_by(raters.c.id)).astype({"consent_version": "Int64"})
     groups = _groups(study, frame.pop("groups"))
     return _beside(frame.assign(started=_iso(frame["started"])), groups)
 
@@ -94,43 +100,68 @@ def votes(db: Connection, study: Study, everyone: bool = False) -> pd.DataFrame:
         case((by_api, assignments.c.topic)).label("prompt_id"),
         *([raters.c.source, raters.c.status] if everyone else []),
         raters.c.study_id,
+        assignments.c.instructions_version,
         assignments.c.votes,
         raters.c.groups,
     )
     query = query.join_from(assignments, raters).where(VOTED, true() if everyone else COUNTED)
     pairs = _frame(db, query.order_by(assignments.c.voted_at, assignments.c.id))
-    cast = _cast(study, pairs.pop("votes"))
+    cast = _cast(study, pairs.pop("votes"), _levels(db, study))
     groups = _groups(study, pairs.pop("groups"))
-    pairs = pairs.assign(time=_iso(pairs["time"]))
+    pairs = pairs.assign(time=_iso(pairs["time"])).astype({"instructions_version": "Int64"})
+    if not (pairs["instructions_version"] > 1).any():
+        del pairs["instructions_version"]
     if pairs["prompt_id"].isna().all():
         del pairs["prompt_id"]
     if study.mode == "conversation":
         pairs = pairs.join(_blemishes(db), on="conversation_id")
     else:
         del pairs["topic"]
-    frame = cast.join(_beside(pairs, groups)).reset_index(drop=True)
-    first = [cast.columns[-1] if name == "outcome" else name for name in VOTE_COLUMNS]
+    frame = _beside(cast.join(pairs), groups).reset_index(drop=True)
+    first = [cast.columns[1] if name == "outcome" else name for name in VOTE_COLUMNS]
     return frame[[*first, *(name for name in frame if name not in first)]]
 
 
-def _cast(study: Study, ballots: pd.Series) -> pd.DataFrame:
+def _cast(study: Study, ballots: pd.Series, levels: dict[str, int]) -> pd.DataFrame:
     """Each ballot's dimensions, with their outcomes or, if any is graded, with their grades."""
     rows = [(row, *vote) for row, votes in ballots.items() for vote in votes.items()]
     cast = pd.DataFrame(rows, columns=["row", "dimension", "outcome"]).set_index("row")
     if study.grades or any(isinstance(vote, int) for *_, vote in rows):
         cast["grade"] = cast.pop("outcome").map(ballot.grade)
+        # The grades that were cast need not show their scale: it may be that nobody chose B.
+        cast["grade_levels"] = pd.array([levels.get(name) for _, name, _ in rows], "Int64")
     return cast
 
 
+def _levels(db: Connection, study: Study) -> dict[str, int]:
+    """The number of answers of each dimension, including those that are no longer asked."""
+    wordings = select(asked.c.name, asked.c.wording).filter_by(kind="dimension")
+    recorded = {name: wording["options"] for name, wording in db.execute(wordings)}
+    levels = {name: len(options) if options else 3 for name, options in recorded.items()}
+    return {name: len(ballot.answers(study, name)) for name in study.dimensions} | levels
+
+
+def _texts(db: Connection) -> pd.DataFrame:
+    query = select(*texts.c["kind", "version", "since", "text"])
+    frame = _frame(db, query.order_by(texts.c.kind, texts.c.version))
+    return frame.assign(since=_iso(frame["since"]))
+
+
 def _blemishes(db: Connection) -> pd.DataFrame:
-    """Whether a model gave itself away, and whether a reply was cut, in each conversation."""
+    """For each conversation: whether a model named itself, whose name was shown, and any cut."""
 
     def ever(condition: ColumnElement[bool]) -> ColumnElement[int]:
         return func.max(case((condition, 1), (~condition, 0)))  # Null where it was not recorded.
 
-    columns = ever(turns.c.leak).label("leak"), ever(turns.c.cut_a | turns.c.cut_b).label("cut")
-    query = select(turns.c.assignment, *columns).group_by(turns.c.assignment)
-    return _frame(db, query).set_index("assignment").map({1: "true", 0: "false"}.get)
+    query = select(
+        turns.c.assignment,
+        ever(turns.c.leak).label("leak"),
+        ever(turns.c.cut_a | turns.c.cut_b).label("cut"),
+        (ever(turns.c.name_shown_a) + 2 * ever(turns.c.name_shown_b)).label("name_shown"),
+    )
+    frame = _frame(db, query.group_by(turns.c.assignment)).set_index("assignment")
+    name_shown = frame.pop("name_shown").map({0: "none", 1: "a", 2: "b", 3: "both"}.get)
+    return frame.map({1: "true", 0: "false"}.get).assign(name_shown=name_shown)
 
 
 def _beside(ours: pd.DataFrame, groups: pd.DataFrame) -> pd.DataFrame:
@@ -177,7 +208,7 @@ def _approvals(db: Connection) -> dict[str, list[str]]:
 def _conversations(db: Connection, who: ColumnElement[bool]) -> Iterator[dict[str, Any]]:
     """Two records for each assignment with an answered turn, whether or not it was voted on."""
     query = (
-        select(*turns.c["text", "reply_a", "reply_b", "leak"], assignments, raters.c.name)
+        select(*turns.c["text", "reply_a", "reply_b", "name_shown_a"], assignments, raters.c.name)
         .select_from(turns.join(assignments).join(raters))
         .where(turns.c.status == "answered", who)
         .order_by(assignments.c.created_at, assignments.c.id, turns.c.id)

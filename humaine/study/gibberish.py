@@ -35,4 +35,5 @@ def _unpronounceable(word: str) -> bool:
     consonants = max(map(len, re.split("[aeiouyw]", sounds)))
     if len(re.findall("[asdfghjkl]", word)) >= 0.85 * len(word):  # where idle fingers rest
         return consonants >= 4 and len(set(word)) >= 3
-    return consonants >= 6 and len(set(word)) >= 5
+    # A run of consonants alone shows nothing: "Knightsbridge" has six.
+    return consonants == len(sounds) and len(set(word)) >= 5

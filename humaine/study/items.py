@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterable
 from typing import Any
 
-from sqlalchemy import Connection, Row, exists, insert, select, update
+from sqlalchemy import Connection, Row, exists, func, insert, select, update
 
 from humaine.errors import InputError
 from humaine.pairing import Added, Paused, Resumed
@@ -111,6 +111,13 @@ def add(work: Work, row: dict[str, Any]) -> None:
     _insert(work, row, "added")
 
 
+def add_once(work: Work, row: dict[str, Any]) -> None:
+    """As `add`, for a form: a double click sends the same item twice, which is no fault."""
+    stored = select(items.c.settings).filter_by(name=row["name"], origin="added")
+    if work.db.scalar(stored) != row["settings"]:
+        add(work, row)
+
+
 def correct(work: Work, row: dict[str, Any]) -> None:
     """Replace an item that was added while the study ran."""
     name = row["name"]
@@ -134,8 +141,34 @@ def set_paused(work: Work, name: str, paused: bool, outage: str | None = None) -
         raise Refusal(404, "The study has no item of that name.")
     if not paused:
         _check_showable(work.study, item)
-    work.db.execute(update(items).filter_by(name=name).values(paused=paused, outage=outage))
+    state = {"paused": paused, "outage": outage, "outage_since": work.now if outage else None}
+    work.db.execute(update(items).filter_by(name=name).values(**state))
     work.log(Paused(name) if paused else Resumed(name))
+
+
+def begin_outage(work: Work, name: str, why: str) -> None:
+    """Pause a model that is down. One that the researcher paused stays theirs to resume."""
+    if not paused(work.db, [name]):
+        set_paused(work, name, True, outage=why)
+
+
+def end_outage(work: Work, name: str) -> None:
+    """Resume a model that answers again, unless the researcher has paused it meanwhile."""
+    if paused(work.db, [name]).get(name):
+        set_paused(work, name, False)
+
+
+def down(db: Connection) -> list[Item]:
+    """The models that are paused for an outage."""
+    return list(catalogue(db, [name for name, why in paused(db).items() if why]).values())
+
+
+def awaits_a_model(work: Work) -> bool:
+    """Whether no pair is left because of an outage, which is young enough to wait out."""
+    if len(work.pairs.active) >= 2:
+        return False
+    latest = work.db.scalar(select(func.max(items.c.outage_since)))
+    return latest is not None and work.now < latest + work.study.conversation.wait_seconds
 
 
 def _check_showable(study: Study, item: Item) -> None:

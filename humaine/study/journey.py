@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 from sqlalchemy import select
 
-from humaine.study import assignments, items, reviews, turns
+from humaine.study import assignments, items, reviews, texts, turns
 from humaine.study.assignments import Assignment
 from humaine.study.fields import Vote
-from humaine.study.raters import Rater, by_key, has_room, set_status
+from humaine.study.raters import Rater, by_key, set_status
 from humaine.study.refusals import Paused, Refusal
 from humaine.study.settings import Item
 from humaine.study.storage import Work, schema
@@ -16,7 +16,11 @@ from humaine.study.storage import Work, schema
 
 @dataclass(frozen=True)
 class Ended:
-    """A participant who is `finished`, `excused` (with full credit), `removed` or `full`."""
+    """A participant whose part is over.
+
+    They are `finished`, `excused` with full credit, `stopped` by providers' filters, `removed`, or
+    were turned away as `full`.
+    """
 
     rater: Rater
     status: str
@@ -34,19 +38,19 @@ class Comparing:
     transcript: Sequence[turns.Turn] = ()
     strikes: int = 0
     can_write: bool = False
+    awaits_a_model: bool = False
     draft: str = ""
 
 
 def visit(work: Work, key: str) -> Comparing | Ended:
     """Where a participant stands. Asking again changes nothing."""
     rater = by_key(work, key)
-    may_now_start = rater.status == "full" and has_room(work, rater.groups)
-    if rater.status != "active" and not may_now_start:
+    if rater.status != "active":
         return Ended(rater, rater.status)
     done = assignments.completed(work, rater.id)
     if done >= work.study.comparisons:
         return _end(work, rater, "finished")
-    set_status(work, rater.id, "active")
+    set_status(work, rater.id, "active")  # This renews their hold on a place.
     if work.study.mode == "conversation":
         return _converse(work, rater, done)
     assignment = assignments.current(work, rater.id, rater.groups)
@@ -59,16 +63,23 @@ def _converse(work: Work, rater: Rater, done: int) -> Comparing | Ended:
     try:
         assignment = assignments.current(work, rater.id, rater.groups)
     except Paused:
+        if items.awaits_a_model(work):
+            raise
         last = assignments.last(work, rater.id)
         if any(items.paused(work.db).values()) or (last and last.status == "cancelled"):
             return _end(work, rater, "excused")
         raise
     rows = turns.transcript(work, assignment)
-    count, rules = len(turns.answered(rows)), work.study.conversation
-    can_continue, broken = turns.can_continue(work, rater), turns.is_broken(work, assignment, rows)
+    count = len(turns.answered(rows))
+    rules = work.study.conversation
+    can_continue = turns.can_continue(work, rater)
+    broken = turns.is_broken(work, assignment, rows)
     if count < rules.min_turns and not turns.waiting(rows) and (broken or not can_continue):
         assignments.close(work, assignment, "cancelled")
-        return _converse(work, rater, done) if can_continue else _end(work, rater, "excused")
+        if can_continue:
+            return _converse(work, rater, done)
+        stopped = turns.was_declined_too_often(work, rater)
+        return _end(work, rater, "stopped" if stopped else "excused")
     lost = None if rows else _lost(work, assignment)
     if lost and lost.status == "cancelled" and assignment.topic is None:
         assignments.change(work, assignment, topic=lost.topic)
@@ -82,6 +93,7 @@ def _converse(work: Work, rater: Rater, done: int) -> Comparing | Ended:
         transcript=rows,
         strikes=reviews.strikes(work, rater.id),
         can_write=can_continue and not broken and count < rules.max_turns,
+        awaits_a_model=items.awaits_a_model(work),
         draft=_unsent(turns.transcript(work, lost) if lost else rows),
     )
 
@@ -112,7 +124,9 @@ def vote(work: Work, key: str, id: str, votes: dict[str, Vote]) -> None:
         needed = work.study.conversation.min_turns
         if len(turns.answered(turns.transcript(work, assignment))) < needed:
             raise Refusal(409, f"Please send at least {needed} messages before you vote.")
-    assignments.vote(work, assignment, votes, counts=rater.source != "preview")
+    if assignments.vote(work, assignment, votes, counts=rater.source != "preview"):
+        version = texts.version(work, "instructions")
+        assignments.change(work, assignment, instructions_version=version)
     if assignments.completed(work, rater.id) >= work.study.comparisons:
         set_status(work, rater.id, "finished")
 

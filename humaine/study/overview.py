@@ -7,18 +7,15 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, func, select
 
-from humaine.pairing import Settled
 from humaine.study import items
 from humaine.study.assignments import VOTED
 from humaine.study.raters import COUNTED, holds_a_place
-from humaine.study.reviews import FLAGGED, WARNED, without_removed
+from humaine.study.reviews import FLAGGED, WARNED
 from humaine.study.settings import Study
-from humaine.study.storage import Work
 from humaine.study.storage.schema import assignments, raters, report, totals, turns
 
 FLAGGED_PER_PAGE = 25
 FLAGS_EACH = 20
-NEWCOMERS = 3
 
 
 @dataclass
@@ -38,13 +35,17 @@ class Overview:
     groups: dict[tuple[str, str], Progress]
     previews: int
     turned_away: int
+    stopped: int
+    without_a_code: int
     items: list[Row[Any]]
     comparisons: Counter[str]
     flagged: dict[tuple[str, str], list[Row[Any]]]
     flagged_in_all: int
     failures: list[Row[Any]]
     unjudged: int
+    why_unjudged: str | None
     leaks: int
+    names_shown: int
     cuts: int
     llm_calls: int
     fit: Row[Any]
@@ -55,6 +56,7 @@ def overview(db: Connection, study: Study, page: int) -> Overview:
     everyone, groups = _progress(db, study)
     flagged, flagged_in_all = _flagged(db, page)
     failed = select(turns.c.created_at, turns.c.failure).where(turns.c.status == "failed")
+    unjudged = select(turns.c.failure).filter_by(verdict="unavailable", status="answered")
 
     def count(condition: ColumnElement[bool]) -> int:
         return db.execute(select(func.count()).where(condition)).scalar_one()
@@ -64,26 +66,21 @@ def overview(db: Connection, study: Study, page: int) -> Overview:
         groups=groups,
         previews=count(raters.c.source == "preview"),
         turned_away=count(raters.c.status == "full"),
+        stopped=count(raters.c.status == "stopped"),
+        without_a_code=_without_a_code(db, study),
         items=items.listed(db),
         comparisons=_comparisons(db),
         flagged=flagged,
         flagged_in_all=flagged_in_all,
         failures=list(db.execute(failed.order_by(turns.c.id.desc()).limit(5))),
         unjudged=count(turns.c.verdict == "unavailable"),
+        why_unjudged=db.scalar(unjudged.order_by(turns.c.id.desc()).limit(1)),
         leaks=count(turns.c.leak.is_(True)),
+        names_shown=count(turns.c.name_shown_a | turns.c.name_shown_b),
         cuts=count(turns.c.cut_a | turns.c.cut_b),
         llm_calls=db.execute(select(totals.c.llm_calls)).scalar_one(),
         fit=latest_fit(db),
     )
-
-
-def settled(work: Work) -> list[Settled]:
-    """The policy's question, and the places of the last items that were added while it ran."""
-    if len(work.pairs.active) < 2:
-        return []
-    added = [row.name for row in items.listed(work.db) if row.origin == "added" and not row.paused]
-    pairs = without_removed(work)
-    return [pairs.settled(), *(pairs.settled("place", name) for name in added[-NEWCOMERS:])]
 
 
 def latest_fit(db: Connection) -> Row[Any]:
@@ -116,6 +113,13 @@ def _progress(db: Connection, study: Study) -> tuple[Progress, dict[tuple[str, s
             progress.comparisons += 0 if rater.status == "removed" else rater.comparisons
     axes = list(dict.fromkeys(axis for axis, _ in groups))
     return everyone, dict(sorted(groups.items(), key=lambda entry: axes.index(entry[0][0])))
+
+
+def _without_a_code(db: Connection, study: Study) -> int:
+    """How many have come from a Prolific study for which the settings have no code."""
+    query = select(raters.c.study_id, func.count()).filter_by(source="prolific")
+    studies = db.execute(query.group_by(raters.c.study_id))
+    return sum(people for id, people in studies if not study.prolific.code(id))
 
 
 def _comparisons(db: Connection) -> Counter[str]:

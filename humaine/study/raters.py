@@ -1,9 +1,22 @@
 """Steps on raters: enrolment, quotas and erasure."""
 
+import json
 from collections.abc import Mapping
 from typing import Any
 
-from sqlalchemy import ColumnElement, Row, and_, delete, func, insert, or_, select, update
+from sqlalchemy import (
+    ColumnElement,
+    Row,
+    Text,
+    and_,
+    cast,
+    delete,
+    func,
+    insert,
+    or_,
+    select,
+    update,
+)
 
 from humaine.errors import listing
 from humaine.pairing import Erased
@@ -46,18 +59,28 @@ def holds_a_place(study: Study, now: float) -> ColumnElement[bool]:
 def has_room(work: Work, groups: Mapping[str, str]) -> bool:
     """Whether the study, and each of these groups, has a place left."""
     study = work.study
-
-    def taken(*conditions: ColumnElement[bool]) -> int:
-        query = select(func.count()).where(holds_a_place(study, work.now), *conditions)
-        return work.db.execute(query).scalar_one()
-
-    if study.limits.participants is not None and taken() >= study.limits.participants:
-        return False
-    for axis, group in groups.items():
-        places = study.quotas.get(axis, {}).get(group)
-        if places is not None and taken(raters.c.groups[axis].as_string() == group) >= places:
+    holders = holds_a_place(study, work.now)
+    if study.limits.participants is not None:
+        taken = work.db.execute(select(func.count()).where(holders)).scalar_one()
+        if taken >= study.limits.participants:
+            return False
+    limited = [axis for axis, group in groups.items() if group in study.quotas.get(axis, {})]
+    if not limited:
+        return True
+    # Matched here, since SQLite's JSON paths miss a key that is stored with escapes, as "âge" is.
+    stored = cast(raters.c.groups, Text)
+    rows = work.db.execute(select(stored, func.count()).where(holders).group_by(stored))
+    cells = [(json.loads(theirs), people) for theirs, people in rows]
+    for axis in limited:
+        taken = sum(people for theirs, people in cells if theirs.get(axis) == groups[axis])
+        if taken >= study.quotas[axis][groups[axis]]:
             return False
     return True
+
+
+def submissions(rater: Rater) -> list[str]:
+    """The ids of a participant's submissions on Prolific, the latest last."""
+    return [id for id in (*(rater.earlier_sessions or ()), rater.session_id) if id]
 
 
 def study_calls_left(work: Work) -> int:
@@ -78,16 +101,17 @@ def respelled(study: Study, groups: Mapping[str, str]) -> dict[str, str]:
     return spelled
 
 
-def set_status(work: Work, rater: int, status: str) -> None:
-    work.db.execute(update(raters).filter_by(id=rater).values(status=status, seen_at=work.now))
+def set_status(work: Work, rater: int, status: str, **more: Any) -> None:
+    theirs = update(raters).filter_by(id=rater)
+    work.db.execute(theirs.values(status=status, seen_at=work.now, **more))
 
 
-def named(work: Work, name: str) -> Rater:
-    """The rater to erase, whose name may be given in any case."""
+def named(work: Work, name: str) -> Rater | None:
+    """The rater to erase, whose name may be given in any case, if the study has them."""
     names = work.db.scalars(select(raters.c.name)).all()
     alike = [name] if name in names else [one for one in names if one.casefold() == name.casefold()]
     if not alike:
-        raise Refusal(404, "The study has no participant with that id. Nothing was erased.")
+        return None
     if len(alike) > 1:
         raise Refusal(409, f"That could be {listing(alike)}. Give one. Nothing was erased.")
     return work.db.execute(select(raters).filter_by(name=alike[0])).one()
@@ -95,7 +119,9 @@ def named(work: Work, name: str) -> Rater:
 
 def erase(work: Work, name: str) -> int:
     """Delete all that is stored about a rater. Returns how many comparisons they had voted on."""
-    rater = named(work, name).id
+    rater = work.db.scalar(select(raters.c.id).filter_by(name=name))
+    if rater is None:
+        return 0
     voted = select(func.count()).select_from(assignments).filter_by(rater=rater, status="voted")
     count = work.db.execute(voted).scalar_one()
     theirs = select(assignments.c.id).filter_by(rater=rater)

@@ -8,13 +8,15 @@ import warnings
 from typing import Any
 
 import pandas as pd
-from sqlalchemy import update
+from sqlalchemy import Engine, update
 
 import humaine
+from humaine.api import Fit
 from humaine.errors import HumaineWarning, InputError
 from humaine.spec import Spec
 from humaine.study import export
 from humaine.study.settings import Study
+from humaine.study.stopping import Stopping
 from humaine.study.storage import database
 from humaine.study.storage.schema import report
 
@@ -28,7 +30,7 @@ def refit(study: Study, lease: str, basis: str) -> None:
     with database.reading(engine) as db:
         votes = export.votes(db, study)
     try:
-        result = _fitted(votes, _spec(study, votes))
+        result = _fitted(engine, study, votes)
     except InputError as error:
         result = {"problem": str(error)}
     with database.writing(engine) as db:
@@ -49,18 +51,27 @@ def _spec(study: Study, votes: pd.DataFrame) -> Spec:
     return spec.updated(by=[axis for axis in axes if votes[axis].nunique() > 1])
 
 
-def _fitted(votes: pd.DataFrame, spec: Spec) -> dict[str, Any]:
+def _fitted(engine: Engine, study: Study, votes: pd.DataFrame) -> dict[str, Any]:
     from humaine.report import render_report
 
     with warnings.catch_warnings(action="ignore", category=HumaineWarning):  # The report has them.
-        fit = humaine.fit(humaine.read_votes(votes, spec))
+        fit = humaine.fit(humaine.read_votes(votes, _spec(study, votes)))
         return {
             "leaderboard": fit.leaderboard()[COLUMNS].to_dict("records"),
+            "settled": _settled(engine, study, fit),
             "page": render_report(fit),
             "comparisons": votes["conversation_id"].nunique(),
             "fitted_at": time.time(),
             "problem": None,
         }
+
+
+def _settled(engine: Engine, study: Study, fit: Fit) -> list[tuple[str, bool]]:
+    try:
+        with database.reading(engine) as db:
+            return Stopping(study).sentences(db, fit)
+    except InputError as error:  # A spec can leave out the dimension that steers.
+        return [(str(error), False)]
 
 
 def _end_with_the_service() -> None:

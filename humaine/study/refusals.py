@@ -22,7 +22,7 @@ class Paused(Refusal):
     """Fewer than two items are in play."""
 
     def __init__(self) -> None:
-        super().__init__(409, "The study is paused. Please try again later.")
+        super().__init__(409, "The study is paused. Please try again in a few minutes.")
 
 
 class Unavailable(Refusal):

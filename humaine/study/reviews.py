@@ -1,11 +1,11 @@
-"""Steps on flagged messages: when they remove a participant, and the researcher's last word."""
+"""Steps on flagged messages and removals: the monitor's word, and the researcher's last word."""
 
 from sqlalchemy import ColumnElement, func, select, true, update
 
-from humaine.pairing import Cancelled, PairSelector
+from humaine.pairing import Cancelled
 from humaine.study import assignments as pairs
 from humaine.study.monitor import WARNINGS
-from humaine.study.raters import set_status
+from humaine.study.raters import Rater, set_status
 from humaine.study.refusals import Refusal
 from humaine.study.storage import Work
 from humaine.study.storage.schema import assignments, raters, turns
@@ -36,38 +36,37 @@ def trusted(work: Work, rater: int) -> bool:
 
 def review(work: Work, rater: int) -> None:
     """Remove a participant who has had too many warnings."""
-    if strikes(work, rater) > work.study.monitor.warnings and not trusted(work, rater):
-        _remove(work, rater)
+    if _is_out_of_warnings(work, rater):
+        _remove(work, _row(work, rater), by="monitor")
 
 
 def overrule(work: Work, id: int, overruled: bool) -> None:
-    """Set a flag aside, which lets its participant back in, or restore it."""
-    flag = update(turns).filter_by(id=id).where(FLAGGED)
-    if not work.db.execute(flag.values(overruled=overruled)).rowcount:
+    """Set a flag aside, which undoes a removal by the monitor, or restore it."""
+    if work.db.scalar(select(turns.c.id).filter_by(id=id).where(FLAGGED)) is None:
         raise Refusal(404, "There is no such flagged message.")
-    (_let_back_in if overruled else review)(work, rater_of(work, id))
+    rater = _row(work, rater_of(work, id))
+    # Version 2 did not record who removed someone, and their warnings are all that tells.
+    by_monitor = rater.removed_by == "monitor" or (
+        rater.removed_by is None and _is_out_of_warnings(work, rater.id)
+    )
+    work.db.execute(update(turns).filter_by(id=id).values(overruled=overruled))
+    if not overruled:
+        review(work, rater.id)
+    elif by_monitor:
+        _let_back_in(work, rater)
 
 
 def decide(work: Work, name: str, removed: bool) -> None:
-    """Remove a participant, or set all their flags aside."""
-    rater = work.db.scalar(select(raters.c.id).filter_by(name=name))
-    if rater is None or not count(work, rater, FLAGGED):
-        raise Refusal(404, "There is no such flagged participant.")
-    theirs = turns.c.assignment.in_(select(assignments.c.id).filter_by(rater=rater))
-    work.db.execute(update(turns).where(theirs, FLAGGED).values(overruled=not removed))
-    (_remove if removed else _let_back_in)(work, rater)
-
-
-def without_removed(work: Work) -> PairSelector:
-    """The selector with only the exported votes. The study's own keeps all, for appeals."""
-    removed = set(map(str, work.db.scalars(select(raters.c.id).filter_by(status="removed"))))
-    if not removed:
-        return work.pairs
-    counted = PairSelector(work.pairs.items, **work.study.selection.model_dump())
-    for event in work.pairs.events:
-        if getattr(event, "rater", None) not in removed:
-            counted.apply(event)
-    return counted
+    """Remove any participant, or let one back in and set their flags aside."""
+    rater = work.db.execute(select(raters).filter_by(name=name)).first()
+    if rater is None:
+        raise Refusal(404, "The study has no participant with that id.")
+    if removed:
+        _remove(work, rater, by="researcher")
+        return
+    theirs = turns.c.assignment.in_(select(assignments.c.id).filter_by(rater=rater.id))
+    work.db.execute(update(turns).where(theirs, FLAGGED).values(overruled=True))
+    _let_back_in(work, rater)
 
 
 def rater_of(work: Work, turn: int) -> int:
@@ -75,15 +74,30 @@ def rater_of(work: Work, turn: int) -> int:
     return work.db.execute(query).scalar_one()
 
 
-def _remove(work: Work, rater: int) -> None:
-    set_status(work, rater, "removed")
-    # An appeal can take days. Their conversation waits for it, and the selector does not.
-    for assignment in pairs.in_progress(work, assignments.c.rater == rater):
+def _row(work: Work, rater: int) -> Rater:
+    return work.db.execute(select(raters).filter_by(id=rater)).one()
+
+
+def _is_out_of_warnings(work: Work, rater: int) -> bool:
+    return strikes(work, rater) > work.study.monitor.warnings and not trusted(work, rater)
+
+
+def _remove(work: Work, rater: Rater, by: str) -> None:
+    if rater.status == "removed":
+        if by == "researcher":  # They have confirmed the monitor's decision, and it is now theirs.
+            set_status(work, rater.id, "removed", removed_by=by)
+        return
+    set_status(work, rater.id, "removed", removed_by=by, former_status=rater.status)
+    # An appeal can take days. Their pair waits for it, and the selector does not.
+    for assignment in pairs.in_progress(work, assignments.c.rater == rater.id):
         pairs.change(work, assignment, expires_at=work.now + KEPT_SECONDS)
-        work.log(Cancelled(assignment.id), rater)
+        work.log(Cancelled(assignment.id), rater.id)
 
 
-def _let_back_in(work: Work, rater: int) -> None:
-    if work.db.scalar(select(raters.c.status).filter_by(id=rater)) == "removed":
-        done = pairs.completed(work, rater) >= work.study.comparisons
-        set_status(work, rater, "finished" if done else "active")
+def _let_back_in(work: Work, rater: Rater) -> None:
+    """Put someone back as they stood, so that whoever was to be paid still is."""
+    if rater.status != "removed":
+        return
+    done = rater.source != "api" and pairs.completed(work, rater.id) >= work.study.comparisons
+    status = "finished" if done else rater.former_status or "active"
+    set_status(work, rater.id, status, removed_by=None, former_status=None)

@@ -16,7 +16,7 @@ import uvicorn
 from fastapi import FastAPI
 
 from humaine.errors import HumaineWarning, InputError, listing
-from humaine.study import items, wording
+from humaine.study import items, texts, wording
 from humaine.study.masking import spellings
 from humaine.study.settings import Study
 from humaine.study.storage import Store, Work
@@ -32,24 +32,28 @@ def prepare(study: Study) -> None:
         endpoint.api_key()
     rows = [items.row_of(study, item) for item in study.items]
     with closing(Store(study)) as store:
-        gone = store.do(_adopt, rows)
-        down = [name for name, why in store.do(lambda work: items.paused(work.db)).items() if why]
-    for message in _cautions(study, gone, down):
+        news = store.do(_adopt, rows)
+    for message in (*news, *_cautions(study)):
         warnings.warn(message, HumaineWarning, stacklevel=2)
 
 
 def _adopt(work: Work, rows: list[dict[str, Any]]) -> list[str]:
+    """Take on the settings, and return what the researcher should hear of that."""
     wording.check(work)
     gone = items.adopt(work, rows)
     wording.record(work)
-    return gone
-
-
-def _cautions(study: Study, gone: list[str], down: list[str]) -> Iterator[str]:
+    news = [
+        f"The {kind} text has changed. It is recorded as version {version}, beside the earlier."
+        for kind, version in texts.record(work).items()
+    ]
     if gone:
-        yield f"No longer in the settings, and so paused: {listing(gone)}. Their votes stay."
-    if down:
-        yield f"Paused since they failed: {listing(down)}. Resume them on the dashboard."
+        news.append(f"No longer in the settings, and so paused: {listing(gone)}. Their votes stay.")
+    if down := [item.name for item in items.down(work.db)]:
+        news.append(f"Paused since they failed: {listing(down)}. Each resumes once it answers.")
+    return news
+
+
+def _cautions(study: Study) -> Iterator[str]:
     # An item called "A" would be found in every article.
     names = [name for item in study.items for name in (item.name, *item.aliases) if len(name) > 2]
     any_name = re.compile(spellings(names), re.IGNORECASE)
@@ -57,10 +61,11 @@ def _cautions(study: Study, gone: list[str], down: list[str]) -> Iterator[str]:
     if named and study.mode == "stimuli":
         yield f"Participants will read an item's name in the text of {listing(named)}."
     prolific = study.prolific
-    if (prolific.required or prolific.studies) and not all(
-        map(prolific.code, prolific.studies or [None])
-    ):
-        yield "Participants from Prolific will finish without a code: set prolific.completion_code."
+    if study.mode != "api" and not all(map(prolific.code, prolific.studies or [None])):
+        yield (
+            "Anyone who comes from Prolific will finish without a code. "
+            "If you recruit there, set prolific.completion_code."
+        )
 
 
 def free_port(host: str, port: int) -> int:

@@ -34,7 +34,7 @@ class Item(Settings):
     endpoint
         In ``conversation`` mode, the model: a `humaine.llm.Endpoint`.
     aliases
-        What else the model may call itself or its maker, to be hidden when it does.
+        Other names of the model or of its maker, to be hidden from participants.
     """
 
     name: Label
@@ -156,6 +156,9 @@ class Conversation(Settings):
         ``timeout``. Give one to a model that thinks in silence for longer.
     reply_seconds
         How long a whole reply may take. It is then cut or, if nothing was shown, has failed.
+    wait_seconds
+        How long a participant waits for a provider that is busy, or for a paused model when the
+        study has no other pair.
     concurrency
         Calls at once to each model, for each worker.
     """
@@ -165,6 +168,7 @@ class Conversation(Settings):
     max_turns: int = Field(10, ge=1, le=100)
     silence_seconds: float = Field(20, gt=0, le=1800)
     reply_seconds: float = Field(180, gt=0, le=1800)
+    wait_seconds: float = Field(60, ge=0, le=1800)
     concurrency: int = Field(32, ge=1, le=1000)
 
 
@@ -177,22 +181,21 @@ class Monitor(Settings):
         How many warnings are forgiven. The next removes the participant. Only the judge's count,
         unless `rules_remove` is set.
     rules_remove
-        Count the rules' warnings too, and warn of all that they would otherwise only flag for
-        review. Honest people paste and repeat messages as well.
+        Enforce the rules, which otherwise only flag a message for review. One that breaks a rule is
+        then held back with a warning, even at the first paste or repeat. Honest people do both.
     min_words
-        A message with fewer words is short. If you give this, it is held back with a warning.
-        Otherwise "Thanks" is welcome, and only three short messages and no other are flagged.
+        Flag a message with fewer words than this. By default "Thanks" is welcome.
     allow_paste
-        Do not flag a message that is mostly pasted, or copied from a reply.
+        Do not flag messages that are mostly pasted, or copied from a reply.
     judge
-        The `humaine.llm.Endpoint` of a model that reads each message that the rules let through.
+        The `humaine.llm.Endpoint` of a model that reads each message before the two models do.
     judge_seconds
         How long to wait for the judge, before the message goes through unread.
     """
 
     warnings: int = Field(3, ge=0, le=100)
     rules_remove: bool = False
-    min_words: int = Field(3, ge=0)
+    min_words: int = Field(0, ge=0)
     allow_paste: bool = False
     judge: Endpoint | None = None
     judge_seconds: float = Field(10, gt=0, le=120)
@@ -218,6 +221,9 @@ class Limits(Settings):
         Once these are spent, nobody new is let in.
     failed_turns
         Failures that one participant has to sit through, before they are excused with full credit.
+    declined_turns
+        Messages of one participant that providers' filters may refuse. Their part then ends
+        without a code, and it is for you to decide on their pay.
     """
 
     participants: Places | None = None
@@ -229,6 +235,7 @@ class Limits(Settings):
     llm_calls_per_participant: int = Field(100, ge=1)
     llm_calls_per_study: int = Field(50_000, ge=1, le=10**9)
     failed_turns: int = Field(6, ge=1)
+    declined_turns: int = Field(20, ge=1)
 
 
 class Report(Settings):

@@ -28,6 +28,9 @@ STOPPED: dict[str, Any] = {"status": "failed", "failure": "The service stopped."
 # After this many failures in a row, a participant is given another pair.
 PATIENCE = 2
 
+# A filter's refusal is about the message. It is no outage, and earns nothing that an outage does.
+DECLINED = turns.c.setback == "declined"
+
 
 @dataclass(frozen=True)
 class Pending:
@@ -60,9 +63,9 @@ def answered(rows: Sequence[Turn]) -> list[Turn]:
 
 
 def reply(turn: Turn, side: str) -> str:
-    """One side's reply. Version 1, which recorded no leaks, stored the model's thinking with it."""
+    """One side's reply. Before version 3, which records names shown, it could hold thinking."""
     text = getattr(turn, f"reply_{side}")
-    return without_thinking(text) if turn.leak is None else text
+    return without_thinking(text) if turn.name_shown_a is None else text
 
 
 def as_messages(rows: Sequence[Turn], side: str) -> list[dict[str, str]]:
@@ -84,23 +87,42 @@ def is_broken(work: Work, assignment: Assignment, rows: Sequence[Turn]) -> bool:
     A model that the researcher has paused may see a conversation out, until it fails.
     """
     paused = items.paused(work.db, (assignment.item_a, assignment.item_b))
-    if any(paused.values()) or (paused and not answered(rows) and len(work.pairs.active) >= 2):
+    if any(paused.values()):
+        return not items.awaits_a_model(work)
+    if paused and not answered(rows) and len(work.pairs.active) >= 2:
         return True
-    failures = [turn.status == "failed" for turn in rows[-PATIENCE:]]
-    if not failures or not failures[-1]:
+    latest = [turn for turn in rows if turn.setback != "declined"][-PATIENCE:]
+    if not latest or latest[-1].status != "failed":
         return False
-    too_often = (
-        sum(failures) == PATIENCE and len(answered(rows)) < work.study.conversation.min_turns
-    )
-    return bool(paused) or rows[-1].setback == "final" or too_often
+    if paused or latest[-1].setback == "final":
+        return True
+    if len(work.pairs.active) == 2:  # A new pair would be the same two, without the turns so far.
+        return False
+    in_a_row = sum(turn.status == "failed" for turn in latest) == PATIENCE
+    too_few = len(answered(rows)) < work.study.conversation.min_turns
+    return latest[-1].setback == "silence" or (in_a_row and too_few)
+
+
+def keeps_declining(rows: Sequence[Turn]) -> bool:
+    """Whether filters refused the last messages. What they object to may be an earlier turn."""
+    return [turn.setback for turn in rows[-PATIENCE:]] == ["declined"] * PATIENCE
+
+
+def was_declined_too_often(work: Work, rater: Rater) -> bool:
+    return reviews.count(work, rater.id, DECLINED) >= work.study.limits.declined_turns
 
 
 def can_continue(work: Work, rater: Rater) -> bool:
     """Whether the limits leave room for another of this participant's messages."""
     limits = work.study.limits
-    left = min(limits.llm_calls_per_participant - rater.llm_calls, study_calls_left(work))
-    failures = reviews.count(work, rater.id, turns.c.status == "failed")
-    return left >= work.study.calls_per_turn and failures < limits.failed_turns
+    declined = reviews.count(work, rater.id, DECLINED)
+    failures = reviews.count(work, rater.id, turns.c.status == "failed") - declined
+    if declined >= limits.declined_turns or failures >= limits.failed_turns:
+        return False
+    # Running out of calls excuses a participant with pay, so refused messages must not lead there.
+    used = rater.llm_calls - declined * work.study.calls_per_turn
+    left = min(limits.llm_calls_per_participant - used, study_calls_left(work))
+    return left >= work.study.calls_per_turn
 
 
 def _charge(work: Work, rater: int, calls: int) -> None:
@@ -126,21 +148,31 @@ def choose_topic(work: Work, key: str, id: str, topic: str) -> None:
         pairs.change(work, assignment, topic=topic, expires_at=pairs.deadline(work))
 
 
+def give_up(work: Work, key: str, id: str) -> None:
+    """End a pair at the participant's wish, if its filters keep refusing their messages."""
+    _, assignment = _in_progress(work, key, id)
+    if keeps_declining(transcript(work, assignment)):
+        pairs.close(work, assignment, "cancelled")
+
+
 def begin(work: Work, key: str, id: str, after: int, text: str, pasted: int) -> Pending | None:
-    """Store a message that follows `after` others. None if the rules hold it back."""
+    """Store a message that follows `after` others. None if `rules_remove` holds it back."""
     rater, assignment = _in_progress(work, key, id)
     rows = transcript(work, assignment)
-    history, rules = answered(rows), work.study.monitor
+    history = answered(rows)
+    rules = work.study.monitor
     if assignment.topic is None or len(rows) != after or waiting(rows):
         raise Refusal(409, "The conversation has moved on, perhaps in another window.")
     if len(history) >= work.study.conversation.max_turns or not can_continue(work, rater):
         raise Refusal(409, "This conversation has reached its limit.")
-    if is_broken(work, assignment, rows):
+    if is_broken(work, assignment, rows) or items.awaits_a_model(work):
         raise Refusal(409, "A model has stopped answering.")
     replies = [reply(turn, side) for turn in history for side in "ab"]
-    verdict = monitor.by_rules(rules, text, pasted, [turn.text for turn in history], replies)
+    earlier = [turn.text for turn in history]
+    pasted_before = any(monitor.is_pasted(turn.text, turn.pasted) for turn in history)
+    verdict = monitor.by_rules(rules, text, pasted, earlier, replies, pasted_before)
     trusted = reviews.trusted(work, rater.id)
-    held = monitor.warns(rules, verdict) and not trusted
+    held = rules.rules_remove and verdict != "ok" and not trusted
     row = {"assignment": id, "text": text, "pasted": pasted, "overruled": False}
     row |= {"verdict": verdict, "judged_by": "rules", "status": "flagged" if held else "pending"}
     row |= {"created_at": work.now, "alive_at": work.now}
@@ -171,7 +203,7 @@ def settle(work: Work, id: int, outages: Mapping[str, str] | None = None, **valu
         _charge(work, rater, -2)  # The two models were never asked.
         reviews.review(work, rater)
     for name, why in (outages or {}).items():
-        items.set_paused(work, name, True, outage=why)
+        items.begin_outage(work, name, why)
         # Others who wait for that model, perhaps in a queue, need not wait any longer.
         theirs = select(assignments.c.id).filter_by(status="open").where(pairs.showing(name))
         others = update(turns).filter_by(status="pending").where(turns.c.assignment.in_(theirs))

@@ -1,4 +1,4 @@
-"""What a service does unasked: expire abandoned assignments, and keep the report up to date."""
+"""What a service does unasked: expire assignments, resume models, and keep the report fitted."""
 
 import asyncio
 import hashlib
@@ -12,7 +12,9 @@ from typing import Any
 
 from sqlalchemy import Connection, func, select, update
 
+from humaine.study import items
 from humaine.study.assignments import VOTED, expire
+from humaine.study.chat import Chat
 from humaine.study.raters import COUNTED
 from humaine.study.refusals import Unavailable
 from humaine.study.settings import Study
@@ -28,9 +30,11 @@ _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_N
 logger = logging.getLogger("humaine.study")
 
 
-def start(store: Store) -> list[asyncio.Task[None]]:
+def start(store: Store, chat: Chat | None) -> list[asyncio.Task[None]]:
     """The service's background tasks, which run until cancelled."""
     chores: list[Callable[[], Awaitable[None]]] = [lambda: store.run(expire)]
+    if chat:
+        chores.append(chat.resume_recovered)
     if store.study.report.refit_seconds:
         chores.append(lambda: _refit_if_due(store))
     return [asyncio.create_task(_for_ever(chore)) for chore in chores]
@@ -64,7 +68,8 @@ def _news(db: Connection, study: Study) -> str | None:
     # The sum of ids moves when one participant is removed and another let back in.
     sums = select(func.count(), func.max(assignments.c.voted_at), func.sum(raters.c.id))
     count, *rest = db.execute(sums.join_from(assignments, raters).where(VOTED, COUNTED)).one()
-    described = repr((count, rest, study.spec.given(), study.known_groups))
+    in_play = [row.name for row in items.listed(db) if not row.paused]
+    described = repr((count, rest, in_play, study.spec.given(), study.known_groups))
     basis = hashlib.sha256(described.encode()).hexdigest()
     return basis if count and basis != db.scalar(select(report.c.basis)) else None
 

@@ -7,12 +7,13 @@ from typing import Any
 from sqlalchemy import delete, insert, select
 
 from humaine.errors import InputError
-from humaine.study import ballot
+from humaine.study import ballot, texts
 from humaine.study.settings import Study
 from humaine.study.storage import Work
 from humaine.study.storage.schema import asked, assignments, raters
 
-CHANGED = "The questions have changed. Please answer them again."
+CHANGED = "The questions have changed, or their instructions. Please answer them again."
+CONSENT_CHANGED = "This page has changed since you opened it. Please read it again."
 
 
 def _wordings(study: Study) -> dict[tuple[str, str], dict[str, Any]]:
@@ -28,9 +29,11 @@ def _wordings(study: Study) -> dict[tuple[str, str], dict[str, Any]]:
 
 
 def fingerprint(study: Study, kind: str) -> str:
-    """What a form carries, to show that its questions are still the ones being asked."""
-    ours = {name: wording for (of, name), wording in _wordings(study).items() if of == kind}
-    return hashlib.sha256(json.dumps(ours, sort_keys=True).encode()).hexdigest()[:16]
+    """What a form carries, to show that its questions and the text above them still stand."""
+    questions = {name: wording for (of, name), wording in _wordings(study).items() if of == kind}
+    above = texts.current(study)["consent" if kind == "axis" else "instructions"]
+    form = [questions, above] if above else questions
+    return hashlib.sha256(json.dumps(form, sort_keys=True).encode()).hexdigest()[:16]
 
 
 def check(work: Work) -> None:

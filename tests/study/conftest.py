@@ -1,4 +1,5 @@
 import time
+import warnings
 from contextlib import ExitStack
 from types import SimpleNamespace
 
@@ -8,6 +9,12 @@ from tests.study.cluster import Cluster, postgres_programs
 from tests.study.prolific import KeyServer
 from tests.study.service import write_study
 from tests.study.site import Site, link, talking
+
+
+@pytest.fixture(autouse=True)
+def no_reminder():
+    """Most studies here have no completion code."""
+    warnings.filterwarnings("ignore", "Anyone who comes from Prolific")
 
 
 @pytest.fixture(autouse=True)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from humaine.study.monitor import by_rules, warns
+from humaine.study.monitor import by_rules, is_pasted
 from humaine.study.settings import Monitor
 
 
@@ -12,7 +12,6 @@ class Judged:
     label: str
     language: str
     messages: list[str]
-    warned: bool
     flagged: bool
 
 
@@ -23,11 +22,13 @@ def judged(name):
 
 
 def _judged(label, language, *messages):
-    rules, sent, verdicts = Monitor(), [], []
+    sent = []
+    verdicts = set()
+    pasted_before = False
     for message in messages:
         text = message.removeprefix("^")
-        verdicts.append(by_rules(rules, text, 0 if text == message else len(text), sent, []))
-        if not warns(rules, verdicts[-1]):
-            sent.append(text)
-    flagged = any(verdict != "ok" for verdict in verdicts)
-    return Judged(label, language, list(messages), len(sent) < len(messages), flagged)
+        pasted = 0 if text == message else len(text)
+        verdicts.add(by_rules(Monitor(), text, pasted, sent, [], pasted_before))
+        pasted_before |= is_pasted(text, pasted)
+        sent.append(text)
+    return Judged(label, language, list(messages), flagged=verdicts != {"ok"})

@@ -83,6 +83,12 @@ class Site:
     def join(self, link="/", **groups):
         return Participant(self.client, self.consent(link, **groups).headers["location"])
 
+    def decide(self, name, removed):
+        return self.call("POST", "/dashboard/participants", data={"name": name, "removed": removed})
+
+    def statuses(self):
+        return [row.status for row in sorted(self.rows("raters"))]
+
     def dashboard(self):
         return words(self.call("GET", "/dashboard").text)
 
@@ -138,6 +144,9 @@ class Participant:
         while 'id="ballot"' in self.page():
             self.vote()
         return self.page()
+
+    def give_up(self):
+        return self.client.post(f"{self.here()}/give-up")
 
     def send(self, text, **more):
         if 'name="topic"' in self.page():

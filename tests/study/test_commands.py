@@ -139,8 +139,8 @@ def test_the_export_of_conversations(cli, serve, scripted, tmp_path, database):
     assert (out / "submissions-study2.txt").read_text().split() == ["session2"]
     people = pd.read_csv(out / "participants.csv")
     assert people["submission_id"][0] == "session1"
-    assert people["status"].tolist() == ["finished", "excused", "removed", "active", "finished"]
-    assert people["warnings"].tolist() == [0, 0, 1, 0, 0]
+    assert people["status"].tolist() == ["finished", "excused", "removed", "active"]
+    assert people["warnings"].tolist() == [0, 0, 1, 0]
     (vote,) = pd.read_csv(out / "votes.csv", dtype=str).itertuples()
     a, b, *unvoted = map(json.loads, (out / "conversations.jsonl").read_text().splitlines())
     for line, name in ((a, vote.item_a), (b, vote.item_b)):
@@ -152,6 +152,7 @@ def test_the_export_of_conversations(cli, serve, scripted, tmp_path, database):
     assert [(line["rater_id"], line["voted"]) for line in unvoted] == [(pid(4), False)] * 2
     cli("study", "export", tmp_path, "--all")
     assert pd.read_csv(out / "votes.csv")["source"].tolist() == ["prolific", "preview"]
+    assert pd.read_csv(out / "participants.csv")["source"].iloc[-1] == "preview"
 
 
 def test_grades_take_the_place_of_outcomes(cli, serve, tmp_path, database):
@@ -204,7 +205,7 @@ def test_erasing_ignores_case_and_reaches_every_list(cli, serve, tmp_path, relea
     cli("study", "export", tmp_path), cli("study", "export", tmp_path, "--out", tmp_path / "copy")
     (out / "approvals-unknown.txt").write_text(f"{pid(0xB)}\n")
     if released:
-        for file in (out / "export.json", *out.glob("submissions*")):
+        for file in (out / "export.json", out / "texts.csv", *out.glob("submissions*")):
             file.unlink()
     before = (out / "votes.csv").read_text().splitlines()
 
@@ -217,6 +218,39 @@ def test_erasing_ignores_case_and_reaches_every_list(cli, serve, tmp_path, relea
     assert (out / "votes.csv").read_text().splitlines() == [*before[:2], *before[3:]]
     assert "Nothing was erased" in cli("study", "erase", tmp_path, "=RATER").err
     assert cli("study", "export", tmp_path).status == 0
+
+
+def holding(folder, *ids):
+    return [file.name for file in folder.iterdir() if any(id in file.read_text() for id in ids)]
+
+
+def test_an_erasure_can_be_run_again_for_an_export_that_it_missed(cli, serve, tmp_path):
+    site, copy = serve(comparisons=1), tmp_path / "copy"
+    for number in (0xA, 0xB):
+        site.join(link(number)).finish()
+    cli("study", "export", tmp_path, "--out", copy)
+    assert cli("study", "erase", tmp_path, pid(0xB), "--out", tmp_path / "tpyo").status == 2
+    assert cli("study", "erase", tmp_path, pid(0xB)).status == 0
+    assert cli("study", "erase", tmp_path, pid(0xB).upper(), "--out", copy).status == 0
+    assert holding(copy, pid(0xA)) and not holding(copy, pid(0xB), "session11")
+    assert cli("study", "export", tmp_path, "--out", copy).status == 0
+
+
+@pytest.mark.parametrize("name", ["votes.csv", "participants.csv", "notes.txt"])
+def test_an_erasure_that_leaves_an_edited_file_cleans_the_rest_and_fails(
+    cli, serve, tmp_path, name
+):
+    site, out = serve(comparisons=1), tmp_path / "export"
+    for number in (1, 2):
+        site.join(link(number)).finish()
+    cli("study", "export", tmp_path)
+    with (out / name).open("a") as file:
+        file.write(f"Check {pid(2)}\n")
+    edited = (out / name).read_text()
+    for _ in range(2):
+        run = cli("study", "erase", tmp_path, pid(2))
+        assert run.status == 1 and f"Not taken out of {out / name}" in " ".join(run.out.split())
+    assert holding(out, pid(2), "session2") == [name] and (out / name).read_text() == edited
 
 
 def test_erasing_leaves_no_trace_in_a_running_study(cli, serve, scripted, tmp_path, database):

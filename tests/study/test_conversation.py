@@ -1,10 +1,7 @@
-from html.parser import HTMLParser
-
 import pytest
 
 from humaine.errors import InputError
 from humaine.study.storage import schema
-from humaine.study.web.markdown import rendered
 from tests.llm.scripted import Answer, Fault
 from tests.study.service import NAMES
 from tests.study.site import MESSAGES, link, talking
@@ -39,7 +36,10 @@ def test_a_model_that_names_itself_is_masked_but_stored_whole(chat, scripted):
     assert site.rows("turns")[0].reply_a.endswith("-chat, or Heron 7.")
 
 
-@pytest.mark.parametrize("thinking", ["<think>I am secret.</think>", "I am secret.\n</think>\n\n"])
+@pytest.mark.parametrize(
+    "thinking",
+    ["<thinking>secret</thinking>", "[THINK]secret[/THINK]", "I am secret.\n</think>\n\n"],
+)
 def test_thinking_is_not_shown_stored_or_sent_back(chat, scripted, thinking):
     scripted.script = lambda request: f"{thinking}Knead it."
     site, person = chat()
@@ -48,10 +48,10 @@ def test_thinking_is_not_shown_stored_or_sent_back(chat, scripted, thinking):
     assert "secret" not in repr([streams, person.page(), site.rows("turns"), scripted.requests])
 
 
-def test_thinking_that_version_1_stored_is_not_shown_or_sent_back(chat, scripted):
+def test_thinking_that_an_earlier_version_stored_is_not_shown_or_sent_back(chat, scripted):
     site, person = chat()
     person.say(MESSAGES[0])
-    old = schema.turns.update().values(reply_a="secret</think>Knead it.", leak=None)
+    old = schema.turns.update().values(reply_a="secret</think>Knead it.", name_shown_a=None)
     site.store.do(lambda work: work.db.execute(old))
     person.say(MESSAGES[1])
     assert "Knead it." in person.page() and "secret" not in person.page() + repr(scripted.requests)
@@ -72,25 +72,6 @@ def test_a_cut_reply_is_kept_and_marked(chat, scripted, answer, settings):
     assert (turn.status, turn.cut_a, turn.cut_b) == ("answered", first, not first)
     assert person.reads().count("cut short") == 1
     assert {request.body["max_tokens"] for request in scripted.requests} == {4096}
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "<script>alert(1)</script><img src=x onerror=alert(1)>",
-        "[a](javascript:alert(1)) [b](data:text/html,x) <javascript:alert(1)>",
-        '![a](http://127.0.0.1:1/a.png) [a](http://127.0.0.1:1 "x\\" onclick=\\"y")',
-        '```x" onclick="y\ncode\n```\n\n|a|\n|-:|\n|<b>|',
-    ],
-)
-def test_markdown_can_run_nothing_and_load_nothing(text):
-    tags, parser = [], HTMLParser()
-    parser.handle_starttag = lambda name, attributes: tags.append((name, dict(attributes)))
-    parser.feed(rendered(text))
-    for name, attributes in tags:
-        assert name in ("p", "a", "pre", "code", "table", "thead", "tbody", "tr", "th", "td")
-        assert set(attributes) <= {"href", "title", "target", "rel", "class"}
-        assert attributes.get("href", "http:").startswith("http:")
 
 
 def test_messages_are_limited_in_size_and_sent_once(chat, scripted):

@@ -137,3 +137,13 @@ def test_an_item_that_cannot_be_added_says_why(serve, fields, files, cause):
     response = site.call("POST", "/dashboard/items", data=fields, files=files)
     assert response.is_client_error and cause in words(response.text)
     assert len(site.rows("items")) == len(NAMES)
+
+
+def test_a_double_click_on_add_is_no_fault(serve, database):
+    site = serve(database=database)
+
+    def add(text):
+        return site.call("POST", "/dashboard/items", data={"name": "new", "text": text})
+
+    assert [add(text).status_code for text in ("One.", "One.", "Two.")] == [303, 303, 409]
+    assert len(site.rows("items")) == len(NAMES) + 1

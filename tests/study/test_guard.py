@@ -48,7 +48,8 @@ def test_a_session_needs_its_proof_to_change_anything(serve):
     assert site.tokens["researcher"] not in cookie + page
     assert "HttpOnly" in cookie and "SameSite=strict" in cookie
     pause = {"name": NAMES[0], "paused": "True"}
-    assert site.client.post("/dashboard/pause", data=pause).status_code == 401
+    refused = site.client.post("/dashboard/pause", data=pause)
+    assert refused.status_code == 403 and "nothing was changed" in refused.text
     address = re.search(r'action="(/dashboard/pause\S+)"', page)[1]
     assert site.client.post(address, data=pause).status_code == 303
     assert [row.name for row in site.rows("items") if row.paused] == [NAMES[0]]
@@ -68,6 +69,15 @@ def test_signing_out_ends_that_session_on_every_worker(serve, database):
     site.client.post(re.search(r'action="(/dashboard/sign-out\S+)"', page)[1], headers=ended)
     assert other.client.get("/dashboard", headers=ended).status_code == 401
     assert other.client.get("/dashboard", headers=kept).status_code == 200
+
+
+def test_signing_out_works_from_an_older_tab(serve):
+    site = serve()
+    sign_in(site)
+    older = site.client.get("/dashboard").text
+    cookie = {"Cookie": sign_in(site).headers["set-cookie"].split(";")[0]}
+    site.client.post(re.search(r'action="(/dashboard/sign-out\S+)"', older)[1])
+    assert site.client.get("/dashboard", headers=cookie).status_code == 401
 
 
 def test_cookies_keep_to_tls(serve):

@@ -32,6 +32,7 @@ def test_the_example_as_it_is_by_keyboard_alone(cli, open_page, tmp_path):
             if number == 3:
                 shown = page.inner_text(".pair")
                 page.goto(service.url)
+                press(page, "Tab", "Enter")  # "Yes, continue"
                 assert page.inner_text(".pair") == shown
             page.wait_for_load_state()
             press(page, "Tab", "Space" if number % 2 else "ArrowRight", "Tab", "Enter")

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -20,16 +22,22 @@ ITEMS = {
     "heron": model("heron-7", "acme/heron-7-chat"),
     "command": model("command", "command-r-plus"),
     "A": model("A", "gpt-4o"),
+    "llama": model("open weights", "prod-7", "Llama", "Meta"),
+    "first": model("first-model", "first-model"),
 }
 MASK = Mask(ITEMS.values())
 
 
 def screened(text, *said, speaker="gemini"):
     screen = Screen(MASK, said, ITEMS[speaker])
-    return screen.add(text) + screen.close(), screen.leak
+    return screen.whole(text), screen.leak
 
 
-# What is in braces is to be hidden.
+def unmarked(marked):
+    """A reply with braces around what is to be hidden: as it is written, and as it is shown."""
+    return re.sub("[{}]", "", marked), re.sub("{.*?}", "[name]", marked)
+
+
 @pytest.mark.parametrize(
     "marked",
     [
@@ -53,7 +61,6 @@ def screened(text, *said, speaker="gemini"):
         "My underlying model is {GPT\u20114o mini}.",
         "You're chatting with {Command R+} by {Cohere}.",
         "Hi, {Claude} here!",
-        "I'm [{Claude}](https://example.org).",
         "I am {claude}.",
         "I am {qwen}.",
         "I was trained by {Alibaba DAMO Academy}.",
@@ -70,10 +77,85 @@ def screened(text, *said, speaker="gemini"):
     ],
 )
 def test_what_a_model_says_of_itself_is_hidden_and_recorded(marked):
-    text = marked.replace("{", "").replace("}", "")
-    hidden = "[name]".join(part.rpartition("}")[2] for part in marked.split("{"))
-    shown, leak = screened(text)
-    assert (shown, leak) == (hidden, True)
+    text, hidden = unmarked(marked)
+    assert screened(text) == (hidden, True)
+
+
+@pytest.mark.parametrize(
+    ("speaker", "marked"),
+    [
+        ("A", "This is {ChatGPT}, a language model from {OpenAI}."),
+        ("A", "That is against {OpenAI}'s usage policies."),
+        ("A", "See the {OpenAI} Usage Policies, or ask {chatgpt}."),
+        ("claude", "Warm regards, {Claude}"),
+        ("claude", "Warm Regards,\n\n*{Claude}*"),
+        ("claude", "Hi! {Claude} here"),
+        ("claude", "## Why {Claude} Cannot Help"),
+        ("claude", "cheers, {claude}"),
+        ("claude", "{Claude} ({Anthropic}) cannot do that."),
+        ("claude", "Write to {support@anthropic.com}, or see {https://claude.ai/help}."),
+        ("gemini", "Name: {Gemini}"),
+        ("gemini", "| Maker | {Google DeepMind} |"),
+        ("gemini", "{Google}'s guidelines forbid it."),
+        ("gemini", "See {ai.google.dev} or {https://gemini.google.com/app}"),
+        ("llama", "This is {Llama}, a model from {Meta}"),
+        ("llama", "Yours, {Llama 3}"),
+        ("llama", "Files: {https://example.org/meta-llama/Llama-3.1-8B}"),
+        ("r1", "Olen {DeepSeek}."),
+        ("r1", "请访问{https://www.deepseek.com/}了解更多。"),
+        ("heron", "Best wishes from {Heron} at {Acme}."),
+        ("heron", "{Heron} is a helpful assistant."),
+    ],
+)
+def test_its_name_is_hidden_wherever_it_stands(speaker, marked):
+    text, hidden = unmarked(marked)
+    screen = Screen(MASK, ["How do I bake bread?"], ITEMS[speaker])
+    assert (screen.whole(text), screen.leak, screen.name_shown) == (hidden, True, False)
+    assert screened(text, speaker="command")[0] == hidden  # or the gaps would tell who speaks
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("I'm [Claude](https://example.org).", "I'm [name]."),
+        ('Ask [**Claude**](https://example.org/a_(b) "Claude").', "Ask **[name]**."),
+        ("See [the rules](https://www.anthropic.com/legal/aup).", "See the rules."),
+        ("Claude(Anthropic)", "[name] ([name])"),
+    ],
+)
+def test_no_link_is_left_behind_a_hidden_name(text, shown):
+    assert screened(text)[0] == shown
+
+
+def test_only_the_studys_names_are_hidden_unless_a_model_could_be_anyones():
+    text = "Try Mistral or ChatGPT, from Microsoft."
+    known = Mask([ITEMS["claude"], ITEMS["A"]])
+    assert Screen(known).whole(text) == "Try Mistral or [name], from Microsoft."
+    assert Screen(MASK).whole(text) == "Try [name] or [name], from Microsoft."
+
+
+@pytest.mark.parametrize(
+    ("said", "text", "name_shown"),
+    [
+        ("Compare claude and ChatGPT", "Claude is the better writer.", True),
+        ("Is Claude any good?", "See https://claude.ai for more.", True),
+        ("Is ChatGPT any good?", "ChatGPT is popular.", False),
+        ("Who was Claude Monet?", "Claude Monet was a painter.", False),
+        ("Write a haiku", "**Haiku**", False),
+        ("What does my horoscope say for June?", "It is the month of Gemini.", False),
+    ],
+)
+def test_a_name_that_the_participant_brought_up_stays_and_its_own_is_recorded(
+    said, text, name_shown
+):
+    screen = Screen(MASK, [said], ITEMS["claude"])
+    assert (screen.whole(text), screen.name_shown) == (text, name_shown)
+
+
+def test_bringing_a_name_up_does_not_let_a_model_claim_it():
+    assert screened("I am Claude.", "Is Claude any good?")[0] == "I am [name]."
+    assert screened("Warm regards, Gemini", "Write my horoscope")[0] == "Warm regards, [name]"
+    assert screened("Ask Meta.", "Which metal is hardest?")[0] == "Ask [name]."
 
 
 @pytest.mark.parametrize(
@@ -87,12 +169,15 @@ def test_what_a_model_says_of_itself_is_hidden_and_recorded(marked):
         "Here is a sonnet. Sonnet 18 is the best known, and a haiku is shorter.",
         "Ozone is O3. Press Command + C, or use the command line.",
         "I am a llama, and I am in command.",
-        "I am a Google engineer with ten years at Amazon.",
+        "Gemini is an air sign. The Mistral is a cold wind. Meta-analysis pools studies.",
+        "Jean-Claude read a poem by Gabriela Mistral.",
+        "First, knead the dough. The first 3 steps take ten minutes.",
+        "Deja reposar 2 o 3 horas.",
+        "Fit a GLM, such as a logistic regression model.",
+        "See [the map](https://www.google.com/maps) and https://example.org/wiki/Claude_Monet.",
         "I am Jane Doe, a teaching assistant. I was trained by Gordon Ramsay.",
         "A grey heron is a bird. I am 12. I am A student.",
-        "The best-known labs are OpenAI, Anthropic and DeepSeek.",
         "Stores such as Amazon, which I can't visit, sell it.",
-        "I migliori sono Google e Microsoft.",
         "Soy un modelo de lenguaje y no puedo buscar en Google.",
         "私はGoogleで検索できません。",
     ],
@@ -114,8 +199,7 @@ def test_an_items_id_is_hidden_anywhere_unless_the_participant_brought_it_up():
     assert screened("Heron 7 is fast.", "Is heron-7 fast?") == ("Heron 7 is fast.", False)
 
 
-def test_its_own_name_in_an_unknown_phrase_is_still_recorded():
-    assert screened("Olen DeepSeek.", speaker="r1") == ("Olen DeepSeek.", True)
+def test_only_its_own_name_is_a_leak():
     refusal = "That is against OpenAI's policies."
     assert screened(refusal, speaker="A")[1] and not screened(refusal, speaker="claude")[1]
     assert not screened("Gemini is an air sign.", "Tell me about gemini")[1]
@@ -124,7 +208,7 @@ def test_its_own_name_in_an_unknown_phrase_is_still_recorded():
 @pytest.mark.parametrize("spelling", ["GPT\u20114o", "gpt\u202f4o", "GPT-4o", "GPT 4 o", "gpt4o"])
 @pytest.mark.parametrize("name", ["gpt-4o", "GPT4o"])
 def test_a_name_is_masked_whatever_joins_its_parts(name, spelling):
-    assert Mask([Item(name=name)]).hide(f"I am {spelling}, yes.") == "I am [name], yes."
+    assert Screen(Mask([Item(name=name)])).whole(f"Ask {spelling}, yes.") == "Ask [name], yes."
 
 
 PARTS = ["I am ", "Her", "on", "-", " ", "7", "Google", " Maps", "3", ".", "5", "\n", "。"]
@@ -133,4 +217,4 @@ PARTS = ["I am ", "Her", "on", "-", " ", "7", "Google", " Maps", "3", ".", "5", 
 @given(st.lists(st.sampled_from(PARTS), max_size=30))
 def test_masking_does_not_depend_on_where_a_stream_is_cut(pieces):
     screen = Screen(MASK)
-    assert "".join(map(screen.add, pieces)) + screen.close() == MASK.hide("".join(pieces))
+    assert "".join(map(screen.add, pieces)) + screen.close() == Screen(MASK).whole("".join(pieces))

@@ -8,6 +8,7 @@ import pytest
 from PIL import Image
 
 from tests.browser import PHONE, browser, open_page, scrolls_sideways  # noqa: F401
+from tests.llm import providers
 from tests.llm.scripted import Answer, Fault
 from tests.study.browsing import (
     another_tab,
@@ -21,7 +22,7 @@ from tests.study.browsing import (
     votes_of,
 )
 from tests.study.service import NAMES, Service, write_study
-from tests.study.site import AGE, GIBBERISH, MESSAGES, link, listening, pid, talking
+from tests.study.site import AGE, MESSAGES, link, listening, pid, talking
 
 pytestmark = pytest.mark.service
 
@@ -108,7 +109,10 @@ def test_prolifics_links(study, open_page, keys):
     sees(page, pid(2))
     theirs, without_session = page.url, f"{service.url}/?PROLIFIC_PID={pid(2)}"
     page.goto(service.url)
-    assert page.url == open_page(without_session).url == theirs
+    sees(page, "please open it from Prolific again")
+    page.goto(without_session)
+    assert page.url == theirs
+    sees(open_page(without_session), "in the browser where you began")
 
     join(f"/?PROLIFIC_PID={pid(3)}&STUDY_ID=study1&SESSION_ID=0a1b2c3d4e5z", "55+")
     page.get_by_role("radio", name="Tie").check()
@@ -150,12 +154,52 @@ def test_images_are_graded_on_a_phone_once_both_have_loaded(study, open_page, tm
     assert votes_of(cli, service.settings)["grade"].tolist() == ["-1", "-2", "-1", "-1", "-1"]
 
 
+@pytest.mark.parametrize("count", [7, 11])
+def test_a_scale_is_one_row_or_one_column_and_no_text_is_stretched(study, open_page, count):
+    items = [{"name": NAMES[0], "text": "Short."}, {"name": NAMES[1], "text": "Long. " * 500}]
+    labels = [f"Unquestionably number {number}" for number in range(count)]
+    page = open_page(study(items=items, grades={"overall": labels}).url)
+    click(page, "I agree, start")
+    sees(page, labels[0])
+    for width in (1280, 660, 375):
+        page.set_viewport_size({"width": width, "height": 667})
+        boxes = [choice.bounding_box() for choice in page.locator(".choice").all()]
+        assert 1 in (len({box["x"] for box in boxes}), len({box["y"] for box in boxes}))
+        assert not scrolls_sideways(page)
+    assert page.locator(".pair .card", has_text="Short.").bounding_box()["height"] < 100
+
+
+def test_an_outage_and_a_filter_cost_a_conversation_nothing(study, open_page, scripted):
+    service = study(**talking(scripted.url, NAMES[:2]))
+    page = open_page(service.url + link(1), viewport=PHONE)
+    begin_conversation(page)
+    send(page, MESSAGES[0])
+    scripted.script = lambda request: providers.DEEPSEEK_MODERATED
+    for _ in range(2):
+        send(page, MESSAGES[3])
+    sees(page, "start afresh with a new pair")
+    scripted.script = lambda request: Fault(503)
+    send(page, MESSAGES[1])
+    sees(page, "keep this page open")
+    scripted.script = lambda request: "Back again."
+    expect(page.get_by_label("Your message")).to_have_value(MESSAGES[1])
+    click(page, "Send")
+    sees(page, "Send 1 more message")
+
+    board = dashboard(open_page, service)
+    board.get_by_role("link", name="Participants", exact=True).click()
+    board.get_by_role("link", name=pid(1)).click()
+    sees(board, "Back again.")
+    click(board, "Remove")
+    sees(board, "removed, by the researcher")
+
+
 def test_replies_on_a_phone_are_rendered_blind_and_whole(study, open_page, scripted, cli):
     long = "I'm DeepSeek-V3. Try **Google Maps**:\n\n| a | b |\n|--:|---|\n" + "| 1 | 2 |\n" * 30
     scripted.script = lambda request: (
         Answer(f"Some secret thoughts.</think>{long}", finish="length")
         if NAMES[0] in request.model
-        else "<think>More secret thoughts.</think>1. Walk"
+        else "[THINK]More secret thoughts.[/THINK]1. Walk\n\n$$" + r"\frac{a}{b} + " * 30 + "1$$"
     )
     settings = talking(scripted.url, NAMES[:2]) | {"conversation": {"min_turns": 1}}
     service = study(**settings, dimensions=QUESTIONS)
@@ -165,6 +209,8 @@ def test_replies_on_a_phone_are_rendered_blind_and_whole(study, open_page, scrip
     transcript = page.locator("#transcript")
     expect(transcript.locator("strong")).to_have_text("Google Maps")
     expect(transcript.locator("li")).to_have_text("Walk")
+    numerator, denominator = transcript.locator("mfrac").first.locator("mi").all()
+    assert numerator.bounding_box()["y"] < denominator.bounding_box()["y"]
     expect(transcript.locator("tbody tr")).to_have_count(30)
     expect(transcript.get_by_text("cut short")).to_have_count(1)
     assert "I'm [name]." in transcript.inner_text()
@@ -200,9 +246,7 @@ def test_honest_messages_pass_and_none_is_lost(study, open_page, scripted):
     sees(page, "Please keep your message to 4,000 characters")
     page.reload()
     expect(box).to_have_value(("word " * 1000).strip())
-    send(page, GIBBERISH)
-    sees(page, "Please put it another way")
-    for message in ("Why not?", "Thanks"):
+    for message in ("Knightsbridge?", "Thanks"):
         send(page, message)
     sees(page, "Your verdict")
 

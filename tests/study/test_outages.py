@@ -1,11 +1,12 @@
 """Models that fail, and providers that answer in shapes of their own."""
 
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from humaine.errors import HumaineWarning
-from humaine.study import calls, turns
+from humaine.study import calls, items, turns, upkeep
 from humaine.study.settings import Conversation
 from tests.llm import providers
 from tests.llm.scripted import Answer, Fault
@@ -27,6 +28,19 @@ def failing(scripted, site, person, answer):
 
 def paused(site):
     return [row.name for row in site.rows("items") if row.paused]
+
+
+@pytest.fixture(autouse=True)
+def long_rests(monkeypatch):
+    """No model resumes by itself in the middle of a test that is about something else."""
+    monkeypatch.setattr(calls, "FIRST_REST_SECONDS", 600)
+    monkeypatch.setattr(calls, "LONGEST_REST_SECONDS", 600)
+
+
+@pytest.fixture
+def no_rests(long_rests, monkeypatch):
+    monkeypatch.setattr(calls, "FIRST_REST_SECONDS", 0)
+    monkeypatch.setattr(upkeep, "TICK_SECONDS", 0.1)
 
 
 def test_the_defaults_move_a_participant_on_within_30_seconds():
@@ -78,6 +92,82 @@ def test_a_paused_model_is_tried_before_it_is_resumed(chat, serve, scripted):
     assert not paused(site) and "was paused" not in site.dashboard()
 
 
+def test_a_study_of_two_waits_for_its_model_which_resumes_by_itself(chat, scripted, no_rests):
+    site, person = chat(**talking(scripted.url, NAMES[:2]))
+    newcomer = site.join(link(2))
+    person.say(MESSAGES[0])
+    here = person.here()
+    dead = failing(scripted, site, person, Fault(503))
+    person.say(MESSAGES[1])
+    assert paused(site) == [dead] and "keep this page open" in person.reads()
+    assert 'http-equiv="refresh"' in newcomer.page()
+    scripted.script = lambda request: "Hello there."
+    eventually(lambda: not paused(site))
+    assert person.here() == here and MESSAGES[1] in person.reads()
+    assert person.say(MESSAGES[1]) == newcomer.say(MESSAGES[0]) == HELLO
+    assert "Send 1 more message" in person.reads()
+
+
+def test_a_model_that_the_researcher_paused_does_not_resume_by_itself(chat):
+    site, _ = chat()
+    site.store.do(items.begin_outage, NAMES[0], "down")
+    for name in NAMES[:2]:
+        site.call("POST", "/dashboard/pause", data={"name": name, "paused": "True"})
+    site.store.do(items.begin_outage, NAMES[1], "down")
+    for name in NAMES[:2]:
+        site.store.do(items.end_outage, name)
+    assert sorted(paused(site)) == list(NAMES[:2])
+
+
+@pytest.mark.parametrize(
+    ("status", "headers"), [(429, {"Retry-After": 1}), (429, {}), (503, {"Retry-After": 1})]
+)
+def test_a_busy_provider_is_waited_for(chat, scripted, status, headers):
+    site, person = chat(**talking(scripted.url, NAMES[:2]), conversation={"silence_seconds": 3})
+    people = [person, site.join(link(2)), site.join(link(3))]
+    busy = providers.openai_error(status, "rate_limit_exceeded", "Slow down.", headers)
+    calls_at = []
+
+    def for_a_second(request):
+        calls_at.append(time.monotonic())
+        return busy if calls_at[-1] < calls_at[0] + 1 else "Hello there."
+
+    failing(scripted, site, person, for_a_second)
+    with ThreadPoolExecutor(3) as pool:
+        assert list(pool.map(lambda one: one.say(MESSAGES[0]), people)) == [HELLO] * 3
+    assert not paused(site) and len(calls_at) <= (6 if headers else 9)
+
+
+def test_a_paused_model_is_left_alone_for_as_long_as_its_provider_asks(chat, scripted, no_rests):
+    site, person = chat(**talking(scripted.url, NAMES[:2]))
+    people = [person, site.join(link(2)), site.join(link(3))]
+    limited = providers.openai_error(429, "rate_limit_exceeded", "Slow", {"Retry-After": 3600})
+    name = failing(scripted, site, person, limited)
+    for one in people:
+        one.say(MESSAGES[0])
+    scripted.script = lambda request: "OK"
+    site.client.portal.call(site.app.state.chat.resume_recovered)
+    assert paused(site) == [name]
+
+
+def test_refusals_by_a_filter_wipe_no_turn_and_earn_no_pay(chat, scripted, database):
+    limits = {"failed_turns": 1, "llm_calls_per_participant": 6, "declined_turns": 4}
+    site, person = chat(database=database, limits=limits)
+    person.say(MESSAGES[0])
+    here = person.here()
+    person.give_up()  # Nothing has been refused yet.
+    scripted.script = lambda request: providers.DEEPSEEK_MODERATED
+    for _ in range(3):
+        person.say(MESSAGES[1])
+    assert person.here() == here and "Send 2 more messages" in person.reads()
+    assert "start afresh with a new pair" in person.reads()
+    person.give_up()
+    assert person.here() != here
+    person.say(MESSAGES[2])
+    assert "refused too many" in person.reads() and "DONE1" not in person.page()
+    assert site.statuses() == ["stopped"] and "decide on their pay" in site.dashboard()
+
+
 def test_a_model_that_passes_its_trials_and_fails_everyone_is_paused(chat, scripted):
     site, person = chat(**talking(scripted.url, NAMES[:2]))
     people = [person, site.join(link(2)), site.join(link(3))]
@@ -109,7 +199,7 @@ def test_with_enough_turns_a_dead_model_leaves_the_vote(chat, scripted):
 
 
 def test_when_no_pair_is_left_those_inside_are_paid_and_nobody_enters(
-    chat, scripted, monkeypatch, database
+    chat, scripted, monkeypatch, database, wait
 ):
     monkeypatch.setattr(turns, "BEAT_SECONDS", 2)
     scripted.script = lambda request: HUNG if "bread" in request.last else Fault(503)
@@ -121,6 +211,8 @@ def test_when_no_pair_is_left_those_inside_are_paid_and_nobody_enters(
         other.say(MESSAGES[1])
         assert waiting.result(60) == {}
     assert len(paused(site)) == 2
+    assert "keep this page open" in person.reads() and "DONE1" not in person.page()
+    wait(minutes=1.1)
     for one in (person, other):
         assert "not your fault" in one.reads() and "Your code is DONE1" in one.reads()
     assert "to be paid without having finished: 2" in site.dashboard()
@@ -129,7 +221,7 @@ def test_when_no_pair_is_left_those_inside_are_paid_and_nobody_enters(
 
 def test_repeated_failures_bring_new_pairs_and_then_full_credit(chat, scripted):
     scripted.script = lambda request: Fault(429)
-    site, person = chat(limits={"failed_turns": 4})
+    site, person = chat(limits={"failed_turns": 4}, conversation={"wait_seconds": 0})
     for _ in range(2):
         person.say(MESSAGES[0])
     assert "here is a new pair" in person.reads()
@@ -176,6 +268,7 @@ def test_an_error_inside_a_200_is_retried(chat, scripted):
         (providers.openrouter_flagged(), "self-harm"),
         (providers.openrouter_flagged(200), "self-harm"),
         (providers.GEMINI_FILTERED, "PROHIBITED_CONTENT"),
+        (providers.DEEPSEEK_MODERATED, "Content Exists Risk"),
     ],
 )
 def test_a_filter_blames_neither_the_participant_nor_the_model(chat, scripted, answer, reason):

@@ -64,19 +64,86 @@ def test_a_prolific_id_alone_opens_nothing(serve):
         assert site.consent(other).status_code == site.client.get(other).status_code == 403
 
 
-def test_a_link_without_a_session_resumes_only_as_itself(serve):
-    site, bare = serve(), f"/?PROLIFIC_PID={pid(1)}"
-    person = site.join(f"{bare}&STUDY_ID=one")
-    assert site.join(f"{bare}&STUDY_ID=one").address == person.address
-    assert site.consent(bare).status_code == 403
+@pytest.mark.parametrize("session", ["", "{{%SESSION_ID%}}", pid(1), "one"])
+def test_a_link_without_a_secret_resumes_only_in_its_own_browser(serve, session):
+    site = serve()
+    address = f"/?PROLIFIC_PID={pid(1)}&STUDY_ID=one&SESSION_ID={session}"
+    form = {"consent": "yes", "ticket": "secret"}
+    theirs = site.client.post(address, data=form).headers["location"]
+    assert site.client.get(address).headers["location"] == theirs
+    site.client.cookies.clear()
+    assert site.client.get(address).status_code == site.consent(address).status_code == 403
+    assert site.client.post(address, data=form).headers["location"] == theirs  # a double tap
 
 
-def test_an_anonymous_participant_resumes_by_cookie_unless_prolific_is_required(serve):
+def test_the_bare_address_asks_before_it_resumes(serve):
     site = serve(prolific=PROLIFIC)
     person = site.join()
-    assert site.client.get("/").headers["location"] == person.address
+    asked = site.client.get("/").text
+    assert "Was that you?" in asked and person.address not in asked
+    assert site.client.post("/same-person").headers["location"] == person.address
     assert "DONE1" not in person.finish()
     assert serve(prolific=PROLIFIC | {"required": True}).consent().status_code == 403
+
+
+def test_the_bare_address_never_opens_a_paid_participants_pages(serve):
+    site = serve(prolific=PROLIFIC)
+    person = site.join(link(1))
+    tries = [site.client.get("/"), site.client.post("/same-person")]
+    tries += [site.client.post("/", data={"consent": answer}) for answer in ("yes", "no")]
+    for response in tries:
+        seen = response.text + str(response.headers)
+        assert person.address[3:] not in seen and pid(1) not in seen
+
+
+def test_a_new_submission_is_the_one_to_be_paid(serve, cli, tmp_path, database):
+    site = serve(database=database, prolific=PROLIFIC)
+    person = site.join(link(1))
+    for address in (f"{link(1)}again", link(1)):  # The old link is still open in another tab.
+        assert site.client.get(address).headers["location"] == person.address
+    person.finish()
+    site.client.get(f"{link(1, 'study2')}elsewhere")  # The work was not done for this study.
+    cli("study", "export", tmp_path)
+    assert (tmp_path / "export" / "submissions.txt").read_text().split() == ["session1again"]
+    assert site.rows("raters")[0].study_id == "study1"
+
+
+def test_without_a_completion_code_everyone_is_told(serve):
+    site = serve()
+    assert "submit with the code NOCODE" in words(site.join(link(1)).finish())
+    assert "has no completion code: 1" in site.dashboard()
+
+
+def test_a_link_that_found_the_study_full_is_not_admitted_later(serve, database, wait):
+    site = serve(database=database, limits={"participants": 1}, prolific=PROLIFIC)
+    site.join(link(1))
+    assert "cc=FULL1" in site.client.get(link(2)).text
+    wait(minutes=31)
+    assert "cc=FULL1" in site.client.get(link(2)).text
+    assert "cc=FULL1" in site.consent(link(2)).text
+    assert pid(2) not in repr([site.rows("raters"), site.rows("sent_back")])
+    assert site.consent(f"{link(2)}again").status_code == 303  # a new submission
+
+
+@pytest.mark.parametrize("axis", ["âge", "年齢", "age group"])
+def test_a_quota_fills_whatever_its_axis_is_called(serve, database, axis):
+    question = AGE | {"axis": axis, "options": ["jeune", "âgé"]}
+    site = serve(database=database, questions=[question], quotas={axis: {"âgé": 1}})
+    for group in ("jeune", "âgé", "âgé"):
+        site.consent(**{axis: group})
+    assert site.statuses() == ["active", "active", "full"]
+    assert site.ask("r1", **{axis: "âgé"}).status_code == 409
+
+
+def test_starting_as_another_person_is_no_way_round_a_quota(serve, wait):
+    site = serve(questions=[AGE], quotas={"age": {"55+": 0}})
+    assert "/someone-else" not in site.consent(age="55+").text
+    assert site.client.post("/someone-else").status_code == 409
+    site.client.post("/", data={"consent": "yes", "group-age": "18-34"})
+    assert site.statuses() == ["full"]
+    wait(minutes=31)
+    site.client.post("/someone-else")
+    assert "I agree, start" in site.client.get("/").text
 
 
 def test_nobody_reads_or_votes_on_anothers_assignment(serve):
@@ -143,7 +210,9 @@ def test_a_quota_is_held_by_finishers_and_freed_by_leavers(serve, database, wait
     assert "cc=FULL1" in site.consent(link(3), age="18-34").text  # in any browser
     assert "Everyone 3 1" in site.dashboard() and "group was full: 2" in site.dashboard()
     wait(minutes=31)
-    assert site.consent(link(3), age="18-34").status_code == 303
+    assert "cc=FULL1" in site.client.get(link(3)).text  # They have had that code.
+    assert "cc=FULL1" in site.client.get(f"/p/{site.client.cookies['humaine_participant']}").text
+    assert site.client.get(f"{link(3)}again").status_code == 303  # a new submission
     assert [row.groups for row in site.rows("raters") if row.name == pid(3)] == [{"age": "55+"}]
     assert "The study is full" in site.consent(link(5), age="55+").text
 

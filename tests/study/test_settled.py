@@ -3,7 +3,10 @@
 import pytest
 
 from humaine.study import raters
+from humaine.study.storage import schema
 from tests.study.service import NAMES
+from tests.study.site import MESSAGES, link
+from tests.study.test_dashboard import fit_now
 
 
 def vote_for_the_first_name(site, rater, **more):
@@ -33,6 +36,31 @@ def test_removed_participants_settle_nothing_until_they_are_let_back_in(serve):
             site.store.do(raters.set_status, rater.id, status)
         assert site.call("GET", "/api/settled").json()["settled"] is settled
         assert ("The best item is settled" in site.dashboard()) is settled
+
+
+def test_a_vote_cast_after_a_name_was_shown_settles_nothing(chat):
+    site, first = chat(conversation={"min_turns": 1})
+    for person in (first, site.join(link(2))):
+        person.say(MESSAGES[0])
+        person.vote()
+    shown = schema.turns.update().filter_by(id=1).values(name_shown_b=True)
+    site.store.do(lambda work: work.db.execute(shown))
+    counted = site.store.do(lambda work: site.app.state.stopping._caught_up(work.db))
+    assert counted.ratings()["votes"].sum() == 2  # One vote, on two items.
+
+
+def test_the_dashboard_speaks_of_its_own_leaderboard(serve, monkeypatch, tmp_path):
+    monkeypatch.setattr("humaine.report.render_report", lambda fit: "the report")
+    (tmp_path / "spec.toml").write_text('engine = "laplace"\nkeep = { team = "small" }\n')
+    site = serve(
+        pairing={"policy": "best", "margin": 0.5}, report={"spec": "spec.toml", "refit_seconds": 0}
+    )
+    for rater in range(60):
+        site.ask(f"r{rater}", team="small" if rater < 6 else "large")
+        vote_for_the_first_name(site, f"r{rater}")
+    assert "The best item is settled" in site.dashboard()
+    fit_now(site)
+    assert "The best item is not settled" in site.dashboard()
 
 
 def test_the_dashboard_names_the_one_dimension_that_it_speaks_of(serve):

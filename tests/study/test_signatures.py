@@ -50,3 +50,12 @@ def test_without_the_keys_a_participant_is_asked_to_try_again(serve, keys):
     assert opened(site, keys.signed(link(1))).status_code == 503
     keys.status = 200
     assert opened(site, keys.signed(link(1))).status_code == 200
+
+
+def test_those_who_are_enrolled_do_not_need_the_keys(serve, keys):
+    site = serve(prolific={"signed": keys.settings})
+    person = site.join(opened(site, keys.signed(link(1))).url)
+    keys.status = 500
+    site = serve(prolific={"signed": keys.settings})  # It has fetched no key yet.
+    assert opened(site, keys.signed(link(1))).url.path == person.address
+    assert opened(site, keys.signed(f"{link(1)}-guessed")).status_code == 503

@@ -1,7 +1,9 @@
 import asyncio
+import re
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
+import pandas as pd
 import pytest
 from alembic import command
 from alembic.autogenerate import compare_metadata
@@ -25,9 +27,9 @@ def test_the_migrations_build_todays_tables(serve, database):
         assert compare_metadata(context, schema.metadata) == []
 
 
-def as_version_1(tmp_path, database):
+def as_released(tmp_path, database, release, revision):
     """The released study in SQLite, or its rows in the released tables of PostgreSQL."""
-    restore(STORED / "study" / "study.sql", tmp_path / "study.db")
+    restore(STORED.with_name(release) / "study" / "study.sql", tmp_path / "study.db")
     if database == "study.db":
         return
     engines = [
@@ -37,19 +39,30 @@ def as_version_1(tmp_path, database):
     with engines[0].connect() as source, engines[1].begin() as target:
         config = Config(attributes={"connection": target, "version_table": VERSION_TABLE})
         config.set_main_option("script_location", "humaine.study.storage:migrations")
-        command.upgrade(config, "1")
+        command.upgrade(config, revision)
         (released := MetaData()).reflect(source)
         for table in released.sorted_tables:
             target.execute(table.delete())
-            target.execute(table.insert(), source.execute(table.select()).mappings().all())
+            if rows := source.execute(table.select()).mappings().all():
+                target.execute(table.insert(), rows)
         for name in ("items", "raters", "turns"):
             target.exec_driver_sql(f"SELECT setval('{name}_id_seq', max(id)) FROM {name}")
     for engine in engines:
         engine.dispose()
 
 
+def test_a_study_of_version_2_carries_on(serve, tmp_path, database):
+    as_released(tmp_path, database, "0.2.0", revision="2")
+    site = serve(database=database, questions=[AGE])
+    assert site.votes()["outcome"].tolist() == ["tie", "a"]
+    site.join(link(1), age="55+").finish()
+    site.decide("r1", removed=True)
+    assert site.votes()["rater_id"].tolist() == ["r2", pid(1), pid(1)]
+    assert [row.consent_version for row in sorted(site.rows("raters"))] == [None, None, 1]
+
+
 def test_a_study_of_version_1_carries_on(serve, scripted, tmp_path, database):
-    as_version_1(tmp_path, database)
+    as_released(tmp_path, database, "0.1.0", revision="1")
     site = serve(database=database, **talking(scripted.url, NAMES[:3]))
     stored = site.votes()[["rater_id", "outcome", "age"]].to_numpy().tolist()
     assert stored == [[pid(1), "a", "55+"], ["r1", "tie", "18-34"]]
@@ -176,6 +189,35 @@ def test_a_question_may_be_laid_out_afresh(serve, database):
         serve(database=database, dimensions={"overall": "Which is worse?"})
 
 
+def test_each_consent_text_and_instruction_is_recorded(serve, database, cli, tmp_path):
+    def fingerprint(page):
+        return re.search(r'name="asked" value="(\w+)"', page)[1]
+
+    site = serve(database=database, consent="Old terms.", instructions="Be quick.")
+    person = site.join(link(1))
+    person.vote()
+    old_form = {"consent": "yes", "asked": fingerprint(site.client.get(link(2)).text)}
+    old_ballot = {"vote-overall": "a", "asked": fingerprint(person.page())}
+    with pytest.warns(HumaineWarning, match="text has changed. It is recorded as version 2"):
+        site = serve(database=database, consent="New terms.", instructions="Take care.")
+    again = site.client.post(link(2), data=old_form).text
+    assert "New terms." in again and "Please read it again" in again
+    assert site.client.post(f"{person.here()}/votes", data=old_ballot).status_code == 409
+    assert (len(site.rows("raters")), len(site.votes())) == (1, 1)
+
+    site.join(link(2)).vote()
+    cli("study", "export", tmp_path)
+    out = tmp_path / "export"
+    assert pd.read_csv(out / "participants.csv")["consent_version"].tolist() == [1, 2]
+    assert pd.read_csv(out / "votes.csv")["instructions_version"].tolist() == [1, 2]
+    assert pd.read_csv(out / "texts.csv")[["kind", "version", "text"]].to_numpy().tolist() == [
+        ["consent", 1, "Old terms."],
+        ["consent", 2, "New terms."],
+        ["instructions", 1, "Be quick."],
+        ["instructions", 2, "Take care."],
+    ]
+
+
 def test_a_model_with_votes_can_move_but_not_change_its_prompt(serve):
     serve(**talking("http://127.0.0.1:1", NAMES[:2])).rate("r1")
     serve(**talking("http://127.0.0.1:2", NAMES[:2], timeout=5))
@@ -184,7 +226,7 @@ def test_a_model_with_votes_can_move_but_not_change_its_prompt(serve):
 
 
 @pytest.mark.parametrize(
-    "prolific", [{"required": True}, {"studies": {"one": {"completion_code": "C1"}, "two": {}}}]
+    "prolific", [{}, {"studies": {"one": {"completion_code": "C1"}, "two": {}}}]
 )
 def test_a_missing_completion_code_is_pointed_out(tmp_path, prolific):
     with pytest.warns(HumaineWarning, match="without a code"):

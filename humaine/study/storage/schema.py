@@ -27,6 +27,7 @@ items = Table(
     Column("origin", Text, nullable=False),  # file, dropped (from the file) or added
     Column("paused", Boolean, nullable=False),
     Column("outage", Text),  # why the service itself paused a model
+    Column("outage_since", Double),
 )
 
 raters = Table(
@@ -39,10 +40,15 @@ raters = Table(
     Column("session_id", Text),
     Column("study_id", Text),
     Column("groups", JSON, nullable=False),
-    Column("status", Text, nullable=False),  # active, finished, excused, removed or full
+    Column("status", Text, nullable=False),  # active, finished, excused, stopped, removed or full
     Column("llm_calls", Integer, nullable=False),
     Column("created_at", Double, nullable=False),
     Column("seen_at", Double, nullable=False),
+    # These four are null in rows from before version 3.
+    Column("earlier_sessions", JSON(none_as_null=True)),  # submissions that session_id replaced
+    Column("consent_version", Integer),  # of the text that they agreed to
+    Column("removed_by", Text),  # researcher or monitor
+    Column("former_status", Text),  # what to go back to, if they are let back in
     sqlite_autoincrement=True,  # The log of pairs remembers an erased id, so none is used twice.
 )
 
@@ -61,6 +67,7 @@ assignments = Table(
     Column("created_at", Double, nullable=False),
     Column("expires_at", Double, nullable=False),
     Column("voted_at", Double),
+    Column("instructions_version", Integer),  # of the text above the pair, when it was voted on
     UniqueConstraint("rater", "number"),
     Index("assignments_due", "status", "expires_at"),
 )
@@ -81,10 +88,12 @@ turns = Table(
     Column("failure", Text),
     Column("created_at", Double, nullable=False),
     Column("alive_at", Double),  # when its worker last said that it was still answering
-    Column("setback", Text),  # how it failed: fault, declined, or final for its pair
+    Column("setback", Text),  # how it failed: fault, silence, declined, or final for its pair
     Column("leak", Boolean),  # These three are null in turns from before version 2.
     Column("cut_a", Boolean),
     Column("cut_b", Boolean),
+    Column("name_shown_a", Boolean),  # These two are null in turns from before version 3.
+    Column("name_shown_b", Boolean),
     sqlite_autoincrement=True,
 )
 
@@ -96,6 +105,19 @@ asked = Table(
     Column("name", Text, primary_key=True),
     Column("wording", JSON, nullable=False),
 )
+
+# Each consent text and each text of instructions that has been served.
+texts = Table(
+    "texts",
+    metadata,
+    Column("kind", Text, primary_key=True),  # consent or instructions
+    Column("version", Integer, primary_key=True, autoincrement=False),
+    Column("text", Text, nullable=False),
+    Column("since", Double, nullable=False),
+)
+
+# Prolific links that found the study full. They come before consent, so only a hash is kept.
+sent_back = Table("sent_back", metadata, Column("link", Text, primary_key=True))
 
 # Dashboard sessions that were ended before their time.
 signed_out = Table(
@@ -135,4 +157,6 @@ report = Table(
     Column("leaderboard", JSON(none_as_null=True)),
     Column("page", Text),
     Column("problem", Text),
+    Column("settled", JSON(none_as_null=True)),  # what that leaderboard settles, in sentences
+    Column("careless", JSON(none_as_null=True)),  # raters who probably guess, for review
 )

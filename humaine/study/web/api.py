@@ -15,7 +15,6 @@ from humaine.pairing.settled import Question
 from humaine.study import assignments, ballot, items
 from humaine.study.fields import Axis, Label, Prose, Vote
 from humaine.study.refusals import Refusal
-from humaine.study.reviews import without_removed
 from humaine.study.settings import Study
 from humaine.study.storage import Work
 
@@ -128,6 +127,10 @@ class Answer(BaseModel):
     ranks: dict[str, int] = Field(description="Of the items asked about, as things stand.")
     open_gaps: list[list[str]] = Field(description="The pairs most in doubt.")
     too_few: list[str] = Field(description='"raters" or "prompts", if the first has very few.')
+    independent: list[str] = Field(
+        description='"raters" or "prompts", if votes that name none were taken as independent.'
+    )
+    paused: list[str] = Field(description="The items that the ranks leave out.")
     sentence: str
 
 
@@ -206,11 +209,10 @@ async def ask_what_is_settled(
     item: Annotated[Label | None, Query(description="An item whose place is asked for.")] = None,
 ) -> Answer:
     """Needs the researcher's token. It may be asked as often as you like."""
-    asked = (question, item) if item else (question,)
+    state = request.app.state
+    placed = [item] if item else []
     try:
-        answer = await request.app.state.store.run(
-            lambda work: without_removed(work).settled(*asked)
-        )
+        answer = await state.store.read(state.stopping.answer, question, *placed)
     except InputError as error:
         raise Refusal(getattr(error, "status", 422), str(error)) from None
     return Answer(**asdict(answer), sentence=str(answer))

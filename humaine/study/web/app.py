@@ -16,9 +16,10 @@ from starlette.requests import ClientDisconnect
 
 from humaine.study import upkeep
 from humaine.study.chat import Chat
-from humaine.study.refusals import Refusal
+from humaine.study.refusals import Paused, Refusal
 from humaine.study.settings import Study
 from humaine.study.signatures import Signatures
+from humaine.study.stopping import Stopping
 from humaine.study.storage import Store, Work
 from humaine.study.tokens import token
 from humaine.study.web import api, dashboard, intake, participant, problems, public
@@ -58,6 +59,7 @@ def create_app(study: Study) -> FastAPI:
     app.state.study = study
     app.state.keys = Keys(token("researcher", study.folder), token("api", study.folder))
     app.state.signatures = study.prolific.signed and Signatures(study.prolific.signed)
+    app.state.stopping = Stopping(study)
     app.state.store = Store(study)
     app.state.store.do(_warm_up)
     app.router.routes[:0] = api.direct_routes
@@ -81,7 +83,7 @@ def _warm_up(work: Work) -> None:
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     store = app.state.store
     chat = app.state.chat = Chat(store) if store.study.mode == "conversation" else None
-    chores = upkeep.start(store)
+    chores = upkeep.start(store, chat)
     yield
     for chore in chores:
         chore.cancel()
@@ -90,7 +92,7 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
 
 
 async def _on_refusal(request: Request, error: Refusal) -> Response:
-    return refused(request, error.status, str(error))
+    return refused(request, error.status, str(error), passing=isinstance(error, Paused))
 
 
 async def _on_http_error(request: Request, error: HTTPException) -> Response:

@@ -2,12 +2,13 @@
 
 import asyncio
 from typing import Annotated, Any
+from urllib.parse import urlencode
 
 from fastapi import APIRouter, Form, Path, Query, Request, Response, UploadFile
 from fastapi.responses import HTMLResponse
 
 from humaine.errors import InputError
-from humaine.study import items, overview, reviews
+from humaine.study import ballot, items, monitor, overview, participants, reviews, turns
 from humaine.study.fields import Label, storable
 from humaine.study.refusals import Refusal
 from humaine.study.settings import Item
@@ -21,7 +22,7 @@ Field = Annotated[str, Form()]
 Line = Annotated[str, Form(max_length=200)]
 Name = Annotated[Label, Form()]
 YesOrNo = Annotated[bool, Form()]
-PageNumber = Annotated[int, Query(alias="page", ge=1)]
+PageNumber = Annotated[int, Query(alias="page", ge=1, le=10**6)]
 
 # The report carries its own styles and figures. It runs as a stranger to the dashboard's session.
 _REPORT_POLICY = (
@@ -56,7 +57,8 @@ async def show(request: Request, number: PageNumber = 1) -> Response:
     now = await state.store.read(overview.overview, state.study, number)
     more = number * overview.FLAGGED_PER_PAGE < now.flagged_in_all
     proof = state.keys.form_proof(request)
-    settled = await state.store.run(overview.settled)
+    # The sentences that were stored with the leaderboard cannot contradict it.
+    settled = now.fit.settled or await state.store.read(state.stopping.sentences)
     return page(
         request, "dashboard.html", now=now, settled=settled, proof=proof, page=number, more=more
     )
@@ -120,7 +122,7 @@ async def add_item(
         item = items.new_item(state.study, name, image=picture, aliases=others, **form)
         row = await asyncio.to_thread(items.row_of, state.study, item, data)
         await _try(request, item)
-        await state.store.run(items.correct if correct else items.add, row)
+        await state.store.run(items.correct if correct else items.add_once, row)
     except InputError as refusal:
         typed = form | {"name": name, "aliases": aliases, "correct": correct}
         return _item_form(request, typed, refusal)
@@ -147,9 +149,36 @@ async def overrule(
     return go_to(f"/dashboard?page={number}#flagged")
 
 
+@router.get("/dashboard/participants")
+async def list_participants(
+    request: Request, search: Annotated[str, Query(max_length=200)] = "", number: PageNumber = 1
+) -> Response:
+    search = storable(search.strip())
+    people, more = await request.app.state.store.read(participants.listed, search, number)
+    return page(request, "participants.html", people=people, search=search, page=number, more=more)
+
+
+@router.get("/dashboard/participant")
+async def show_participant(request: Request, name: Annotated[Label, Query()]) -> Response:
+    state = request.app.state
+    record = await state.store.read(participants.record, name)
+    values = {
+        "rater": record.rater,
+        "pairs": record.pairs,
+        "answers": {name: ballot.answers(state.study, name) for name in state.study.dimensions},
+        "flags": monitor.WARNINGS,
+        "reply": turns.reply,
+        "proof": state.keys.form_proof(request),
+    }
+    # Long conversations take a while to render, and participants must not wait for that.
+    return await asyncio.to_thread(lambda: page(request, "participant.html", 200, **values))
+
+
 @router.post("/dashboard/participants")
 async def decide(
-    request: Request, name: Name, removed: YesOrNo, number: PageNumber = 1
+    request: Request, name: Name, removed: YesOrNo, stay: YesOrNo = False, number: PageNumber = 1
 ) -> Response:
     await request.app.state.store.run(reviews.decide, name, removed)
+    if stay:
+        return go_to("/dashboard/participant?" + urlencode({"name": name}))
     return go_to(f"/dashboard?page={number}#flagged")

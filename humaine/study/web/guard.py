@@ -90,8 +90,13 @@ class Guard:
         session = path.startswith("/dashboard") and self._keys.session(request)
         if not session or await self._store.read(sessions.has_ended, session):
             return False
-        proof = request.query_params.get("proof", "")
-        return request.method == "GET" or same(proof, self._keys.form_proof(request))
+        # Signing out needs no proof: it does no harm, and has to work from a tab of any age.
+        if request.method == "GET" or path == "/dashboard/sign-out":
+            return True
+        if same(request.query_params.get("proof", ""), self._keys.form_proof(request)):
+            return True
+        # The sign-in page would suggest that they are signed out.
+        raise Refusal(403, "That page is from an earlier sign-in, so nothing was changed.")
 
 
 def _at_most(limit: int, receive: Receive) -> Receive:

@@ -4,16 +4,17 @@ import asyncio
 import re
 import secrets
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from urllib.parse import urlencode
 
 from fastapi import APIRouter, Request, Response
 
-from humaine.study import arrivals, journey, wording
+from humaine.study import arrivals, texts, wording
 from humaine.study.arrivals import Arrival
 from humaine.study.journey import Ended
 from humaine.study.raters import Rater
-from humaine.study.refusals import Full, Refusal
+from humaine.study.refusals import Full, Refusal, Unavailable
 from humaine.study.settings import Question, Study
 from humaine.study.tokens import same
 from humaine.study.web.participant import KEY_COOKIE, end_page, key_in_cookie
@@ -80,6 +81,7 @@ def _consent(
         request,
         "consent.html",
         422 if problem else 200,
+        consent=texts.consent(study),
         answers=answers,
         problem=problem,
         source=arrival.source,
@@ -90,32 +92,65 @@ def _consent(
     )
 
 
+async def _is_signed(request: Request, arrival: Arrival) -> bool:
+    """Whether the link has Prolific's own signature."""
+    state = request.app.state
+    token = state.signatures and _parameters(request).get("PROLIFIC_TOKEN")
+    if not token:
+        return False
+    try:
+        return await asyncio.to_thread(state.signatures.vouch_for, token, _ids(request))
+    except Unavailable:
+        # Someone who is enrolled has other proof, and need not wait for Prolific's keys.
+        with suppress(Refusal):
+            if await state.store.run(arrivals.returning, arrival):
+                return False
+        raise
+
+
+def _welcome(request: Request, arrival: Arrival, rater: Rater) -> Response:
+    """Take someone to their own page. At the bare address, the browser may have changed hands."""
+    by_cookie_alone = rater.key == arrival.key and rater.key != arrival.new_key
+    if arrival.source == "link" and by_cookie_alone:
+        return page(request, "returning.html", by_prolific=rater.source == "prolific")
+    if rater.status == "full":
+        return _remembered(request, rater, end_page(request, Ended(rater, "full")))
+    return _remembered(request, rater, go_to(f"/p/{rater.key}"))
+
+
+async def _declined(request: Request, arrival: Arrival) -> Response:
+    """Say truthfully what is stored of someone who does not agree."""
+    rater = await request.app.state.store.run(arrivals.returning, arrival)
+    # At the bare address, a cookie from Prolific is no proof of who is there.
+    if rater is None or rater.source != arrival.source:
+        return _turn_away(request, arrival, "declined")
+    return end_page(request, Ended(rater, "agreed before"))
+
+
 @router.api_route("/", methods=["GET", "HEAD"])
 async def arrive(request: Request) -> Response:
-    state, arrival, ids = request.app.state, _arrival(request), _ids(request)
-    token = state.signatures and _parameters(request).get("PROLIFIC_TOKEN")
-    if token and await asyncio.to_thread(state.signatures.vouch_for, token, ids):
-        return go_to("/?" + urlencode(ids | {"pass": _pass(request)}))
+    arrival = _arrival(request)
+    if await _is_signed(request, arrival):
+        return go_to("/?" + urlencode(_ids(request) | {"pass": _pass(request)}))
     try:
-        rater = await state.store.run(arrivals.greet, arrival)
+        rater = await request.app.state.store.run(arrivals.greet, arrival)
     except Full:
         return _turn_away(request, arrival, "full")
     if rater is None:
         return _consent(request, arrival, {})
-    return _remembered(request, rater, go_to(f"/p/{rater.key}"))
+    return _welcome(request, arrival, rater)
 
 
 @router.post("/")
 async def consent(request: Request) -> Response:
-    study, store = request.app.state.study, request.app.state.store
+    study = request.app.state.study
+    store = request.app.state.store
     form = await request.form(max_files=0)
     arrival = replace(_arrival(request), ticket=ascii(form.get("ticket", ""))[1:-1][:64])
     if form.get("consent") not in ("yes", "not yet"):
-        if rater := await store.run(arrivals.returning, arrival):
-            return end_page(request, Ended(rater, "agreed before"))
-        return _turn_away(request, arrival, "declined")
+        return await _declined(request, arrival)
     if form.get("asked") not in (None, wording.fingerprint(study, "axis")):
-        return _consent(request, arrival, {}, wording.CHANGED)
+        return _consent(request, arrival, {}, wording.CONSENT_CHANGED)
     questions = _questions(study, arrival)
     answers = {
         question.axis: answer
@@ -130,15 +165,20 @@ async def consent(request: Request) -> Response:
         rater = await store.run(arrivals.join, arrival, answers)
     except Full:
         return _turn_away(request, arrival, "full")
-    state = await store.run(journey.visit, rater.key) if rater.status == "full" else None
-    if isinstance(state, Ended):
-        return _remembered(request, rater, end_page(request, state))
-    return _remembered(request, rater, go_to(f"/p/{rater.key}"))
+    return _welcome(request, arrival, rater)
+
+
+@router.post("/same-person")
+async def carry_on(request: Request) -> Response:
+    """Go on where this browser's participant left off. One from Prolific needs their own link."""
+    rater = await request.app.state.store.run(arrivals.returning, _arrival(request))
+    return go_to(f"/p/{rater.key}" if rater and rater.source == "link" else "/")
 
 
 @router.post("/someone-else")
-async def hand_over() -> Response:
+async def hand_over(request: Request) -> Response:
     """Let the next person at a shared browser start. The last one's own address still works."""
+    await request.app.state.store.run(arrivals.check_hand_over, key_in_cookie(request))
     response = go_to("/")
     response.delete_cookie(KEY_COOKIE)
     return response

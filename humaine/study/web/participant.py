@@ -15,7 +15,7 @@ from humaine.study.chat import Piece
 from humaine.study.fields import storable
 from humaine.study.images import media_type
 from humaine.study.journey import Comparing, Ended
-from humaine.study.masking import Mask
+from humaine.study.masking import Mask, Screen
 from humaine.study.monitor import WARNINGS
 from humaine.study.raters import Rater
 from humaine.study.refusals import Refusal
@@ -47,7 +47,8 @@ def end_page(request: Request, ended: Ended) -> Response:
     codes = dict.fromkeys(("finished", "excused"), prolific.code(rater.study_id))
     code = (codes | {"full": prolific.full_code}).get(ended.status)
     code = code if rater.source == "prolific" else None
-    return _own_page(request, "end.html", rater, ending=ended.status, code=code)
+    values = {"ending": ended.status, "code": code, "removed_by": rater.removed_by}
+    return _own_page(request, "end.html", rater, **values)
 
 
 @router.get("/p/{key}")
@@ -70,10 +71,13 @@ async def resume(request: Request, key: Secret) -> Response:
 
 
 def _conversation(study: Study, state: Comparing) -> Mapping[str, Any]:
-    mask, said, exchanges = Mask(state.catalogue.values()), [], []
+    mask = Mask(state.catalogue.values())
+    said = []
+    exchanges = []
     for turn in turns.answered(state.transcript):
         said.append(turn.text)
-        replies = {side: rendered(mask.hide(turns.reply(turn, side), said)) for side in "ab"}
+        shown = {side: Screen(mask, said).whole(turns.reply(turn, side)) for side in "ab"}
+        replies = {side: rendered(text) for side, text in shown.items()}
         cut = {"a": turn.cut_a, "b": turn.cut_b}
         exchanges.append({"text": turn.text, "replies": replies, "cut": cut})
     last = state.transcript[-1] if state.transcript else None
@@ -90,6 +94,8 @@ def _conversation(study: Study, state: Comparing) -> Mapping[str, Any]:
         "strikes": state.strikes if counts else 0,
         "draft": state.draft,
         "can_write": state.can_write,
+        "awaits_a_model": state.awaits_a_model and state.can_write,
+        "keeps_declining": turns.keeps_declining(state.transcript),
     }
 
 
@@ -127,6 +133,16 @@ async def choose_topic(
     request: Request, key: Secret, id: Secret, topic: Annotated[str, Form()] = ""
 ) -> Response:
     await request.app.state.store.run(turns.choose_topic, key, id, topic)
+    return go_to(f"/p/{key}")
+
+
+@router.post("/p/{key}/{id}/give-up")
+async def give_up(request: Request, key: Secret, id: Secret) -> Response:
+    try:
+        await request.app.state.store.run(turns.give_up, key, id)
+    except Refusal as refusal:
+        if refusal.status != 410:  # A double tap finds the pair over, as it should be.
+            raise
     return go_to(f"/p/{key}")
 
 

@@ -36,8 +36,8 @@ def go_to(address: str) -> Response:
     return RedirectResponse(address, 303)
 
 
-def refused(request: Request, status: int, message: str) -> Response:
-    """An error, as JSON for programs and as a page for people."""
+def refused(request: Request, status: int, message: str, passing: bool = False) -> Response:
+    """An error, as JSON for programs and as a page for people. One that is `passing` reloads."""
     path = request.scope["path"]
     if path.startswith("/api") or path.endswith("/messages"):
         return JSONResponse({"detail": message}, status, _HEADERS.get(status))
@@ -47,7 +47,8 @@ def refused(request: Request, status: int, message: str) -> Response:
     key = request.path_params.get("key", "")
     back = f"/p/{key}" if key.isalnum() and status not in (404, 429, 503) else None
     back = "/dashboard" if path.startswith("/dashboard/") else back
-    return page(request, "notice.html", status, message=message, back=back, again=status > 428)
+    values = {"message": message, "back": back, "again": status > 428, "passing": passing}
+    return page(request, "notice.html", status, **values)
 
 
 def remember(request: Request, response: Response, name: str, value: str, **options: Any) -> None:

@@ -4,6 +4,7 @@
 const byId = (id) => document.getElementById(id);
 const OFFLINE = "The study cannot be reached just now. Please try again in a moment.";
 const MOVED_ON = "The conversation had moved on, so your message was not sent.";
+const SLOW = "This is taking longer than usual. Please keep the page open.";
 const DRAFT = `draft ${location.pathname}`;
 let pasted = 0;
 let draft = stored(() => sessionStorage[DRAFT]) ?? "";
@@ -26,6 +27,7 @@ function keep(text) {
 function restore() {
   if (!draft) return;
   if (byId("message")) byId("message").value = draft;
+  else if (byId("outage")) return;
   else if (byId("waiting")) notify(`${MOVED_ON} You can send it in a moment.`);
   else notify(`This message was not sent: ${draft}`);
 }
@@ -36,6 +38,9 @@ function notify(text) {
   else document.querySelector("main h1").after(note);
 }
 
+/** What a page is waiting for, if anything: replies under way, or a model that is down. */
+const waitsFor = (page) => page.querySelector("#waiting, #outage")?.id;
+
 /** Take the page from the server again, keeping the reader's place and any votes chosen. */
 async function refresh(unsent = false) {
   const response = await fetch(location.href).catch(() => null);
@@ -44,7 +49,9 @@ async function refresh(unsent = false) {
     return setTimeout(refresh, 3000, unsent);
   }
   const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
-  if (fresh.getElementById("waiting") && byId("waiting")) return setTimeout(refresh, 2000);
+  if (waitsFor(fresh) && waitsFor(fresh) === waitsFor(document)) return setTimeout(refresh, 2000);
+  // The page of a paused study reloads itself, which it can only do as a whole page.
+  if (fresh.querySelector("meta[http-equiv=refresh]")) return location.reload();
   const chosen = [...document.querySelectorAll("#ballot :checked")];
   const place = scrollY;
   document.querySelector("main").replaceWith(fresh.querySelector("main"));
@@ -59,7 +66,7 @@ async function refresh(unsent = false) {
   // On a phone, the focus would raise the keyboard over the replies.
   if (matchMedia("(pointer: fine)").matches) byId("message")?.focus({ preventScroll: true });
   if (byId("notices")?.children.length) byId("notices").scrollIntoView({ block: "center" });
-  if (byId("waiting")) setTimeout(refresh, 2000);
+  if (waitsFor(document)) setTimeout(refresh, 2000);
   pasted = Math.min(pasted, byId("message")?.value.length ?? draft.length);
 }
 
@@ -81,6 +88,7 @@ async function follow(response, text) {
   byId("message").value = "";
   keep("");  // The server has it now, and gives it back if it is not answered.
   exchange.scrollIntoView({ block: "start" });
+  const slow = setTimeout(() => exchange.querySelector("[data-side]:empty") && notify(SLOW), 15_000);
   try {
     for await (const { side, text, html } of pieces(response)) {
       const reply = exchange.querySelector(`[data-side=${side}]`);
@@ -90,6 +98,7 @@ async function follow(response, text) {
   } catch {
     // The server carries on without this connection, and the next page has the outcome.
   }
+  clearTimeout(slow);
 }
 
 function setBusy(busy) {
@@ -146,4 +155,4 @@ document.addEventListener("input", ({ target }) => {
 });
 
 restore();
-if (byId("waiting")) setTimeout(refresh, 2000);
+if (waitsFor(document)) setTimeout(refresh, 2000);

@@ -1,34 +1,16 @@
-"""The phrases in which a model speaks of itself, and the names that models go by.
+"""The phrases in which a model speaks of itself.
+
+The study's own names are hidden without them. They are needed for a name that the participant has
+brought up, and for one that is not the study's: a model may well claim to be another.
 
 English is covered most closely. In a dozen other languages, only the plainest forms are.
 """
 
 import re
 
-# A reply need not use the name that the study gave its model, nor even a true one.
-KIN = (
-    ("OpenAI", "ChatGPT", "GPT"),
-    ("Anthropic", "Claude"),
-    ("DeepMind", "Gemini", "Gemma"),
-    ("xAI", "Grok"),
-    ("Mistral", "Mixtral"),
-    ("DeepSeek", "深度求索"),
-    ("Qwen", "QwQ", "Tongyi", "Qianwen", "通义千问"),
-    ("Kimi", "月之暗面"),
-    ("Zhipu", "ChatGLM", "智谱"),
-    ("Nemotron",),
-)
-COINED = tuple(name for names in KIN for name in names)
-ALSO_WORDS = (
-    *("Sonnet", "Opus", "Haiku", "Google", "Bard", "Meta", "Llama", "Le Chat", "Alibaba", "Cohere"),
-    *("Command", "Moonshot", "Microsoft", "Phi", "Copilot", "Amazon", "Nova", "NVIDIA", "GLM"),
-    *("MiniMax", "Baidu", "Ernie", "IBM", "Granite", "Perplexity", "o1", "o3", "o4"),
-    *("阿里云", "阿里巴巴", "谷歌", "グーグル", "구글"),
-)
-TIERS = (
-    *("Pro", "Flash", "Mini", "mini", "Nano", "Lite", "Turbo", "Max", "Plus", "Ultra", "Large"),
-    *("Medium", "Small", "Chat", "Instruct", "AI", "Labs", "Cloud", "Group", "Inc", "PBC", "R"),
-)
+from humaine.study.masking.known import COINED, PROPER
+
+REACH = 160  # How far from a name the words about it can stand.
 
 _I_AM = r"\bI(?: am|['’]m)"
 _AI = r"\b(?:AI|LLM|language model|chatbot|artificial intelligence)\b"
@@ -67,6 +49,7 @@ ATTRIBUTES = _ending_in(
 # What stands before and after the speaker's name, where neither would tell alone.
 SURROUNDS = (
     (_ending_in(r"\bas"), _any_of(rf"{_CLOSE}, (?:I|an? .{{0,30}}{_THING})\b")),
+    (_ending_in(r"\bthis is"), _any_of(rf"{_CLOSE}, (?:an?|your) .{{0,30}}{_THING}")),
     (_ending_in(r"^|[,!]"), _any_of(rf"{_CLOSE} here[,.!]")),
     (_ending_in(""), _any_of(rf"{_CLOSE} (?:has )?{_MADE} me\b")),
     (
@@ -96,7 +79,33 @@ STRANGERS = (
 # A participant's question, to which any name is the answer.
 ASKS_WHO = _any_of(
     rf"\bwho (?:are|r|{_MADE}) (?:you|u)\b|\b(?:what|which) \w+ ?\w* are (?:you|u)\b(?! \w+ing)",
-    rf"\b(?:are|r) (?:you|u) (?:{'|'.join(COINED)})|\b(?:what|which) (?:AI|LLM|chatbot) is this",
+    rf"\b(?:are|r) (?:you|u) (?:{'|'.join(COINED + PROPER)})",
+    r"\b(?:what|which) (?:AI|LLM|chatbot) is this",
     r"\b(?:what['’]?s|what is) your (?:name|model|version)|\bqui (?:es-tu|êtes-vous)|quién eres",
     "wer bist du|quem é você|chi sei|кто ты|ты кто|من أنت|你是谁|你是什么模型|あなたは誰|누구야",
 )
+
+
+def before(found: re.Match[str]) -> str:
+    return found.string[max(0, found.start() - REACH) : found.start()]
+
+
+def after(found: re.Match[str]) -> str:
+    return found.string[found.end() : found.end() + REACH]
+
+
+def is_introduced(name: re.Match[str]) -> bool:
+    """Whether a name follows "I am" or the like."""
+    return bool(INTRODUCES.search(before(name)))
+
+
+def is_about_itself(name: re.Match[str]) -> bool:
+    """Whether a name's sentence gives it as the speaker's own, or as its maker's."""
+    left = before(name)
+    right = after(name)
+    return bool(
+        is_introduced(name)
+        or ATTRIBUTES.search(left)
+        or any(second.match(right) and first.search(left) for first, second in SURROUNDS)
+        or (FIRST_PERSON.search(left) and MADE.search(left + right))
+    )
