@@ -17,7 +17,7 @@ import pandas as pd
 import humaine
 from benchmarks.halves import real_votes
 from benchmarks.runs import DATA, options, percent, print_table, replicate
-from humaine.evidence.flips import flip_test
+from humaine.evidence.differences import Tester
 from humaine.model import build_model, count_votes
 from humaine.planning.truth import Truth, draw_offsets, made_up_names, random_pairs, zero_sum
 from humaine.threads import one_blas_thread
@@ -97,7 +97,9 @@ def p_value(votes: pd.DataFrame, rng: np.random.Generator) -> float:
     spec = humaine.Spec(by=[name for name in (*CELLS, "third") if name in votes])
     ids = {kind: "category" for kind in ("rater_id", "prompt_id") if kind in votes}
     model = build_model(count_votes(votes.astype(ids).assign(count=1), spec), spec)
-    return flip_test(model, 0, (model.first_guess(), model.latent.typical_scales), rng)
+    scales = model.latent.typical_scales
+    tester = Tester(model, model.mode(scales, 1.0)[1].mean, scales)
+    return tester.p_values(model.axes[0], rng, ("order",))["order"]
 
 
 def alarms(name: str, runs: int, jobs: int = 1, data: Path = DATA) -> pd.Series:

@@ -63,10 +63,10 @@ def report_none(runs: pd.DataFrame) -> None:
                 "refits' shift": f"{rows['rank_shift'].mean():.2f}",
                 "floor": f"{rows['noise_floor'].mean():.2f}",
                 "difference": "{0[mean]:+.2f} ± {0[sem]:.2f}".format(
-                    (rows["rank_shift"] - rows["noise_floor"]).agg(["mean", "sem"])
+                    (rows["held_shift"] - rows["noise_floor"]).agg(["mean", "sem"])
                 ),
                 "over the floor's 95th percentile": percent(
-                    rows["rank_shift"] > rows["noise_floor_high"]
+                    rows["held_shift"] > rows["noise_floor_high"]
                 ),
             }
             for axis, rows in _by_axis(runs)

@@ -1,8 +1,9 @@
 """Tests of axes, held-out loss, and checks of the model."""
 
-from humaine.evidence.axes import LEVEL, Evidence, axis_evidence, finding, heterogeneity
+from humaine.evidence.axes import LEVEL, Evidence, axis_evidence, heterogeneity
 from humaine.evidence.checks import cautions, run_checks
 from humaine.evidence.record import Check
+from humaine.evidence.verdicts import finding, p_text
 
 __all__ = [
     "LEVEL",
@@ -12,5 +13,6 @@ __all__ = [
     "cautions",
     "finding",
     "heterogeneity",
+    "p_text",
     "run_checks",
 ]

@@ -1,95 +1,106 @@
 """The evidence on every axis of every dimension, and its table for a population."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-import xarray as xr
 
-from humaine.evidence.flips import can_be_tested, flip_test, flips_for, holm
-from humaine.evidence.floor import noise_floor, null_draws
+from humaine.evidence.differences import QUESTIONS, Tester
+from humaine.evidence.flips import holm
+from humaine.evidence.floor import noise_floor
+from humaine.evidence.held_alike import HeldAlike
 from humaine.inference import Posterior
+from humaine.model import Axis
 from humaine.ranking import Standings
-from humaine.ranking.tables import summary
+from humaine.ranking.intervals import summary
 from humaine.seeds import stream
 from humaine.threads import in_threads
 
 LEVEL = 0.05
+
 _COLUMNS = [
-    "axis", "tau", "tau_low", "tau_high", "rank_shift", "rank_shift_low", "rank_shift_high",
-    "noise_floor", "noise_floor_high", "p_value", "p_adjusted",
-]  # fmt: skip
+    "axis",
+    *("tau", "tau_low", "tau_high"),
+    *("rank_shift", "rank_shift_low", "rank_shift_high"),
+    *("noise_floor", "noise_floor_high"),
+    *("p_value", "p_adjusted"),
+    *("held_shift", "held_shift_low", "held_shift_high"),
+    *("p_sharpness", "p_sharpness_adjusted"),
+    *("p_ties", "p_ties_adjusted"),
+    *("p_unknown", "p_unknown_adjusted"),
+]
 
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """What the test found for one axis, whatever the population. NaN where none was possible."""
+    """The p-value of each question about one axis, as it is and adjusted. NaN if not asked."""
 
-    p_value: float = np.nan
-    p_adjusted: float = np.nan
-    null: xr.Dataset | None = None
+    p_values: Mapping[str, float]
+    adjusted: Mapping[str, float]
 
     @property
     def passes(self) -> bool:
-        return self.p_adjusted <= LEVEL
+        """Whether the groups differ in their order of the items."""
+        return self.adjusted["order"] <= LEVEL
 
 
 def axis_evidence(posteriors: Mapping[str, Posterior]) -> dict[str, dict[str, Evidence]]:
-    """Test each axis of each dimension, and adjust over all those tests."""
-    flips = flips_for(sum(len(posterior.model.axes) for posterior in posteriors.values()))
-
-    models = {n: p.model for n, p in posteriors.items() if p.model.axes and p.model.latent.dense}
-
-    def test(task: tuple[str, int | None]) -> Any:
-        """One axis's p-value, or the dimension's null draws."""
-        (name, index), posterior = task, posteriors[task[0]]
-        model, near = posterior.model, (posterior.mean, posterior.scales.mean(axis=0))
-        if index is None:
-            return null_draws(posterior, stream(model.spec.seed, "floor", name))
-        rng = stream(model.spec.seed, "flips", name, model.axes[index].name)
-        return flip_test(model, index, near, rng, flips)
-
-    axes = [(n, i) for n, m in models.items() for i in range(len(m.axes)) if can_be_tested(m, i)]
-    tasks = [*((name, None) for name in models), *axes]
-    found = dict(zip(tasks, in_threads(test, tasks, "Testing axes"), strict=True))
-    tested = {n: {axis.name: Evidence() for axis in p.model.axes} for n, p in posteriors.items()}
-    for name, index in axes:
-        own = Evidence(found[name, index], null=found[name, None][index])
-        tested[name][models[name].axes[index].name] = own
-    adjusted = iter(holm(np.array([e.p_value for own in tested.values() for e in own.values()])))
-    return {
-        name: {axis: replace(e, p_adjusted=float(next(adjusted))) for axis, e in own.items()}
-        for name, own in tested.items()
+    """Test each axis of each dimension. Each question is adjusted over all axes and dimensions."""
+    testers = {
+        name: Tester(posterior.model, posterior.mean, posterior.scales.mean(axis=0))
+        for name, posterior in posteriors.items()
+        if posterior.model.axes
     }
+    tasks = [(name, axis) for name, tester in testers.items() for axis in tester.model.axes]
+
+    def test(task: tuple[str, Axis]) -> dict[str, float]:
+        name, axis = task
+        tester = testers[name]
+        return tester.p_values(axis, stream(tester.model.spec.seed, "flips", name, axis.name))
+
+    p_values = in_threads(test, tasks, "Testing axes")
+    adjusted = {
+        question: holm(np.array([found[question] for found in p_values])) for question in QUESTIONS
+    }
+    evidence: dict[str, dict[str, Evidence]] = {name: {} for name in posteriors}
+    for i, (name, axis) in enumerate(tasks):
+        after_holm = {question: float(adjusted[question][i]) for question in QUESTIONS}
+        evidence[name][axis.name] = Evidence(p_values[i], after_holm)
+    return evidence
 
 
-def heterogeneity(standings: Standings, evidence: Mapping[str, Evidence]) -> pd.DataFrame:
-    """τ, the rank shift, its noise floor and the p-values, for each axis of one dimension."""
-    rows = []
-    for axis, found in evidence.items():
-        tau = standings.posterior.draws["tau"].sel(axis=axis).values
-        floor = (np.nan, np.nan) if found.null is None else noise_floor(standings, axis, found.null)
-        shift = summary(standings.axis_shift(axis))
-        rows.append((axis, *summary(tau), *shift, *floor, found.p_value, found.p_adjusted))
-    return pd.DataFrame(rows, columns=_COLUMNS).astype(
-        {"axis": str} | dict.fromkeys(_COLUMNS[1:], float)
-    )
+def heterogeneity(
+    standings: Standings, evidence: Mapping[str, Evidence], level: float
+) -> pd.DataFrame:
+    """τ, the rank shifts, the noise floor and the p-values, for each axis of one dimension."""
+    axes = standings.posterior.model.axes
+    rows = [_row(standings, axis, evidence[axis.name], level) for axis in axes]
+    types = {"axis": str} | dict.fromkeys(_COLUMNS[1:], float)
+    return pd.DataFrame(rows, columns=_COLUMNS).astype(types)
 
 
-def finding(row: Mapping[str, float]) -> str:
-    """One row of the table of heterogeneity, in words."""
-    if np.isnan(row["p_value"]):
-        return (
-            "not tested: it has one group, or the other axes split the raters in the same way, "
-            "or the model is too large"
-        )
-    verdict = "groups differ" if row["p_adjusted"] <= LEVEL else "no evidence that groups differ"
-    sentence = f"{verdict} (adjusted p = {row['p_adjusted']:.3f})"
-    if np.isnan(row["rank_shift"]):
-        return sentence
-    return (
-        f"{sentence}; ranks shift by {row['rank_shift']:.1f} places, and noise alone gives "
-        f"{row['noise_floor']:.1f} (up to {row['noise_floor_high']:.1f})"
-    )
+def _row(standings: Standings, axis: Axis, evidence: Evidence, level: float) -> dict[str, object]:
+    drawn = {
+        "tau": standings.posterior.draws["tau"].sel(axis=axis.name).values,
+        "rank_shift": standings.axis_shift(axis.name),
+    }
+    row: dict[str, object] = {"axis": axis.name}
+    if standings.sampled_groups(axis.name) and not np.isnan(evidence.p_values["order"]):
+        held = HeldAlike.of(standings, axis)
+        drawn["held_shift"] = held.drawn_shift()
+        row["noise_floor"], row["noise_floor_high"] = noise_floor(held)
+    for name, draws in drawn.items():
+        row[name], row[f"{name}_low"], row[f"{name}_high"] = summary(draws, level)
+    for question in QUESTIONS:
+        plain, adjusted = p_columns(question)
+        row[plain] = evidence.p_values[question]
+        row[adjusted] = evidence.adjusted[question]
+    return row
+
+
+def p_columns(question: str) -> tuple[str, str]:
+    """The columns that hold a question's p-value, as it is and adjusted."""
+    if question == "order":
+        return "p_value", "p_adjusted"
+    return f"p_{question}", f"p_{question}_adjusted"

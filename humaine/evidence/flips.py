@@ -1,107 +1,163 @@
-"""Does an axis matter? A sign-flip score test on whole clusters."""
+"""A score test that flips the signs of whole clusters (Hemerik, Goeman and Finos 2020).
+
+Under the null hypothesis, each cluster's score for the tested effects is as likely to point one
+way as the other. So the real total of the scores is compared with totals under random signs.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 
-from humaine.evidence.leverage import absorbed_share
-from humaine.model import Ballots, Model
-from humaine.model.cholesky import cholesky, solve
-from humaine.model.clusters.sandwich import rater_scores, sandwich, unit_of
-from humaine.model.newton import Prior, find_mode
+from humaine.evidence.leverage import kept_share
+from humaine.evidence.null_fit import LOG_SHARPNESS_SD, NullFit
+from humaine.model import Ballots
 
 FLIPS = 999
-_FLIPPED_RATERS = 1000
-_MOST_LIGHT = 20_000
-_PINNED = 1e-6  # A prior sd that holds a block at zero.
-_UNSHRUNK = 1.0
+_BUNDLES = 256
+_FEWEST_PIECES = 2000
+_TAIL = 50  # So many of the longest flipped totals describe the tail beyond them.
+
+# From totals of the scores (effect, total) to one or more statistics (statistic, total).
+Statistics = Callable[[np.ndarray], np.ndarray]
 
 
-def flips_for(tests: int) -> int:
-    """With more than 25 tests, 999 flips could hardly give an adjusted p-value of 0.05."""
-    return max(FLIPS, 40 * tests)
+@dataclass(frozen=True, eq=False)
+class Units:
+    """The independent pieces of evidence.
+
+    `amounts` (unit, ballot) has the weight of each unit's ballots, and `bundles` (bundle, ballot)
+    has signed sums of its rows.
+    """
+
+    ballots: Ballots
+    amounts: sparse.csr_array
+    bundles: sparse.csr_array
+
+    @classmethod
+    def of(cls, ballots: Ballots, rng: np.random.Generator) -> "Units":
+        """Each named cluster is a unit, and so is each anonymous vote.
+
+        Anonymous votes come as counts, which can be in the millions. So a count of n is cut into
+        k pieces only, and a piece counts √(n / k) times, which keeps the variance of their sum.
+        """
+        named = np.flatnonzero(ballots.named)
+        anonymous = np.flatnonzero(~ballots.named)
+        most_pieces = 1 + _FEWEST_PIECES // max(len(anonymous), 1)
+        pieces = np.minimum(ballots.count[anonymous], most_pieces)
+        times = np.r_[
+            ballots.count[named], np.sqrt(ballots.count[anonymous] / pieces).repeat(pieces)
+        ]
+        unit = np.r_[ballots.rater[named], ballots.n_named + np.arange(pieces.sum())]
+        ballot = np.r_[named, anonymous.repeat(pieces)]
+        amounts = sparse.csr_array((times * ballots.weight[ballot], (unit, ballot)))
+        return cls(ballots, amounts, _bundled(amounts, rng))
 
 
-def can_be_tested(model: Model, index: int) -> bool:
-    """Whether the axis splits the raters in a way that the other axes do not."""
-    cells = model.counts.cells
-    columns = [axis.contrasts[axis.positions(cells)] for axis in model.axes]
-    own = columns.pop(index)
-    others = np.hstack([np.ones((len(own), 1)), *columns])
-    return bool(np.linalg.matrix_rank(np.hstack([others, own])) > np.linalg.matrix_rank(others))
+def _bundled(amounts: sparse.csr_array, rng: np.random.Generator) -> sparse.csr_array:
+    """Sum the units into bundles, each unit with a random sign.
+
+    Flipping a few hundred bundles gives the totals the covariance that flipping each unit would
+    give, at a cost that does not grow with the number of units. Units are dealt out by size, so the
+    largest never share a bundle.
+    """
+    largest_first = np.argsort(-amounts.sum(axis=1), kind="stable")
+    bundle = np.arange(len(largest_first)) % _BUNDLES
+    signs = rng.choice([-1.0, 1.0], len(bundle))
+    return sparse.csr_array((signs, (bundle, largest_first)), (_BUNDLES, len(bundle))) @ amounts
 
 
 def flip_test(
-    model: Model,
-    index: int,
-    near: tuple[np.ndarray, np.ndarray],
+    fit: NullFit,
+    tested: sparse.csr_array,
+    statistics: Statistics,
+    units: Units,
     rng: np.random.Generator,
-    flips: int = FLIPS,
+    doubt: np.ndarray | None = None,
 ) -> float:
-    """The p-value of the model's axis at `index`.
+    """The p-value for adding the effects whose design is `tested` to the null `fit`.
 
-    `near` is a latent vector and scales of the whole model, from which the fit without it starts.
+    With Z for that design, X for the fit's own and W for the information, a score s of the slots
+    becomes Zᵀs − ZᵀWX (XᵀWX + prior precision)⁻¹ Xᵀs. That is Neyman's effective score, which is
+    free of what the fit explains.
+
+    `doubt` is a score of the slots that the null hypothesis could give too. The flipped totals
+    each get a standard normal multiple of it.
     """
-    model, latent, axis = model.weighted, model.latent, model.axes[index]
-    # Shrunk offsets would leave part of a correlated axis's real effect in the residuals.
-    scales, start = np.maximum(near[1], _UNSHRUNK), near[0].copy()
-    tested = latent.blocks_of("offset")[index]
-    crossed = zip(latent.blocks_of("interaction"), model.spec.interacting, strict=True)
-    for block in (tested, *(block for block, pair in crossed if axis.name in pair)):
-        scales[block], start[latent.blocks[block].span] = _PINNED, 0
-    prior = latent.prior(scales)
-    expansion, posterior = find_mode(model.folded, prior, model.folded.expansion(start), 0.1)
-    projection = _projection(expansion.information, prior, latent.blocks[tested].span)
-    total = projection @ expansion.gradient
-    units = unit_of(model, axis.positions(model.counts.cells)[model.counts.cell])
-    flipped = _flip(model, units, expansion.point, projection, flips, rng)
-    fitted = (model, units, expansion.point, posterior, prior)
-    flipped /= np.sqrt(1 - absorbed_share(*fitted, projection, rng.spawn(1)[0]))
-    # Flipping no cluster, or all of them, ties with the real total; rounding must not break that.
-    as_long = np.square(flipped).sum(axis=1) >= (1 - 1e-9) * total @ total
-    return (1 + int(as_long.sum())) / (1 + flips)
+    ballots = units.ballots
+    linear = fit.linear
+    statistic_of_vote = fit.layout.model.family.statistics.T[:, ballots.outcome]
+    residuals = statistic_of_vote - fit.expected[:, ballots.row]
+    bundles = _scores_of_bundles(fit, residuals, units)
+
+    cross_information = tested.T.tocsr() @ linear.cross_information
+    for_fit = (bundles @ linear.jacobian).toarray().T + _prior_scores(fit, rng)
+    effective = (bundles @ tested).toarray().T - cross_information @ linear.solve(for_fit)
+    real = fit.score @ tested - cross_information @ linear.solve(fit.gradient)
+
+    effective /= np.sqrt(kept_share(fit, tested, residuals, ballots, units.amounts, rng))
+    if doubt is not None:
+        in_doubt = doubt @ tested - cross_information @ linear.solve(doubt @ linear.jacobian)
+        effective += np.outer(in_doubt, rng.standard_normal(_BUNDLES) / np.sqrt(_BUNDLES))
+
+    signs = rng.integers(2, size=(_BUNDLES, FLIPS), dtype=np.int8) * 2 - 1
+    flipped = effective.astype(np.float32) @ signs
+    drawn = statistics(np.column_stack([real.astype(np.float32), flipped])).astype(float)
+
+    # Of several statistics the most extreme one counts, for the real total and each flipped one.
+    mean = drawn[:, 1:].mean(axis=1, keepdims=True)
+    sd = drawn[:, 1:].std(axis=1, keepdims=True).clip(1e-30)
+    extreme = ((drawn - mean) / sd).max(axis=0)
+    return max(_p_value(extreme[0], extreme[1:]), 0.5 ** min(ballots.n_raters - 1, 1000))
 
 
-def _projection(information: np.ndarray, prior: Prior, span: slice) -> np.ndarray:
-    """The map from a score to the block's part of it, less what the rest of the fit explains."""
-    rest = np.delete(np.arange(len(information)), span)
-    precision = information[np.ix_(rest, rest)] + np.diag(prior.precision[rest])
-    projection = np.eye(len(information))[span]
-    projection[:, rest] = -solve(cholesky(precision), information[rest, span]).T
-    return projection
+def _scores_of_bundles(fit: NullFit, residuals: np.ndarray, units: Units) -> sparse.csr_array:
+    """The derivative of each bundle's log-likelihood by the slots: (bundle, slot)."""
+    bundles = units.bundles
+    ballot = bundles.indices
+    width = len(residuals)
+    scores = (bundles.data * residuals[:, ballot]).T
+    columns = units.ballots.row[ballot, None] * width + np.arange(width)
+    shape = (_BUNDLES, fit.layout.link.shape[0])
+    by_predictor = sparse.csr_array(
+        (scores.ravel(), columns.ravel(), bundles.indptr * width), shape
+    )
+    return by_predictor @ fit.layout.link
 
 
-def _flip(
-    model: Model,
-    units: Ballots,
-    point: np.ndarray,
-    projection: np.ndarray,
-    flips: int,
-    rng: np.random.Generator,
-) -> np.ndarray:
-    """Totals of the projected scores, with each rater's sign drawn at random.
+def _prior_scores(fit: NullFit, rng: np.random.Generator) -> np.ndarray:
+    """Noise with the variance of the prior's score for each log sharpness: (value, bundle).
 
-    The busiest raters are flipped one by one. The flipped total of the many others, and of
-    anonymous votes, is Gaussian with the sandwich covariance. Of very many raters, a sample that
-    is even in their numbers of votes gives that.
+    The prior holds a sharpness back a little. With two items nothing else is left to find, and
+    without this noise the test would find that.
     """
-    residuals = model.residuals(point)
-    busy = np.bincount(units.rater[units.named], (units.count * units.weight)[units.named])
-    heavy, light = np.split(np.argsort(-busy, kind="stable"), [_FLIPPED_RATERS])
-    heavy, some = np.sort(heavy), np.sort(light[:: 1 + len(light) // _MOST_LIGHT])
-    scores = rater_scores(model, units, residuals, np.r_[heavy, some])
-    each = scores[heavy] @ (model.latent.basis @ projection.T)
-    totals = rng.choice([-1.0, 1.0], (flips, len(heavy))) @ each
-    if len(light) or not units.named.all():
-        stretch = np.sqrt(busy[light].sum() / (busy[some].sum() or 1))
-        outer = sandwich(model, units, residuals, stretch * scores[some])
-        variances, directions = np.linalg.eigh(projection @ outer @ projection.T)
-        totals += (rng.standard_normal(totals.shape) * np.sqrt(variances.clip(0))) @ directions.T
-    return totals
+    noise = rng.standard_normal((fit.regression.sharpened.shape[1], _BUNDLES))
+    none = np.zeros((len(fit.x), _BUNDLES))
+    return np.vstack([none, noise / LOG_SHARPNESS_SD / np.sqrt(_BUNDLES)])
+
+
+def _p_value(real: float, flipped: np.ndarray) -> float:
+    """The share of totals that reach the real one. Past them all, their tail is extrapolated.
+
+    The tail of a quadratic form is exponential in the end (Imhof 1961), and for more than two
+    effects it falls ever faster on the way there, so the extrapolation errs towards a large p.
+    """
+    # Flipping no cluster, or all of them, ties with the real total. Rounding must not break that.
+    reaching = int((flipped >= real - 1e-3).sum())
+    counted = (1 + reaching) / (1 + len(flipped))
+    if reaching:
+        return counted
+    threshold, *tail = np.sort(flipped)[-_TAIL - 1 :]
+    mean_excess = max(np.mean(tail) - threshold, 1e-3)
+    return min(counted, _TAIL / len(flipped) * float(np.exp((threshold - real) / mean_excess)))
 
 
 def holm(p_values: np.ndarray) -> np.ndarray:
-    """Holm's step-down adjustment. NaN marks a test that was not made."""
+    """Holm's (1979) step-down adjustment. NaN marks a test that was not made."""
     made = np.flatnonzero(~np.isnan(p_values))
     order = made[np.argsort(p_values[made], kind="stable")]
+    tests_left = np.arange(len(order), 0, -1)
     adjusted = np.full(len(p_values), np.nan)
-    adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
+    adjusted[order] = np.maximum.accumulate(p_values[order] * tests_left)
     return np.minimum(adjusted, 1)

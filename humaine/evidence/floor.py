@@ -1,61 +1,97 @@
-"""The noise floor: the rank shift that an axis would show if its groups did not differ."""
+"""The noise floor: the rank shift that an axis would show if its groups did not differ.
 
-from dataclasses import replace
+Items of nearly equal skill change places by chance, so an estimated shift is never zero. The floor
+is the shift, with the other axes held alike, in made-up studies of the same size in which the axis
+makes no difference.
+"""
 
 import numpy as np
 import xarray as xr
+from scipy.special import softmax
 
-from humaine.inference import Posterior
-from humaine.inference.draws import as_draws
-from humaine.inference.scales import Profile
-from humaine.ranking import Standings
+from humaine.evidence.held_alike import HeldAlike
+from humaine.model.group_scores import group_scores
+from humaine.model.grouping import GROUP_TERMS
+from humaine.model.priors import Hyperprior
+from humaine.model.terms import Offsets
+from humaine.seeds import stream
 
 _STUDIES = 40
-_DRAWS = 16
+_DRAWS = 8  # From the posterior of each study.
+_TAU = np.geomspace(1e-4, 3, 80)
 
 
-def null_draws(posterior: Posterior, rng: np.random.Generator) -> list[xr.Dataset]:
-    """For each axis, posterior draws of each of several studies in which it makes no difference.
-
-    Under the quadratic approximation, such a study replaces the axis's score by noise of the size
-    that the clusters allow. That gives a new τ and a new centre for its offsets, and the other
-    parameters follow through their covariance with those. The studies share their other random
-    numbers, so that they differ by the score alone.
-    """
-    model, scales, found = posterior.model, posterior.scales.mean(axis=0, dtype=float), []
-    base = model.latent.prior(scales).posterior(model.folded.expansion(posterior.mean))
-    covariance = base.covariance()
-    rest = np.tile(base.draws(rng.standard_normal((_DRAWS, len(covariance)))), (_STUDIES, 1))
-    shares = np.tile((np.arange(_DRAWS) + 0.5) / _DRAWS, _STUDIES)
-    for index in model.latent.blocks_of("offset"):
-        block, drawn = model.latent.blocks[index], np.tile(scales, (len(rest), 1))
-        span, scale = block.span, scales[index]
-        profile = Profile.of(base.mean[span], covariance[span, span], scale, block.hyperprior)
-        score = np.sqrt(profile.information) * (
-            rng.standard_normal((_STUDIES, block.size)) @ profile.directions
-        )
-        profile = replace(profile, score=score.repeat(_DRAWS, axis=0))
-        drawn[:, index] = tau = profile.quantile(shares, profile.edges())[0]
-        noise = np.tile(
-            rng.standard_normal((_DRAWS, block.size)) @ profile.directions, (_STUDIES, 1)
-        )
-        variance = 1 / (profile.information + tau[:, None] ** -2.0)
-        change = variance * profile.score + np.sqrt(variance) * noise
-        change -= rest[:, span] @ profile.directions
-        follow = (profile.directions * (profile.information + scale**-2)).T @ covariance[span]
-        found.append(as_draws(model, rest + change @ follow, drawn))
-    return found
-
-
-def noise_floor(standings: Standings, axis: str, draws: xr.Dataset) -> tuple[float, float]:
+def noise_floor(held: HeldAlike) -> tuple[float, float]:
     """The mean and the 95th percentile, over the studies, of the axis's rank shift."""
-    groups = standings.sampled_groups(axis)
-    if not groups:
-        return np.nan, np.nan
-    parents, parent_of = np.unique(standings.strata.parents[groups], return_inverse=True)
-    skills = standings.cell_skills(draws)
-    rank = skills.scored(standings.strata.weights[[*parents, *groups]]).rank
-    shift = np.abs(rank[parent_of] - rank[len(parents) :]).mean(axis=(0, 1))
-    by_study = shift.reshape(-1, _DRAWS).mean(axis=1)
+    by_study = held.shift(_null_draws(held)).reshape(_STUDIES, _DRAWS).mean(axis=1)
     # This estimator is unbiased for the share of new studies that fall under it.
     return float(by_study.mean()), float(np.quantile(by_study, 0.95, method="weibull"))
+
+
+def _null_draws(held: HeldAlike) -> xr.Dataset:
+    """Posterior draws of each study in turn: the real ones, with new effects of the axis."""
+    posterior = held.standings.posterior
+    model = posterior.model
+    axis = held.axis
+    real = held.some_draws(_DRAWS)
+    draws = real.isel(draw=np.tile(np.arange(_DRAWS), _STUDIES)).copy(deep=True)
+    for term in model.terms:
+        if term.name in GROUP_TERMS and isinstance(term, Offsets):
+            draws[term.name].values[:, term.groups_split_by(axis.name)] = 0
+
+    offsets = model.offsets
+    assert offsets is not None
+    group = axis.positions(model.counts.cells)
+    _, information = group_scores(model, posterior.mean, group)
+    # A group's scores sum to zero over the items, so M of them hold what M − 1 free ones would.
+    information *= offsets.weight**2 * model.n_items / (model.n_items - 1)
+    rng = stream(model.spec.seed, "floor", axis.name)
+    made_up = _null_offsets(information, axis.parents, offsets.prior.hyperprior, rng)
+    draws["offset"].values[:, offsets.groups_split_by(axis.name, alone=True)] = made_up
+    return draws
+
+
+def _null_offsets(
+    information: np.ndarray, parent: np.ndarray, prior: Hyperprior, rng: np.random.Generator
+) -> np.ndarray:
+    """Posterior draws (study × draw, group, item) of offsets whose estimates are pure noise.
+
+    For each item, a group's estimate is y ~ Normal(μ + u, 1 / information), with u ~ Normal(0, τ²)
+    and a flat prior on its parent's mean μ. That is the normal hierarchical model of Gelman et al.
+    (2013, section 5.4). The studies share their other random numbers, and differ by y alone.
+    """
+    variance = 1 / information.clip(1e-6)
+    estimates = np.sqrt(variance) * rng.standard_normal((_STUDIES, *variance.shape))
+    siblings = [np.flatnonzero(parent == own) for own in np.unique(parent)]
+
+    log_posterior = prior.log_density(_TAU) + np.log(_TAU)
+    for groups in siblings:
+        log_posterior = log_posterior + _log_likelihood(estimates[:, groups], variance[groups])
+    below = softmax(log_posterior, axis=1).cumsum(axis=1)
+    shares = (np.arange(_DRAWS) + 0.5) / _DRAWS
+    tau = _TAU[(below[:, None] < shares[:, None]).sum(axis=-1)][..., None, None]
+
+    offsets = np.empty((_STUDIES, _DRAWS, *variance.shape), dtype=np.float32)
+    for groups in siblings:
+        y = estimates[:, None, groups]
+        weight = 1 / (tau**2 + variance[groups])
+        total = weight.sum(axis=2, keepdims=True)
+        mean = (weight * y).sum(axis=2, keepdims=True) / total
+        mean += rng.standard_normal(mean.shape[1:]) / np.sqrt(total)
+        trust = tau**2 * weight
+        noise = rng.standard_normal(trust.shape[1:])
+        offsets[:, :, groups] = trust * (y - mean) + np.sqrt(trust * variance[groups]) * noise
+    return offsets.reshape(-1, *variance.shape)
+
+
+def _log_likelihood(estimates: np.ndarray, variance: np.ndarray) -> np.ndarray:
+    """Of each τ, for the estimates (study, group, item) of one parent's groups: (study, τ)."""
+    weight = 1 / (_TAU[:, None, None] ** 2 + variance)
+    total = weight.sum(axis=1)
+    weighted = np.einsum("sgi,tgi->sti", estimates, weight, optimize=True)
+    squares = np.einsum("sgi,tgi->st", estimates**2, weight, optimize=True)
+    about_the_mean = squares - (weighted**2 / total).sum(axis=-1)
+    log_determinant = np.log(total).sum(axis=1) - np.log(weight).sum(axis=(1, 2))
+    items = variance.shape[1]
+    # The mean over items is not in the votes, so they say only as much as M − 1 items would.
+    return -(about_the_mean + log_determinant) / 2 * (items - 1) / items

@@ -1,45 +1,59 @@
-"""How much of each rater's own score a fit has absorbed.
+"""How much of each cluster's own score a fit has absorbed.
 
-A fit bends towards each rater, so their residuals are smaller than their errors, while the
-projected total is not. Flipping the residuals as they are would then find differences that are
-not there, wherever the fit has many values for its raters.
+A fit bends towards each cluster, so its residuals are smaller than its errors. Flipping them as
+they are would find differences that are not there, wherever the fit has many values for its
+clusters. This is the leverage that Bell and McCaffrey (2002) correct for.
 """
 
 import numpy as np
+from scipy import sparse
 
-from humaine.model import Ballots, Model
-from humaine.model.newton import Gaussian, Prior
+from humaine.evidence.null_fit import NullFit
+from humaine.model import Ballots
 
-_MOST_ABSORBED = 0.99
+_LEAST_KEPT = 0.01
+_WANTED_SCORES = 10_000  # Over units and probes. The share is then known to about 1%.
+_MOST_VALUES = 2_000_000
 
 
-def absorbed_share(
-    model: Model,
+def kept_share(
+    fit: NullFit,
+    tested: sparse.csr_array,
+    residuals: np.ndarray,
     ballots: Ballots,
-    point: np.ndarray,
-    posterior: Gaussian,
-    prior: Prior,
-    projection: np.ndarray,
+    amounts: sparse.csr_array,
     rng: np.random.Generator,
 ) -> float:
-    """The share of the variance of raters' projected scores that the fit takes out.
+    """The share of the variance of the units' effective scores that is left after a fit.
 
-    It is Σ tr(ZᵀLZ) / Σ tr(ZᵀZ) over raters, for a rater's whitened rows Z of the projected design
-    and their block L of 2H − H², H being the hat matrix. That is the mean of the leverage that
-    Bell and McCaffrey (2002) correct for. Random probes stand in for both traces.
+    Each probe is a wild bootstrap. It takes the residuals (predictor, ballot), with a random sign
+    for each unit of `amounts` (unit, ballot), as the errors of a new study. It fits them by one
+    Newton step, and compares the scores before and after, along a random direction of the
+    `tested` effects.
     """
-    probes = int(np.clip(10_000 // ballots.n_raters, 4, 64))  # Raters average the noise out too.
-    directions = rng.standard_normal((probes, len(projection))) @ projection
-    spread, pull = rng.standard_normal((2, probes, model.latent.size))
-    # Their covariance is C + CΛC, for the prior precision Λ, which gives 2H − H².
-    errors = posterior.draws(spread) - posterior.mean + posterior.solve((pull / prior.sd).T).T
-    information = model.moments(point)[1]
-    root_weight, squares = np.sqrt(ballots.weight), ballots.count * ballots.weight**2
-    absorbed = whole = 0.0
-    for direction, error in zip(directions, errors, strict=True):
-        tested = model.predictors(direction)
-        weighted = np.einsum("ijr,jr->ir", information, tested)
-        shared = (weighted * model.predictors(error)).sum(axis=0)
-        absorbed += ballots.rater_variance(root_weight * shared[ballots.row])
-        whole += squares @ (weighted * tested).sum(axis=0)[ballots.row]
-    return min(absorbed / whole, _MOST_ABSORBED) if whole else 0.0
+    layout = fit.layout
+    linear = fit.linear
+    n_units = amounts.shape[0]
+    affordable = _MOST_VALUES // residuals.size
+    probes = int(np.clip(min(_WANTED_SCORES // n_units, affordable), 1, 64))
+
+    direction = tested @ rng.standard_normal((tested.shape[1], probes))
+    direction -= linear.jacobian @ linear.solve(linear.cross_information.T @ direction)
+    along = layout.predictors(direction)  # (predictor, row, probe)
+
+    signs = rng.choice([-1.0, 1.0], (n_units, probes))
+    before = signs * (amounts @ np.einsum("pb,pbk->bk", residuals, along[:, ballots.row]))
+
+    n_ballots = len(ballots.row)
+    in_row = sparse.csc_array(
+        (np.ones(n_ballots), ballots.row, np.arange(n_ballots + 1)), (len(layout.totals), n_ballots)
+    )
+    signed = amounts.T @ signs
+    errors = np.array([in_row @ (residual[:, None] * signed) for residual in residuals])
+    step = linear.solve(linear.jacobian.T @ layout.to_slots(errors))
+    moved = layout.predictors(linear.jacobian @ step)
+    absorbed = (along * np.einsum("pqr,qrk->prk", linear.information.of_a_vote, moved)).sum(axis=0)
+    after = before - amounts @ absorbed[ballots.row]
+
+    share = np.square(after).sum() / max(np.square(before).sum(), 1e-300)
+    return float(np.clip(share, _LEAST_KEPT, 1))

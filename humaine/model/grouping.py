@@ -3,12 +3,15 @@
 from math import prod
 from typing import Literal
 
+import pandas as pd
+
 from humaine.errors import in_words
 from humaine.model.counts import Counts
 from humaine.model.priors import Exponential, Hyperprior, LogNormal, Pooled
 from humaine.model.terms import Axis, Offsets, Term
-from humaine.model.terms.offsets import group_labels
+from humaine.model.terms.term import distinct_labels
 from humaine.spec import Spec
+from humaine.tables import UNKNOWN
 
 _TAU = LogNormal(-2.85, 1.25)  # The median of Exponential(12), with room for far larger values.
 
@@ -65,5 +68,32 @@ def _pooled(
     prior = Pooled(scale, hyperprior, axis, tuple(own.name for own in axes), sizes)
     weight = max(len(spec.by), 1) ** -0.5  # An offset for `within` is not one of the A axes.
     return Offsets(
-        name, adds_to, {group: group_labels(axes), **levels}, prior, sentence, axes, weight
+        name,
+        adds_to,
+        {group: distinct_labels(g for a in axes for g in a.labels), **levels},
+        prior,
+        sentence,
+        axes,
+        weight,
     )
+
+
+GROUP_TERMS = ("offset", "interaction", "sharpness", "tie_offset")
+
+
+def has_ties(counts: Counts) -> bool:
+    """Whether some vote is a tie or, on a scale of grades, short of the strongest grade."""
+    return bool(counts.outcomes[1:-1].any())
+
+
+def alike_columns(cells: pd.DataFrame, spec: Spec, axis: str) -> list[str]:
+    """The other axes that can be held alike while the groups of `axis` are compared.
+
+    Between the values of `within`, an axis cannot be held alike if one of them has a group to
+    itself, as each country has its own parties.
+    """
+    others = [name for name in spec.by if name != axis]
+    if axis != spec.within:
+        return others
+    homes = {name: cells.groupby(name)[axis].nunique() for name in others}
+    return [name for name in others if homes[name].drop(UNKNOWN, errors="ignore").gt(1).all()]

@@ -9,7 +9,8 @@ import pandas as pd
 from humaine.api import Fit, fit
 from humaine.errors import HumaineWarning
 from humaine.evidence import LEVEL
-from humaine.evidence.flips import can_be_tested, flip_test, flips_for, holm
+from humaine.evidence.differences import Tester
+from humaine.evidence.flips import holm
 from humaine.inference import Posterior
 from humaine.planning.design import Design
 from humaine.planning.fieldwork import collect
@@ -105,7 +106,7 @@ def _analyse(
         "width": float((board["score_high"] - board["score_low"]).mean()),
         "rank_width": float((board["rank_high"] - board["rank_low"]).mean()),
         "coverage": float(covered.mean()),
-        "power": dict(zip(settings.tau, _passes(posterior, settings.dimensions, rng), strict=True)),
+        "power": _passes(posterior, settings, rng),
         "doubtful": bool(posterior.diagnostics.problems),
     } | _difference(fitted, settings)
 
@@ -121,14 +122,13 @@ def _difference(fitted: Fit, settings: PlanSettings) -> Row:
     return {"difference": {settings.contest: {"power": bool(shown), "win_width": width}}}
 
 
-def _passes(posterior: Posterior, dimensions: int, rng: np.random.Generator) -> list[bool]:
+def _passes(
+    posterior: Posterior, settings: PlanSettings, rng: np.random.Generator
+) -> dict[str, bool]:
     """Whether each axis passes, when the tests of the other dimensions find nothing."""
-    model = posterior.model
-    axes = len(posterior.model.axes)
-    p_values = np.ones(axes * dimensions)
-    guess = (posterior.mean, posterior.scales.mean(axis=0))
-    flips = flips_for(len(p_values))
-    for axis in range(axes):
-        testable = can_be_tested(model, axis)
-        p_values[axis] = flip_test(model, axis, guess, rng, flips) if testable else np.nan
-    return (holm(p_values)[:axes] <= LEVEL).tolist()
+    axes = posterior.model.axes
+    tester = Tester(posterior.model, posterior.mean, posterior.scales.mean(axis=0))
+    p_values = np.ones(len(axes) * settings.dimensions)
+    p_values[: len(axes)] = [tester.p_values(axis, rng, ("order",))["order"] for axis in axes]
+    passes = {axis.name: bool(p <= LEVEL) for axis, p in zip(axes, holm(p_values), strict=False)}
+    return {name: passes[name] for name in settings.tau}

@@ -3,19 +3,16 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from humaine.api import Fit
 from humaine.api.describe import counted
 from humaine.errors import in_words
-from humaine.evidence import LEVEL
 from humaine.ranking import Scope
-from humaine.report.boards import SUPPORTED, baseline, shifts
 from humaine.report.draws import level_items, level_with_next
-from humaine.report.groups import scope_name, short_name
+from humaine.report.groups import short_name
 from humaine.report.predictions import marked, marks_note
 from humaine.report.text import chance
-from humaine.report.withholding import discretion, shown_dimensions, withholding
+from humaine.report.withholding import discretion, withholding
 
 _MOST_NAMED = 5
 
@@ -89,62 +86,6 @@ def members(fit: Fit, dimension: str) -> str:
     return (
         f"Of the {counted(fitted, 'rater')}, {number} belong to this population, and the tables "
         "count only them. The model and its checks use them all."
-    )
-
-
-def group_findings(fit: Fit) -> list[str]:
-    """A sentence or two for each axis. Those that stand above noise come first."""
-    if not fit.spec.cell_columns:
-        return []
-    if not fit.spec.heterogeneity:
-        return ["Differences between groups were not tested, so claim none from this page."]
-    table = pd.concat(fit.heterogeneity(dimension=name) for name in shown_dimensions(fit))
-    passed, failed, untested = list[str](), list[str](), list[str]()
-    for axis, tests in table.groupby("axis", sort=False):
-        passing = tests[tests["p_adjusted"] <= LEVEL]
-        if len(passing):
-            passed.append(_differs(fit, str(axis), passing))
-        else:
-            (failed if tests["p_value"].notna().any() else untested).append(axis)
-    if failed:
-        passed.append(
-            f"By {in_words(failed)}, no difference stands above noise. "
-            "That does not show that there is none."
-        )
-    if fit.spec.within and not fit.spec.within_offset:
-        untested.append(fit.spec.within)
-    if untested:
-        passed.append(f"Differences by {in_words(untested)} were not tested.")
-    return passed
-
-
-def _differs(fit: Fit, axis: str, passing: pd.DataFrame) -> str:
-    row, several = passing.iloc[0], len(fit.dimensions) > 1
-    where = f" on {len(passing)} of {len(fit.dimensions)} dimensions" if several else ""
-    text = (
-        f"Rankings differ by {axis}{where}. {f'On {row.dimension}, an' if several else 'An'} item "
-        f"moves {row.rank_shift:.1f} places on average, where noise alone gives "
-        f"{row.noise_floor:.1f} (adjusted p = {row.p_adjusted:.3f})."
-    )
-    moves = shifts(fit, row.dimension)
-    own = [family for family in withholding(fit, row.dimension).families if family.axis == axis]
-    # A shift inside one value of `within` is the plainer to state, so pooled groups come second.
-    for pooled in (False, True):
-        against = {s: baseline(fit, f) for f in own if f.pooled == pooled for s in f.members}
-        scopes = list(against)
-        supported = moves.of("shift", scopes) * (moves.of("grade", scopes) == SUPPORTED)
-        if supported.any():
-            break
-    else:
-        return f"{text} In the groups shown, no single item's shift is sure enough to claim."
-    item, column = np.unravel_index(np.abs(supported).argmax(), supported.shape)
-    shift, scope = supported[item, column], scopes[column]
-    (name,) = marked(fit, row.dimension, [moves.items[item]])
-    return (
-        f"{text} The largest supported shift is {name}, about "
-        f"{counted(round(abs(shift)), 'place')} {'higher' if shift > 0 else 'lower'} "
-        f"for {scope_name(scope)} than {'for' if scope.parent == Scope() else 'in'} "
-        f"{against[scope]}."
     )
 
 

@@ -113,11 +113,12 @@ def _tests(fit: Fit) -> list[str]:
     spec, found = fit.spec, []
     if spec.heterogeneity and (spec.by or spec.within_offset):
         found.append(
-            "Each axis is tested by a sign-flip score test on whole clusters, Holm-adjusted over "
-            "all axes and dimensions, at the 5% level. Its noise floor is the mean absolute rank "
-            "shift that chance alone would give. An item's shift is supported when its axis passes "
-            "and its score differs from that in another group, under 95% intervals that are "
-            "simultaneous over the axis."
+            "Sign-flip score tests on whole clusters ask whether the groups of each axis differ in "
+            "their order of the items, in sharpness and in ties, with the other axes held alike. "
+            "Each is Holm-adjusted over all axes and dimensions, at the 5% level. The noise floor "
+            "is the mean absolute rank shift that chance alone would give. An item's shift is "
+            "supported when the groups differ in order, and its score departs from every rescaling "
+            "of the parent's scores, under 95% intervals that are simultaneous over the axis."
         )
     if spec.cell_columns and spec.min_group_size:
         found.append(f"Groups of under {counted(spec.min_group_size, 'rater')} are withheld.")

@@ -11,7 +11,7 @@ from humaine.api import Fit
 from humaine.api.describe import counted
 from humaine.api.view import PopulationLike
 from humaine.errors import in_words
-from humaine.evidence import LEVEL
+from humaine.evidence import LEVEL, p_text
 from humaine.report.draws import SURE
 from humaine.report.groups import MOST_DRAWN
 from humaine.report.methods import population_phrase
@@ -103,7 +103,7 @@ def _environment() -> Environment:
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     environment.filters |= {"number": _number, "chance": chance, "counted": counted}
-    environment.filters |= {"in_words": in_words, "breakable": _breakable}
+    environment.filters |= {"in_words": in_words, "breakable": _breakable, "p_text": p_text}
     environment.tests["missing"] = _missing
     environment.globals |= {"LEVEL": LEVEL, "MOST": MOST_DRAWN, "cell": _cell}
     environment.globals |= {"SURE": SURE, "MARK": MARK, "MARK_NOTE": NOTE}

@@ -16,7 +16,8 @@ from humaine.evidence.clusters import too_few_clusters
 from humaine.population.reading import SHIPPED
 from humaine.report import explanations as why
 from humaine.report.draws import level_items
-from humaine.report.finding import failed_checks, group_findings, lead, members, withheld_findings
+from humaine.report.finding import failed_checks, lead, members, withheld_findings
+from humaine.report.group_findings import group_findings
 from humaine.report.groups import MOST_DRAWN, model_groups
 from humaine.report.methods import methods
 from humaine.report.outcomes import counted_as, outcomes

@@ -16,7 +16,9 @@ COLUMNS = {
     "rank_shift": "dimension population within axis group item shift shift_low shift_high "
     "supported parent_rank",
     "heterogeneity": "dimension population axis tau tau_low tau_high rank_shift rank_shift_low "
-    "rank_shift_high noise_floor noise_floor_high p_value p_adjusted",
+    "rank_shift_high noise_floor noise_floor_high p_value p_adjusted held_shift held_shift_low "
+    "held_shift_high p_sharpness p_sharpness_adjusted p_ties p_ties_adjusted p_unknown "
+    "p_unknown_adjusted",
     "parameters": "dimension parameter mean sd low high",
 }
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import humaine
-from humaine.evidence import finding, flips
+from humaine.evidence import finding
 from humaine.evidence.flips import holm
 from humaine.planning.truth import Truth
 from tests.studies import cast, make_truth, study
@@ -20,10 +20,11 @@ def fit():
 
 def test_a_real_axis_passes_and_stands_above_its_floor(fit):
     age, region = fit.heterogeneity().to_dict("records")
-    assert (age["p_value"], age["p_adjusted"]) == (0.001, 0.002)
-    assert age["rank_shift"] > age["noise_floor_high"] > age["noise_floor"] > 0
+    assert age["p_adjusted"] < 1e-6
+    assert age["held_shift"] > age["noise_floor_high"] > age["noise_floor"] > 0
     assert finding(age).startswith("groups differ")
     assert finding(region).startswith("no evidence")
+    assert "places" not in finding(region)
 
 
 def test_holm_on_a_worked_example():
@@ -38,20 +39,9 @@ def test_holm_lies_between_no_adjustment_and_bonferronis(p):
 
 
 def test_holm_runs_over_all_dimensions():
-    votes = pd.concat(study(tau=ONLY_AGE, raters=600).assign(dimension=name) for name in "xyz")
-    table = humaine.fit(votes, "age,region", draws=1000).heterogeneity(dimension="y")
-    assert table["p_adjusted"][0] == pytest.approx(6 * 0.001)
-
-
-def test_the_gaussian_total_gives_the_p_value_that_flipping_gives(monkeypatch):
-    votes = study(raters=900, tau=0.0, taste_sd=0.5)
-    flipped = humaine.fit(votes, "age,region", draws=1000).heterogeneity()["p_value"]
-    monkeypatch.setattr(flips, "_FLIPPED_RATERS", 1)
-    gaussian = humaine.fit(votes, "age,region", draws=1000).heterogeneity()["p_value"]
-    assert gaussian.to_numpy() == pytest.approx(flipped, abs=3 * np.sqrt(2 * 0.25 / 999))
-    monkeypatch.setattr(flips, "_MOST_LIGHT", 500)
-    sampled = humaine.fit(votes, "age,region", draws=1000).heterogeneity()["p_value"]
-    assert sampled.to_numpy() == pytest.approx(flipped, abs=3 * np.sqrt(2 * 0.25 / 999))
+    votes = pd.concat(study(tau=ONLY_AGE).assign(dimension=name) for name in "xy")
+    table = humaine.fit(votes, "age,region", draws=500).heterogeneity()
+    assert table["p_adjusted"].min() == pytest.approx(4 * table["p_value"].min())
 
 
 def test_an_axis_that_cannot_be_tested_says_so():
@@ -87,18 +77,18 @@ def test_simultaneous_intervals_hold_all_contrasts_in_95_percent_of_draws(fit):
     assert inside.mean() == pytest.approx(0.95, abs=0.002)
 
 
-def test_a_difference_between_countries_passes_for_age_unless_it_has_its_own_offset():
-    rng, axes = np.random.default_rng(0), {"country": ("UK", "US"), "age": ("old", "young")}
+def test_a_difference_between_countries_is_found_and_does_not_pass_for_age():
+    rng = np.random.default_rng(0)
+    axes = {"country": ("UK", "US"), "age": ("old", "young")}
     votes = cast(make_truth(rng, axes=axes, tau={"country": 0.6, "age": 0.0}), rng, raters=600)
 
     def p_values(**settings):
-        fit = humaine.fit(votes, "age", within="country", draws=1000, **settings)
+        fit = humaine.fit(votes, "age", within="country", draws=500, **settings)
         return fit.heterogeneity().set_index("axis")["p_adjusted"]
 
-    assert p_values()["age"] < 0.01
-    assert (
-        p_values(within_offset=True)["country"] < 0.01 < 0.05 < p_values(within_offset=True)["age"]
-    )
+    found = p_values(within_offset=True)
+    assert found["country"] < 0.01 < 0.05 < found["age"]
+    assert p_values(within_offset=False)["age"] > 0.05
 
 
 def test_only_a_real_axis_predicts_held_out_raters(fit):

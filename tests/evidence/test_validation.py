@@ -39,7 +39,7 @@ def test_the_floor_is_the_shift_that_refits_show_when_groups_do_not_differ():
         return paper_study.study({}, rng, items=8, comparisons=2000)
 
     axes = pd.concat(replicate(study, "no differences", 6)["axes"].tolist())
-    assert_could_be(axes["rank_shift"] - axes["noise_floor"], 0, 0)
+    assert_could_be(axes["held_shift"] - axes["noise_floor"], 0, 0)
 
 
 def test_intervals_cover_with_strong_tastes_only_thanks_to_the_design_effect():

@@ -12,11 +12,10 @@ LABELS = (
 
 # These count draws, of which there are 500. Other rounding may turn a near tie in one or two.
 COUNTED = ("p_best", "p_top", "expected_rank", "shift", "rank_shift", "1", "2", "3")
-# These rest on random flips or folds. Each margin is twice the most that 12 other seeds moved it.
-RANDOM = {
-    "p_value": 0.1, "p_adjusted": 0.25, "noise_floor": 0.15, "noise_floor_high": 0.25,
-    "log_loss": 0.03, "gain": 0.013, "gain_se": 0.003,
-}  # fmt: skip
+# These rest on random folds. Each margin is twice the most that 12 other seeds moved it.
+RANDOM = {"log_loss": 0.03, "gain": 0.013, "gain_se": 0.003}
+# These are not stored, and now answer another question: about order, with other axes held alike.
+REDEFINED = ("p_value", "p_adjusted", "noise_floor", "noise_floor_high")
 MARGINS = dict.fromkeys(COUNTED, 2 / 500) | RANDOM
 
 
@@ -24,6 +23,9 @@ def assert_holds_table(today, released, labels=LABELS):
     labels = [name for name in labels if name in released]
     today = released[labels].merge(today, how="left", on=labels, validate="one_to_one")
     for name, column in released.items():
+        if name in REDEFINED:
+            assert today[name].isna().tolist() == column.isna().tolist(), name
+            continue
         if name == "raters" and today[name].isna().all():  # Without ids, releases gave the votes.
             assert column.tolist() == today["votes"].tolist()
             continue

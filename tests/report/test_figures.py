@@ -219,7 +219,7 @@ def test_group_figures_draw_their_tables(fit):
     assert drawn(report.plot_tie_rates, -1) == ties["tie_rate"].tolist()
     axes = fit.heterogeneity(dimension="overall").set_index("axis")
     assert drawn(report.plot_heterogeneity, -3) == axes["noise_floor"].tolist()
-    assert drawn(report.plot_heterogeneity, -2) == [axes["rank_shift"]["age"]]
+    assert drawn(report.plot_heterogeneity, -2) == [axes["held_shift"]["age"]]
 
 
 def test_names_stay_text_in_the_svg(fit, tmp_path):

@@ -8,9 +8,11 @@ import pandas as pd
 import pytest
 
 import humaine
+from humaine.errors import in_words
 from humaine.report import render_report
 from humaine.report.draws import level_items
-from humaine.report.finding import group_findings, in_words, lead
+from humaine.report.finding import lead
+from humaine.report.group_findings import group_findings
 from humaine.report.methods import methods
 from humaine.report.page_data import _short
 from humaine.report.text import chance
@@ -40,7 +42,7 @@ def test_it_opens_with_the_leader_the_groups_and_the_failed_checks(fit, page):
     finding, best = part(page, "finding"), fit.leaderboard().iloc[0]
     assert f"The chance that {best['item']} is the best is {chance(best['p_best'])}" in finding
     assert "Rankings differ by age on 2 of 2 dimensions" in finding
-    assert "By region, no difference stands above noise" in finding
+    assert "By region, no difference in order stands above noise" in finding
     assert "Failed: small groups, on overall and 1 more" in finding
     assert page.index('id="finding"') < page.index("<table")
 

@@ -14,6 +14,7 @@ from humaine.api.view import (
 )
 from humaine.evidence import Evidence, contrasts
 from humaine.ranking import Standings, tables
+from humaine.ranking.intervals import LEVEL
 
 
 class Groups(FitBase):
@@ -25,6 +26,7 @@ class Groups(FitBase):
         by: str = EVERY,
         population: PopulationLike = None,
         dimension: str | None = None,
+        level: float = LEVEL,
     ) -> pd.DataFrame:
         """How many places higher each group ranks each item: rows of ``rank_shift.csv``.
 
@@ -33,14 +35,14 @@ class Groups(FitBase):
         """
 
         def rows(name: str, standings: Standings) -> pd.DataFrame:
-            table = tables.rank_shift(standings)
+            table = tables.rank_shift(standings, level)
             supported: Any = pd.Series(dtype="boolean")
             if self.spec.heterogeneity:
                 supported = contrasts.supported_shifts(standings, self._evidence[name])[1:].ravel()
             table.insert(len(table.columns) - 1, "supported", supported)
             return table
 
-        table = self._table("rank_shift", rows, population, dimension)
+        table = self._table("rank_shift", rows, population, dimension, level)
         return rows_for(table, by, self.spec)
 
     def tie_rates(
@@ -49,43 +51,66 @@ class Groups(FitBase):
         by: str | None = EVERY,
         population: PopulationLike = None,
         dimension: str | None = None,
+        level: float = LEVEL,
     ) -> pd.DataFrame:
         """The model's rate of ties in a round robin, and the observed one, for each group."""
-        return rows_for(self._table_of(tables.tie_rates, population, dimension), by, self.spec)
+
+        def rows(_: str, standings: Standings) -> pd.DataFrame:
+            return tables.tie_rates(standings, level)
+
+        table = self._table("tie_rates", rows, population, dimension, level)
+        return rows_for(table, by, self.spec)
 
     def heterogeneity(
-        self, *, population: PopulationLike = None, dimension: str | None = None
+        self,
+        *,
+        population: PopulationLike = None,
+        dimension: str | None = None,
+        level: float = LEVEL,
     ) -> pd.DataFrame:
-        """Per axis, τ, the rank shift, its noise floor and the p-values: ``heterogeneity.csv``.
+        """How the groups of each axis differ, and by how much: ``heterogeneity.csv``.
 
         - ``tau``: the spread of the groups' offsets. Its interval never holds 0, so it is no test
-        - ``rank_shift``: the mean number of places between a group's ranking and its parent's
-        - ``noise_floor``, ``noise_floor_high``: the mean and the 95th percentile of that shift if
-          the axis made no difference
-        - ``p_value``: of the test that flips the signs of whole clusters
+        - ``rank_shift``: the mean number of places between a group's ranking and its parent's,
+          for the groups as they are
+        - ``held_shift``: the same with the other axes held alike, which is what the tests are about
+        - ``noise_floor``, ``noise_floor_high``: the mean and the 95th percentile of ``held_shift``
+          if the axis made no difference
+        - ``p_value``: of the test that the groups put the items in the same order
         - ``p_adjusted``: Holm's, over all axes and dimensions. The axis passes at 0.05 or less
+        - ``p_sharpness``: of the test that the groups tell the items apart equally sharply
+        - ``p_ties``: of the test that they are equally prone to tie
+        - ``p_unknown``: of the test that those who gave no answer have the order of the rest
+
+        The last three have an ``_adjusted`` column each, and are empty where they do not apply.
         """
 
         def rows(name: str, standings: Standings) -> pd.DataFrame:
-            return evidence.heterogeneity(standings, self._evidence[name])
+            return evidence.heterogeneity(standings, self._evidence[name], level)
 
-        return self._table("heterogeneity", rows, population, dimension)
+        return self._table("heterogeneity", rows, population, dimension, level)
 
     def contrasts(
-        self, by: str, *, population: PopulationLike = None, dimension: str | None = None
+        self,
+        by: str,
+        *,
+        population: PopulationLike = None,
+        dimension: str | None = None,
+        level: float = LEVEL,
     ) -> pd.DataFrame:
         """For each item and two groups of the axis `by`: the difference in score.
 
-        It has a 95% interval of its own, and one that is simultaneous over the axis. It is
-        ``supported`` when the axis passes and the simultaneous interval excludes zero.
+        It has an interval of its own, and one that is simultaneous over the axis. It is
+        ``supported`` when the groups differ in order and the simultaneous interval excludes zero.
         """
         axis = pick(by, self.spec.cell_columns, "axis")
 
         def rows(name: str, standings: Standings) -> pd.DataFrame:
-            passes = self._evidence[name].get(axis, Evidence()).passes
-            return contrasts.contrasts(standings, axis, passes)
+            tested = self._evidence[name]
+            passes = axis in tested and tested[axis].passes
+            return contrasts.contrasts(standings, axis, passes, level)
 
-        return self._table(("contrasts", axis), rows, population, dimension)
+        return self._table(("contrasts", axis), rows, population, dimension, level)
 
     @property
     def _evidence(self) -> dict[str, dict[str, Evidence]]:

@@ -1,6 +1,5 @@
-"""skill[i, cell] += Σ over axes of u[the cell's group, i] / √A, and the like for log ν."""
+"""skill[i, cell] += Σ over the A axes of u[the cell's group, i] / √A, and the like for log ν."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from math import prod
@@ -8,7 +7,6 @@ from math import prod
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from scipy.linalg import block_diag
 
 from humaine.model.priors import Pooled
 from humaine.model.terms.axes import Axis, Group
@@ -18,7 +16,11 @@ from humaine.seeds import stream
 
 @dataclass(frozen=True, eq=False)
 class Offsets(Term):
-    """A partly pooled offset for each group of each axis, times `weight`."""
+    """A partially pooled offset for each group of each axis, times `weight`.
+
+    The coefficients are (group, level), with the groups of one axis after another. A level is an
+    item for a term on skill, and one of the family's cuts for a term on ties.
+    """
 
     prior: Pooled
     axes: tuple[Axis, ...]
@@ -26,48 +28,74 @@ class Offsets(Term):
 
     @property
     def levels(self) -> int:
+        """The number of coefficients that each group has."""
         return prod(self.shape[1:])
 
+    def groups_split_by(self, name: str, alone: bool = False) -> np.ndarray:
+        """Which groups are those of the axis `name` or, unless `alone`, of its interactions."""
+        split = [
+            axis.name == name or (not alone and name in axis.name.split(" × "))
+            for axis in self.axes
+        ]
+        return np.repeat(split, [len(axis.groups) for axis in self.axes])
+
     def numbered(self, cells: pd.DataFrame) -> tuple[np.ndarray, list[tuple[int, Group]]]:
-        """Each cell's group on each axis, and (axis, group) for each number: fitted ones first."""
+        """Number the groups, with those that have no votes last.
+
+        Returns
+        -------
+        numbers
+            The number of each cell's group on each axis: (cell, axis).
+        groups
+            For each number, the position of the axis and the group.
+        """
         fitted = [(i, group) for i, axis in enumerate(self.axes) for group in axis.groups]
         number = {key: position for position, key in enumerate(fitted)}
-        groups = [
+        numbers = [
             [number.setdefault((i, group), len(number)) for group in axis.groups_of(cells)]
             for i, axis in enumerate(self.axes)
         ]
-        return np.transpose(groups), list(number)
+        return np.transpose(numbers), list(number)
 
     def design(self, rows: Rows) -> sparse.csr_array:
-        groups, keys = self.numbered(rows.cells)
-        columns = groups[rows.cell] * self.levels + rows.level[:, None]
-        return indicators(columns, len(keys) * self.levels, self.weight)
+        numbers, groups = self.numbered(rows.cells)
+        columns = numbers[rows.cell] * self.levels + rows.level[:, None]
+        return indicators(columns, len(groups) * self.levels, self.weight)
 
     @cached_property
     def basis(self) -> sparse.csr_array:
-        contrasts = sparse.csr_array(block_diag(*(axis.contrasts for axis in self.axes)))
+        contrasts = sparse.block_diag([sparse.csr_array(axis.contrasts) for axis in self.axes])
         return sparse.kron(contrasts, sparse.eye_array(self.levels), format="csr")
 
     def predictive(
         self, rows: Rows, draws: Draws, seed: int
     ) -> tuple[sparse.csr_array, np.ndarray]:
         """A group that no rater belongs to gets new offsets in every draw, from the hierarchy."""
-        offsets, tau = [self.coefficients(draws)], np.asarray(draws[self.prior.name])
-        for i, group in self.numbered(rows.cells)[1][self.shape[0] :]:
+        offsets = [self.coefficients(draws)]
+        scales = np.asarray(draws[self.prior.name])
+        _, groups = self.numbered(rows.cells)
+        for i, group in groups[self.shape[0] :]:
             axis = self.axes[i]
+            tau = scales[:, i] if self.prior.dim else scales
             rng = stream(seed, "unsampled", self.name, axis.name, *group)
             z = rng.standard_normal((len(tau), self.levels), dtype=np.float32)
-            z -= self.centred * z.mean(axis=1, keepdims=True)
-            offsets.append(axis.spread(group) * tau[:, i, None] * z)
-        return self.design(rows), np.hstack(offsets) if offsets[1:] else offsets[0]
+            if self.centred:
+                z -= z.mean(axis=1, keepdims=True)
+            offsets.append(axis.spread(group) * tau[:, None] * z)
+        return self.design(rows), np.hstack(offsets) if len(offsets) > 1 else offsets[0]
 
 
-def group_labels(axes: Iterable[Axis]) -> list[str]:
-    """Groups with colons in their names can join to the same label. Later ones get primes."""
-    distinct: dict[str, None] = {}
-    for label in (label for axis in axes for label in axis.labels):
-        primes = 0
-        while label + "'" * primes in distinct:
-            primes += 1
-        distinct[label + "'" * primes] = None
-    return list(distinct)
+@dataclass(frozen=True, eq=False)
+class Sharpness(Offsets):
+    """skill[i, cell] += Σ over the A axes of κ[the cell's group] · `skills`[i] / √A.
+
+    `skills` are those of a first fit, so the term is linear. A group with κ < 0 has the common
+    order on a smaller scale, as one that guesses more often does.
+    """
+
+    skills: np.ndarray
+
+    def design(self, rows: Rows) -> sparse.csr_array:
+        numbers, groups = self.numbered(rows.cells)
+        members = indicators(numbers[rows.cell], len(groups), self.weight)
+        return sparse.diags_array(self.skills[rows.level]) @ members

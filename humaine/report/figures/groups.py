@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from humaine.api import Fit
 from humaine.api.view import PopulationLike
 from humaine.errors import InputError
-from humaine.evidence import LEVEL
+from humaine.evidence import LEVEL, p_text
 from humaine.report.figures.pens import FAINT, MUTED, ink
 from humaine.report.figures.rows import Scale, rows_sheet
 from humaine.report.figures.sheet import Look, Target
@@ -36,7 +36,7 @@ def plot_heterogeneity(
     notes: bool = True,
     ax: Target = None,
 ) -> Axes:
-    """Draw `Fit.heterogeneity`: each axis's rank shift against its noise floor.
+    """Draw `Fit.heterogeneity`: each axis's ``held_shift`` against its noise floor.
 
     By default, every dimension is drawn. The keywords are those of `plot_scores`.
     """
@@ -58,17 +58,17 @@ def plot_heterogeneity(
     band = {"ls": "-", "lw": 7, "solid_capstyle": "butt", "color": floor}
     words = subject.words(
         "Do groups rank differently?",
-        "Shifts have 95% intervals. The grey band reaches the 95th percentile of the shift that "
-        "noise alone gives, and its tick is the mean. The verdict comes from a test on whole "
-        "clusters, Holm-adjusted over all axes and dimensions.",
+        "Shifts have the other axes held alike, and 95% intervals. The grey band reaches the 95th "
+        "percentile of the shift that noise alone gives, and its tick is the mean. The verdict "
+        "comes from a test on whole clusters, Holm-adjusted over all axes and dimensions.",
         key=[
-            ("groups differ", _DOT),
+            ("orders differ", _DOT),
             ("no evidence", _ring()),
             ("noise alone", band | {"marker": "|", "ms": 7, "mec": ink(MUTED)}),
         ],
         every_dimension=several,
     )
-    end = np.nanmax([*table["rank_shift_high"], *table["noise_floor_high"], 0.1])
+    end = np.nanmax([*table["held_shift_high"], *table["noise_floor_high"], 0.1])
     sheet = rows_sheet(
         ax,
         words,
@@ -82,9 +82,9 @@ def plot_heterogeneity(
     sheet.ax.hlines(y, 0, table["noise_floor_high"], color=floor, lw=thickness)
     sheet.points(table["noise_floor"], y, marker="|", ms=thickness, color=ink(MUTED))
     colours = np.where(passes, BLUE, ink()).tolist()
-    sheet.ax.hlines(y, table["rank_shift_low"], table["rank_shift_high"], colours, lw=1.3)
-    sheet.points(table["rank_shift"][passes], y[passes], **_DOT)
-    sheet.points(table["rank_shift"][~passes], y[~passes], **_ring())
+    sheet.ax.hlines(y, table["held_shift_low"], table["held_shift_high"], colours, lw=1.3)
+    sheet.points(table["held_shift"][passes], y[passes], **_DOT)
+    sheet.points(table["held_shift"][~passes], y[~passes], **_ring())
     return sheet.ax
 
 
@@ -198,4 +198,4 @@ def plot_representation(
 
 
 def _p_text(p: float) -> str:
-    return "not tested" if np.isnan(p) else f"{p:.3f}"
+    return "not tested" if np.isnan(p) else p_text(p)

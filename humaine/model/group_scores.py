@@ -1,0 +1,47 @@
+"""What the votes say of each group's skill for each item, allowing for clusters."""
+
+import numpy as np
+from scipy import sparse
+
+from humaine.model.clusters.sandwich import unit_of
+from humaine.model.model import Model
+
+
+def group_scores(
+    model: Model, point: np.ndarray, group: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The score and the information of a skill for each (group, item), at a latent `point`.
+
+    `group` numbers each cell's group. Both are divided by the group's dispersion, which is the
+    variance of its scores between clusters over their information (Wedderburn 1974).
+    """
+    counts = model.counts
+    contrast = model.family.contrast
+    on_skill = slice(len(contrast))
+    residual = contrast.T @ model.residuals(point)[on_skill]  # (item shown, ballot)
+    covariance = model.moments(point)[1][on_skill, on_skill]
+    variance = np.einsum("is,ijr,js->sr", contrast, covariance, contrast)  # (item shown, row)
+
+    ballots = unit_of(model, group[counts.cell])
+    shape = (group.max() + 1, model.n_items)
+    place = (group[counts.cell] * model.n_items + counts.shown.clip(0))[:, ballots.row]
+    amount = ballots.count * ballots.weight
+
+    def table(values: np.ndarray) -> np.ndarray:
+        return np.bincount(place.ravel(), values.ravel(), shape[0] * shape[1]).reshape(shape)
+
+    score = table(amount * residual)
+    information = table(amount * variance[:, ballots.row])
+
+    named = ballots.named
+    where = (np.tile(ballots.rater[named], len(place)), place[:, named].ravel())
+    by_cluster = sparse.csr_array(
+        ((amount * residual)[:, named].ravel(), where), (ballots.n_named, score.size)
+    )
+    of_anonymous = table(amount * ballots.weight * residual**2 * ~named)
+    squares = by_cluster.power(2).sum(axis=0).reshape(shape) + of_anonymous
+
+    # A small group's own dispersion is mostly noise, so none is taken to be under the whole's.
+    own = squares.sum(axis=1) / information.sum(axis=1).clip(1e-12)
+    dispersion = own.clip(max(squares.sum() / information.sum(), 1))[:, None]
+    return score / dispersion, information / dispersion
