@@ -6,6 +6,7 @@ from typing import Any
 # Each name loads on first use, so that the page does not wait for matplotlib.
 _HOMES = {
     "plot_dimensions": "figures.slopes",
+    "plot_disagreement": "figures.tastes",
     "plot_heterogeneity": "figures.groups",
     "plot_history": "figures.history",
     "plot_rank_probabilities": "figures.matrices",
@@ -14,6 +15,7 @@ _HOMES = {
     "plot_scores": "figures.scores",
     "plot_shift_intervals": "figures.shifts",
     "plot_shift_map": "figures.matrices",
+    "plot_tastes": "figures.tastes",
     "plot_tie_rates": "figures.groups",
     "plot_win_probabilities": "figures.matrices",
     "render_report": "page",

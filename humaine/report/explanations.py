@@ -12,6 +12,7 @@ from humaine.evidence.drift import drift_finding
 from humaine.evidence.judges import judge_finding
 from humaine.evidence.sensitivity import sensitivity_finding
 from humaine.report.outcomes import outcomes, split_rankings
+from humaine.report.tastes import taste_findings
 
 APPROXIMATE = (
     "These results are approximate: they come from the variational engine, which no importance "
@@ -24,6 +25,7 @@ def findings(fit: Fit, dimension: str) -> dict[str, list[str]]:
     return {
         "Rankings": split_rankings(fit, dimension),
         "Interactions": interaction_findings(fit, dimension),
+        "Tastes": taste_findings(fit, dimension),
         "Judges": judge_findings(fit, dimension),
         "Item covariates": covariate_findings(fit, dimension),
         "Time": [*drift_findings(fit, dimension), *absence_findings(fit, dimension)],

@@ -14,6 +14,7 @@ from humaine.api import Fit
 from humaine.api.view import EVERY, PopulationLike
 from humaine.progress import step
 from humaine.report import withholding
+from humaine.report.tastes import taste_tables
 from humaine.tables import write_csv
 from humaine.threads import one_blas_thread
 from humaine.writing import Output
@@ -103,7 +104,7 @@ def _tables(fit: Fit) -> dict[str, pd.DataFrame]:
         tables["sensitivity"] = fit.sensitivity()
     if fit.spec.held_out:
         tables["held_out"] = fit.held_out()
-    return tables
+    return tables | taste_tables(fit)
 
 
 def _record(fit: Fit) -> dict[str, Any]:

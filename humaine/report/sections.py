@@ -22,6 +22,7 @@ from humaine.report.groups import MOST_DRAWN, model_groups
 from humaine.report.methods import methods
 from humaine.report.outcomes import counted_as, outcomes
 from humaine.report.predictions import marked
+from humaine.report.tastes import any_tastes, taste_section
 from humaine.report.units import unit
 from humaine.report.withholding import counted_groups, shown_dimensions, withheld_whole, withholding
 from humaine.votes.ignored import UNUSED
@@ -218,6 +219,7 @@ SECTIONS = (
     Section("difference", "Is one item better than another?", lambda fit: {}),
     Section("time", "Skills over time", _time, lambda fit: fit.spec.period),
     Section("groups", "Do groups rank differently?", _groups, lambda fit: fit.spec.cell_columns),
+    Section("tastes", "Who disagrees, and about what?", taste_section, any_tastes),
     Section("judges", "What are the judges worth?", _judges, why.has_judges),
     Section("covariates", "What explains skill?", _covariates, why.has_covariates),
     Section("precision", "What limits the precision?", _precision),

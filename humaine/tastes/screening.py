@@ -22,7 +22,7 @@ _VOTE_IN_OPERATIONS = 1000  # One vote costs about as much as so many steps of a
 def is_quick(counts: Counts) -> bool:
     """Whether tastes take a few seconds at most, so that they may be fitted unasked."""
     ballots = counts.ballots
-    shown = len(counts.shown) * np.bincount(ballots.rater[ballots.named])
+    shown = len(counts.shown) * np.bincount(ballots.rater[ballots.named], minlength=1)
     inversions = np.sum(np.minimum(shown, len(counts.items)).astype(float) ** 3)
     return len(ballots.row) + inversions / _VOTE_IN_OPERATIONS <= MOST_QUICK_VOTES
 

@@ -20,10 +20,12 @@ from humaine.report.figures.scores import plot_scores
 from humaine.report.figures.shifts import plot_shift_intervals
 from humaine.report.figures.slopes import plot_dimensions, plot_rank_shift
 from humaine.report.figures.subject import Subject
+from humaine.report.figures.tastes import plot_disagreement, plot_tastes
 from humaine.report.groups import Family
 from humaine.report.outcomes import outcomes
 from humaine.report.saving import file_names, save_figure
 from humaine.report.style import styled
+from humaine.report.tastes import has_map, has_tastes
 from humaine.report.withholding import counted_groups, shown_dimensions
 
 _Plots = Iterator[tuple[str, Callable[..., object]]]
@@ -69,6 +71,11 @@ def _of_one_dimension(subject: Subject, everything: bool) -> _Plots:
         yield "shift_map", plot_shift_map
     if subject.fit.population and len(counted_groups(subject.fit, subject.dimension)) > 1:
         yield "representation", plot_representation
+    if has_tastes(subject.fit, subject.dimension):
+        if len(subject.fit.disagreement(dimension=subject.dimension)) > 1:
+            yield "disagreement", plot_disagreement
+        if has_map(subject.fit, subject.dimension):
+            yield "tastes", plot_tastes
     drawn = _families(subject, everything)
     names = file_names(family.name for family in drawn)
     for family in drawn:
