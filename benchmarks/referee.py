@@ -6,7 +6,7 @@ The model may be more precise than its referee, but it may not contradict it. So
 the two is measured in their combined standard error, and a fit is at fault if any is over 4.
 
 - A pair that 20 raters or more have judged: their tally, with each rater counted once.
-- Every pair judged by 5 raters or more: the round robin of those tallies, with a bootstrap of raters.
+- Every pair judged by 5 raters or more: their round robin, with a bootstrap of raters.
 - Independent votes, with wins both ways across every split of the items: maximum likelihood.
 """
 

@@ -129,7 +129,7 @@ def large_study(rng: np.random.Generator, raters: int, each: int = 20) -> dict:
     met = np.bincount(item)
     residual = (points - (np.bincount(item, points) / met)[item]) / met[item]
     exact = 11 * np.linalg.norm(
-        np.bincount(np.tile(rater, 2) * 12 + item, residual).reshape(-1, 12), axis=0
+        np.bincount(np.tile(rater, 2) * 12 + item, residual, 12 * raters).reshape(-1, 12), axis=0
     )
     truth = (true_scores(camps[0]) + true_scores(camps[1])) / 2
     ratios = drawn.std(axis=0) / exact

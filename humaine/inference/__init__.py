@@ -1,4 +1,4 @@
-"""A model, to draws from its posterior. The engines know no term by name."""
+"""A model, to draws from its posterior. The engines treat all terms alike."""
 
 from humaine.inference.draws import Diagnostics, Posterior
 from humaine.inference.engines import fit_counts

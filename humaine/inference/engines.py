@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from humaine.errors import InputError
+from humaine.errors import InputError, option
 from humaine.inference.adapting import adapted
 from humaine.inference.draws import Posterior
 from humaine.inference.laplace import sample_laplace, sample_normal
@@ -60,8 +60,13 @@ def _begin(
             return lambda: finished
         reason = " and ".join(posterior.diagnostics.problems)
     except np.linalg.LinAlgError as error:
-        if spec.engine in ("laplace", "variational") or not model.latent.dense:
-            raise InputError(f"{label!r} cannot be fitted: {error}. Try --engine nuts.") from None
+        if not model.latent.dense:
+            raise InputError(
+                f"{label!r} cannot be fitted: {error}. Use fewer groups, or longer periods."
+            ) from None
+        if spec.engine in ("laplace", "variational"):
+            remedy = option("engine", "nuts")
+            raise InputError(f"{label!r} cannot be fitted: {error}. Try {remedy}.") from None
         reason = str(error)
     return partial(_sample_nuts, model, rng, label, reason)
 
@@ -96,22 +101,28 @@ def _after(reason: str | None, posterior: Posterior) -> Posterior:
 
 
 def stored_values(model: Model) -> int:
+    """How many values of the skills each draw holds."""
     return sum(term.size for term in model.terms if term.adds_to == "skill")
 
 
 def _refuse_too_large(model: Model) -> None:
-    if model.counts.periods and np.subtract(*model.counts.spans[::-1]).sum() > _MOST_HISTORY:
-        raise InputError(
-            f"The items' histories would have over {_MOST_HISTORY:,} points. Use longer periods."
-        )
-    if (values := stored_values(model)) * model.spec.draws > _MOST_STORED:
-        most = _MOST_STORED // values // 4 * 4
-        fewer = f"Set draws to {most:,} or fewer, or use" if most >= 500 else "Use"
-        fewer += " fewer groups" + " or periods" * bool(model.spec.period)
-        raise InputError(
-            f"{model.spec.draws:,} draws of {values:,} skills and offsets are over the limit of "
-            f"{_MOST_STORED:,} values. {fewer}."
-        )
+    if model.counts.periods:
+        first, last = model.counts.spans
+        if (last - first).sum() > _MOST_HISTORY:
+            raise InputError(
+                f"The items' histories would have over {_MOST_HISTORY:,} points. "
+                "Use longer periods."
+            )
+    values = stored_values(model)
+    if values * model.spec.draws <= _MOST_STORED:
+        return
+    most_draws = _MOST_STORED // values // 4 * 4
+    remedy = f"Set draws to {most_draws:,} or fewer, or use" if most_draws >= 500 else "Use"
+    what = "groups or periods" if model.spec.period else "groups"
+    raise InputError(
+        f"{model.spec.draws:,} draws of {values:,} skills and offsets are over the limit of "
+        f"{_MOST_STORED:,} values. {remedy} fewer {what}."
+    )
 
 
 @one_blas_thread()

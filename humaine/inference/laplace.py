@@ -1,6 +1,11 @@
-"""The `laplace` engine: nested Laplace as a proposal, corrected by importance weights."""
+"""The `laplace` engine: a nested Laplace approximation, corrected by importance weights.
+
+Each proposed draw is weighted by the exact posterior over the proposal's density. If the weights
+are even enough, resampling by them gives draws from the exact posterior.
+"""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,33 +19,36 @@ from humaine.threads import in_threads
 
 LARGEST_PARETO_K = 0.7
 _MOST_PROPOSED_VALUES = 100_000_000
-_MOST_SLICED = 150
+_MOST_SLICED = 150  # Latent values, for a proposal in each slab of a scale to be affordable.
 _BATCH = 512
 _CACHED = 64  # The slots of this many draws stay in the processor's cache.
 
-# Proposals, each with its number of batches; the degrees of freedom of their noise; and the power
-# that widens each scale's posterior.
-_Attempt = tuple[list[tuple[Proposal, int]], float, float]
+
+class _Attempt(NamedTuple):
+    """A mixture of proposals, each with its number of batches. See `Proposal.draw` for the rest."""
+
+    proposals: list[tuple[Proposal, int]]
+    freedom: float
+    power: float
 
 
 def sample_laplace(model: Model, centre: Centre, rng: np.random.Generator, label: str) -> Posterior:
     """Draw from the posterior, and draw more, with wider proposals, if the weights are poor."""
-    for attempt in (_near_normal, _skewed):
+    folded = model.folded
+    for make_attempt in (_near_normal, _skewed):
         points, scales, log_weights = _propose(
-            model.folded, attempt(model.folded, centre, rng), rng, label
+            folded, make_attempt(folded, centre, rng), rng, label
         )
-        weights, k = smoothed_weights(log_weights)
+        weights, pareto_k = smoothed_weights(log_weights)
         kept = resample(weights, model.spec.draws, rng)
         # Counting repeats among the draws kept takes in the loss from resampling too.
         ess = effective_size(np.bincount(kept))
-        failed = {
-            f"Pareto k is {k:.2f}, over {LARGEST_PARETO_K}": k > LARGEST_PARETO_K,
-            f"the effective size is {ess:.0f}, under {FEWEST_EFFECTIVE}": ess < FEWEST_EFFECTIVE,
-        }
-        problems = tuple(problem for problem, happened in failed.items() if happened)
+        problems = _problems(pareto_k, ess)
         if not problems and ess >= model.spec.draws / 4:
             break
-    figures = {"ess": ess, "pareto_k": k} | ({"tau_ess": ess} if model.latent.has_taus else {})
+    figures = {"ess": ess, "pareto_k": pareto_k}
+    if model.latent.has_taus:
+        figures["tau_ess"] = ess
     draws = as_draws(model, points[kept], scales[kept])
     return Posterior(model, draws, Diagnostics("laplace", figures, problems))
 
@@ -53,9 +61,20 @@ def sample_normal(model: Model, centre: Centre, rng: np.random.Generator) -> Pos
     return Posterior(model, as_draws(model, points, scales), diagnostics)
 
 
+def _problems(pareto_k: float, ess: float) -> tuple[str, ...]:
+    problems = []
+    if pareto_k > LARGEST_PARETO_K:
+        problems.append(f"Pareto k is {pareto_k:.2f}, over {LARGEST_PARETO_K}")
+    if ess < FEWEST_EFFECTIVE:
+        problems.append(f"the effective size is {ess:.0f}, under {FEWEST_EFFECTIVE}")
+    return tuple(problems)
+
+
 def _near_normal(model: Model, centre: Centre, rng: np.random.Generator) -> _Attempt:
-    batches = -(-max(model.spec.draws, 1500) // _BATCH)
-    return [(Proposal.of(model, centre), batches)], 30.0 * model.latent.size, 0.9
+    """One proposal at the mode, with tails only a little heavier than a normal's."""
+    batches = int(np.ceil(max(model.spec.draws, 1500) / _BATCH))
+    proposals = [(Proposal.of(model, centre), batches)]
+    return _Attempt(proposals, freedom=30.0 * model.latent.size, power=0.9)
 
 
 def _skewed(model: Model, centre: Centre, rng: np.random.Generator) -> _Attempt:
@@ -64,41 +83,48 @@ def _skewed(model: Model, centre: Centre, rng: np.random.Generator) -> _Attempt:
     Where votes are nearly unanimous, the skills grow with their scale and no one expansion will
     do. So a small model gets one for each slab of its largest scale.
     """
-    size, draws = model.latent.size, model.spec.draws
-    wanted = 8 * max(draws, 8000 * (size <= _MOST_SLICED))
-    batches = max(min(wanted, _MOST_PROPOSED_VALUES // size), draws) / _BATCH
-    sliced = size <= _MOST_SLICED and model.latent.blocks
-    parts = _slabs(model, centre) if sliced else [(centre, None, 1.0)]
-    proposals = [
-        (Proposal.of(model, _moved_to_bulk(model, own, rng), slab), int(np.ceil(share * batches)))
-        for own, slab, share in parts
-    ]
-    return proposals, 4 + size / 2, 0.6
+    size = model.latent.size
+    draws = model.spec.draws
+    is_small = size <= _MOST_SLICED
+    wanted = 8 * max(draws, 8000) if is_small else 8 * draws
+    affordable = _MOST_PROPOSED_VALUES // size
+    batches = max(min(wanted, affordable), draws) / _BATCH
+
+    parts = _slabs(model, centre) if is_small and model.latent.blocks else [(centre, None, 1.0)]
+    proposals = []
+    for slab_centre, slab, share in parts:
+        proposal = Proposal.of(model, _moved_to_bulk(model, slab_centre, rng), slab)
+        proposals.append((proposal, int(np.ceil(share * batches))))
+    return _Attempt(proposals, freedom=4 + size / 2, power=0.6)
 
 
 def _slabs(model: Model, centre: Centre) -> list[tuple[Centre, Slab | None, float]]:
     """A centre in each slab that Laplace's approximation gives any mass, and its share of draws."""
-    latent, block = model.latent, int(np.argmax(centre.scales))
-    profile = centre.profiles[block]
-    width = min(np.ptp(np.log(profile.quantile(np.array([0.25, 0.75]), profile.edges())[0])), 0.4)
-    slabs, heights = [], [-np.inf]
-    for steps in (range(30), range(-1, -30, -1)):
+    latent = model.latent
+    block = int(np.argmax(centre.scales))
+    low, _, high = np.log(centre.profiles[block].quartiles())
+    width = min(high - low, 0.4)
+
+    slabs = []
+    log_masses = [-np.inf]
+    for steps in (range(30), range(-1, -30, -1)):  # Up from the centre, and then down from it.
         expansion = centre.expansion
         for step in steps:
-            scales = centre.scales * np.exp(step * width * (np.arange(len(centre.scales)) == block))
+            scales = centre.scales.copy()
+            scales[block] *= np.exp(step * width)
             expansion, posterior = find_mode(model, latent.prior(scales), expansion, 0.01)
-            middle, mode = np.log(scales[block]), expansion.point
-            height = model.log_likelihood(mode) + latent.log_prior(mode, scales) + middle
-            heights.append(height - np.log(np.diag(posterior.factor)).sum())
-            slabs.append(
-                (
-                    Centre(expansion, posterior, scales),
-                    Slab(block, middle - width / 2, middle + width / 2),
-                )
-            )
-            if heights[-1] < max(heights) - 10:
+            log_scale = np.log(scales[block])
+            slab = Slab(block, log_scale - width / 2, log_scale + width / 2)
+            slabs.append((Centre(expansion, posterior, scales), slab))
+
+            mode = expansion.point
+            log_density = model.log_likelihood(mode) + latent.log_prior(mode, scales) + log_scale
+            log_volume = -np.log(np.diag(posterior.factor)).sum()
+            log_masses.append(log_density + log_volume)
+            if log_masses[-1] < max(log_masses) - 10:
                 break
-    shares = np.exp(0.6 * (np.array(heights[1:]) - max(heights)))
+    # The power gives the outer slabs more than their share, as their masses are the least sure.
+    shares = np.exp(0.6 * (np.array(log_masses[1:]) - max(log_masses)))
     return [(*slab, share) for slab, share in zip(slabs, shares / shares.sum(), strict=True)]
 
 
@@ -106,34 +132,42 @@ def _moved_to_bulk(model: Model, centre: Centre, rng: np.random.Generator) -> Ce
     """Expand over draws from the approximation itself, as variational inference would.
 
     With few votes an item, each skill's mean lies a little further out than its mode, and over
-    hundreds of items that ruins the weights. The steps are damped, as near a wall they overshoot.
+    hundreds of items that ruins the weights. Each new expansion is averaged with the last, as
+    full steps overshoot where the likelihood falls steeply on one side.
     """
     for _ in range(4):
-        noise, earlier = rng.standard_normal((16, model.latent.size)), centre.expansion
+        noise = rng.standard_normal((16, model.latent.size))
         new = model.expansion(*centre.posterior.draws(np.vstack([noise, -noise])))
-        slope = earlier.gradient - earlier.information @ (new.point - earlier.point)
-        mixed = Expansion(
-            new.point, (new.gradient + slope) / 2, (new.information + earlier.information) / 2
-        )
-        posterior = model.latent.prior(centre.scales).posterior(mixed)
-        centre = replace(centre, expansion=mixed, posterior=posterior)
+        old = centre.expansion
+        old_gradient = old.gradient - old.information @ (new.point - old.point)
+        gradient = (new.gradient + old_gradient) / 2
+        information = (new.information + old.information) / 2
+        averaged = Expansion(new.point, gradient, information)
+        posterior = model.latent.prior(centre.scales).posterior(averaged)
+        centre = replace(centre, expansion=averaged, posterior=posterior)
     return centre
 
 
 def _propose(
     model: Model, attempt: _Attempt, rng: np.random.Generator, label: str
 ) -> tuple[np.ndarray, ...]:
-    """(draw, latent), (draw, block) and log weights."""
-    (proposals, freedom, power), likelihoods = attempt, model.log_likelihoods
+    """Latent vectors as (draw, latent), scales as (draw, block), and log weights."""
+    log_likelihoods = model.log_likelihoods
+    at_once = _BATCH if len(model.totals) < 500 else _CACHED
     tasks = [
-        (proposal, batches, own) for proposal, batches in proposals for own in rng.spawn(batches)
+        (proposal, batches, batch_rng)
+        for proposal, batches in attempt.proposals
+        for batch_rng in rng.spawn(batches)
     ]
-    step = _BATCH if len(model.totals) < 500 else _CACHED
 
     def weigh(task: tuple[Proposal, int, np.random.Generator]) -> tuple[np.ndarray, ...]:
-        points, scales, log_ratio = task[0].draw(_BATCH, task[2], freedom, power)
-        heights = np.concatenate([likelihoods(part) for part in np.split(points, _BATCH // step)])
-        return points, scales, np.nan_to_num(heights + log_ratio - np.log(task[1]), nan=-np.inf)
+        proposal, batches, batch_rng = task
+        points, scales, log_ratio = proposal.draw(_BATCH, batch_rng, attempt.freedom, attempt.power)
+        parts = np.split(points, _BATCH // at_once)
+        log_likelihood = np.concatenate([log_likelihoods(part) for part in parts])
+        # A proposal's density in the mixture is in proportion to its number of batches.
+        log_weights = log_likelihood + log_ratio - np.log(batches)
+        return points, scales, np.nan_to_num(log_weights, nan=-np.inf)
 
-    batches = in_threads(weigh, tasks, f"Fitting {label}")
-    return tuple(map(np.concatenate, zip(*batches, strict=True)))
+    weighed = in_threads(weigh, tasks, f"Fitting {label}")
+    return tuple(map(np.concatenate, zip(*weighed, strict=True)))

@@ -11,7 +11,6 @@ from scipy import sparse
 import humaine.inference.arviz_versions  # noqa: F401  (loads ArviZ without its notice)
 from humaine.errors import InputError
 from humaine.model import Model
-from humaine.model.families import Ranking
 from humaine.model.likelihood import Likelihood
 from humaine.model.predictor import Predictor, Slots
 from humaine.model.priors import Normal
@@ -28,9 +27,14 @@ _DECIDED = 4  # Where the votes outweigh a block's prior by this much, its centr
 
 
 def pymc_model(model: Model, extend: Extension | None = None, marks: Sequence[str] = ()) -> Any:
-    """`extend` gets a table of the votes, and returns a term to add to η.
+    """The latent terms with their priors, and the likelihood that allows for the dependence.
 
-    Each of `marks` becomes a constant of that name, so that a trace tells how it was made.
+    Parameters
+    ----------
+    extend
+        Gets a table of the votes, and returns a term to add to η.
+    marks
+        Each becomes a constant of that name, so that a trace tells how it was made.
     """
     if any(term.innovations is not None for term in model.terms):
         raise InputError("This many items and periods are too many for PyMC. Use longer periods.")
@@ -39,72 +43,91 @@ def pymc_model(model: Model, extend: Extension | None = None, marks: Sequence[st
     adjustment = model.adjustment
     inner = adjustment.inner if adjustment else model.weighted.folded
     if extend is not None:
-        # Each ballot gets a row of its own, with its items on the sides where they were shown.
-        ballots = model.counts.ballots
-        row = np.arange(len(ballots.row))
-        own_rows = replace(ballots, row=row, weight=inner.counts.ballots.weight)
-        inner = replace(inner, counts=model.counts.at(ballots.row, own_rows))
-    coords = {dim: labels for own in model.latent.variables.values() for dim, labels in own.items()}
+        inner = _ballot_by_ballot(inner, model)
+
+    spans = model.latent.spans
+    information = model.weighted.information_diagonal()
+    coords = {dim: labels for v in model.latent.variables.values() for dim, labels in v.items()}
     with pm.Model(coords=coords) as built:
-        spans, weight = model.latent.spans, model.weighted.information_diagonal()
-        values = [_term(term, weight[span]) for term, span in zip(model.terms, spans, strict=True)]
-        added = None if extend is None else extend(_table(inner, None))
-        predictor, slots = _slots(inner, values, added)
-        weighed, slope = slots, pt.zeros(())
+        values = [_term(t, information[span]) for t, span in zip(model.terms, spans, strict=True)]
+        extra = None if extend is None else extend(_table(inner))
+        predictor, slots = _slots(inner, values, extra)
+        adjusted_slots = slots
+        added = pt.zeros(())
         if adjustment:
             point = pt.concatenate(values)
             moved = adjustment.centre + adjustment.matrix @ (point - adjustment.centre)
-            slope = adjustment.added(point)
-            weighed = _slots(inner, [moved[span] for span in spans], added)[1]
-        _observe(inner, predictor, slots, weighed, slope)
+            _, adjusted_slots = _slots(inner, [moved[span] for span in spans], extra)
+            added = adjustment.added(point)
+        _observe(inner, predictor, slots, adjusted_slots, added)
         for mark in marks:
             pm.Deterministic(mark, pt.constant(1.0))
     return built
 
 
-def _slots(model: Likelihood, values: list[Any], added: Any) -> tuple[Predictor, Slots]:
-    """From each term's latent values. With something `added` to η, each row has its own slot."""
-    predictor, sums = model.predictor, dict.fromkeys(Slots._fields, 0)
-    for term, span, own in zip(model.terms, model.latent.spans, values, strict=True):
+def _ballot_by_ballot(inner: Likelihood, model: Model) -> Likelihood:
+    """With a row for each ballot, whose items are on the sides where the model has them."""
+    ballots = model.counts.ballots
+    row = np.arange(len(ballots.row))
+    in_own_rows = replace(ballots, row=row, weight=inner.counts.ballots.weight)
+    return replace(inner, counts=model.counts.at(ballots.row, in_own_rows))
+
+
+def _slots(model: Likelihood, values: list[Any], extra: Any) -> tuple[Predictor, Slots]:
+    """From each term's latent values. With something `extra` in η, each row has its own slot."""
+    predictor = model.predictor
+    sums = {kind: pt.zeros(n) for kind, n in zip(Slots._fields, predictor.sizes, strict=True)}
+    for term, span, value in zip(model.terms, model.latent.spans, values, strict=True):
         design = getattr(predictor.designs, term.predictor) @ model.latent.basis[:, span]
-        sums[term.predictor] += _times(design, own, model.n_items)
-    slots = Slots(
-        *(pt.zeros(n) + sums[kind] for kind, n in zip(sums, predictor.sizes, strict=True))
-    )
-    if added is None:
+        sums[term.predictor] += _times(design, value, model.n_items)
+    slots = Slots(**sums)
+    if extra is None:
         return predictor, slots
-    slots = slots._replace(eta=slots.eta[predictor.eta] + added)
-    return replace(predictor, eta=np.arange(len(predictor.eta)), tilted=True), slots
+    slots = slots._replace(eta=slots.eta[predictor.eta] + extra)
+    return replace(predictor, eta=np.arange(len(predictor.eta)), adds_to_eta=True), slots
 
 
 def _term(term: Term, information: np.ndarray) -> Any:
     """Declare the term's variables, and return its latent values."""
-    prior, width = term.prior, term.shape[-1] if term.centred else 1
-    # The sum over items is left out, by a reflection. That is ``pm.ZeroSumNormal``'s
-    # distribution, and compiles in a fraction of the time.
-    kept = np.arange(len(information)) % width >= term.centred
-    name, dim = f"{term.name}_free", f"{term.name}_direction"
-    pm.modelcontext(None).add_coord(dim, range(kept.sum()))
-    if isinstance(prior, Normal):
-        free = pm.Normal(name, prior.mean, prior.sd, dims=dim)
-    else:
-        hyperprior = getattr(pm, type(prior.hyperprior).__name__)
-        scale = hyperprior(prior.name, **vars(prior.hyperprior), dims=prior.dim)
-        owner = np.repeat(np.arange(len(prior.sizes) or 1), prior.sizes or len(kept))[kept]
-        sd = scale[owner] if prior.dim else scale
-        if kept.any() and np.median(information) * prior.hyperprior.median**2 > _DECIDED:
-            free = pm.Normal(name, 0, sd, dims=dim)
-        else:
-            free = sd * pm.Normal(name, dims=dim)
+    width = term.shape[-1] if term.centred else 1
+    # A term that sums to zero over the items has one value fewer for each of its rows.
+    is_free = np.arange(len(information)) % width >= term.centred
+    values = _free_values(term, is_free, information)
     if term.centred:
-        rest = free.reshape((-1, width - 1))
-        total = rest.sum(axis=1, keepdims=True)
-        free = pt.concatenate([-total / width**0.5, rest - total / (width + width**0.5)], axis=1)
-    values, dims = _times(term.basis, free.ravel(), width).reshape(term.shape), tuple(term.coords)
+        values = _summing_to_zero(values.reshape((-1, width - 1)), width)
+
+    coefficients = _times(term.basis, values.ravel(), width).reshape(term.shape)
+    dims = tuple(term.coords)
     if term.logged:
-        values = pt.exp(pm.Deterministic(f"log_{term.name}", values, dims=dims))
-    pm.Deterministic(term.name, values, dims=dims)
-    return free.ravel()
+        coefficients = pt.exp(pm.Deterministic(f"log_{term.name}", coefficients, dims=dims))
+    pm.Deterministic(term.name, coefficients, dims=dims)
+    return values.ravel()
+
+
+def _free_values(term: Term, is_free: np.ndarray, information: np.ndarray) -> Any:
+    prior = term.prior
+    name = f"{term.name}_free"
+    dim = f"{term.name}_direction"
+    pm.modelcontext(None).add_coord(dim, range(is_free.sum()))
+    if isinstance(prior, Normal):
+        return pm.Normal(name, prior.mean, prior.sd, dims=dim)
+
+    distribution = getattr(pm, type(prior.hyperprior).__name__)
+    sd = distribution(prior.name, **vars(prior.hyperprior), dims=prior.dim)
+    if prior.dim:
+        sd = sd[np.repeat(np.arange(len(prior.sizes)), prior.sizes)[is_free]]
+    if is_free.any() and np.median(information) * prior.hyperprior.median**2 > _DECIDED:
+        return pm.Normal(name, 0, sd, dims=dim)
+    return sd * pm.Normal(name, dims=dim)
+
+
+def _summing_to_zero(free: Any, width: int) -> Any:
+    """Rows of `width` values that sum to zero, from rows of one fewer, by a Householder reflection.
+
+    That is the distribution of ``pm.ZeroSumNormal``, and compiles in a fraction of the time.
+    """
+    total = free.sum(axis=1, keepdims=True)
+    return pt.concatenate([-total / width**0.5, free - total / (width + width**0.5)], axis=1)
 
 
 def _times(matrix: sparse.csr_array, vector: Any, items: int = 0) -> Any:
@@ -122,60 +145,74 @@ def _times(matrix: sparse.csr_array, vector: Any, items: int = 0) -> Any:
 
 
 def _observe(
-    model: Likelihood, predictor: Predictor, slots: Slots, weighed: Slots, slope: Any
+    model: Likelihood, predictor: Predictor, slots: Slots, adjusted: Slots, added: Any
 ) -> None:
     """The variable ``votes``: how often each row had each outcome.
 
-    New votes are drawn at `slots`. Those seen count at `weighed`, which allows for clusters.
+    New votes are drawn at `slots`. Those that were seen count at the `adjusted` slots, which allow
+    for the dependence, and their log-likelihood gains `added`.
     """
-    if isinstance(model.family, Ranking):
-        _observe_rankings(model, model.family, slots, weighed, slope)
+    if model.counts.placed is not None:
+        _observe_places(model, slots, adjusted, added)
         return
-    family, counts = model.family.pairs, model.counts
+    family = model.family.pairs
+    counts = model.counts
     seen = counts.tally(counts.ballots.count)
-    weight = np.where(seen, counts.outcomes, counts.outcomes.sum(axis=0))
-    weight /= np.where(seen, seen, counts.votes)
+    # The weight of one vote. An outcome that a row never had gets the mean weight of the row.
+    weight = np.where(seen, counts.outcomes / seen.clip(1), model.totals / counts.votes)
     pm.modelcontext(None).add_coords({"row": range(seen.shape[1]), "outcome": family.outcomes})
 
-    def logp(value: Any, *given: Any) -> Any:
+    def logp(value: Any, skill: Any, eta: Any, ties: Any, added: Any, *_: Any) -> Any:
+        at = Slots(skill, eta, ties)
         observed = (family.statistics.T @ (value.T * weight)).ravel()
         by_slot = pt.split(_times(predictor.link.T, observed), predictor.sizes, n_splits=3)
-        linear = sum((times * slot).sum() for times, slot in zip(by_slot, given, strict=False))
-        normalisers = family.symbolic_sum(predictor, model.totals, Slots(*given[:3]), pt)
-        return linear - normalisers + given[3]
+        linear = sum((times * slot).sum() for times, slot in zip(by_slot, at, strict=True))
+        return linear - family.symbolic_sum(predictor, model.totals, at, pt) + added
 
     def random(*given: np.ndarray, rng: np.random.Generator, size: Any) -> np.ndarray:
-        chances = family.chances(*predictor.picked(Slots(*given[4:7])))
+        unadjusted = Slots(*given[4:7])
+        chances = family.chances(*predictor.picked(unadjusted))
         return rng.multinomial(counts.votes.astype(int), chances.T)
 
     pm.CustomDist(
-        "votes", *weighed, slope, *slots, seen.T, logp=logp, random=random, dtype="int64",
-        signature="(s),(e),(t),(),(s),(e),(t),(r,k)->(r,k)", observed=seen.T,
+        "votes",
+        *(*adjusted, added, *slots, seen.T),
+        logp=logp,
+        random=random,
+        dtype="int64",
+        signature="(s),(e),(t),(),(s),(e),(t),(r,k)->(r,k)",
+        observed=seen.T,
         dims=("row", "outcome"),
-    )  # fmt: skip
+    )
 
 
-def _observe_rankings(
-    model: Likelihood, family: Ranking, slots: Slots, weighed: Slots, slope: Any
-) -> None:
-    """``votes``: the order of each row's places. The rows list them as they were ranked."""
-    predictor, (places, rows) = model.predictor, family.shown.shape
+def _observe_places(model: Likelihood, slots: Slots, adjusted: Slots, added: Any) -> None:
+    """The variable ``votes``: the order of each row's places. The rows list them as ranked."""
+    family = model.family
+    predictor = model.predictor
+    places, rows = model.counts.shown.shape
     pm.modelcontext(None).add_coords({"row": range(rows), "place": range(1, places + 1)})
 
-    def logp(value: Any, skill: Any, slope: Any, *_: Any) -> Any:
-        ordered = replace(
-            predictor, skill=pt.take_along_axis(pt.constant(predictor.skill), value.T, 0)
-        )
-        return slope - family.symbolic_sum(ordered, model.totals, Slots(skill, None, None), pt)
+    def logp(value: Any, skill: Any, added: Any, *_: Any) -> Any:
+        in_order = pt.take_along_axis(pt.constant(predictor.skill), value.T, 0)
+        ordered = replace(predictor, skill=in_order)
+        return added - family.symbolic_sum(ordered, model.totals, Slots(skill, None, None), pt)
 
     def random(*given: np.ndarray, rng: np.random.Generator, size: Any) -> np.ndarray:
-        return family.draw(given[2][predictor.skill], rng).T
+        unadjusted_skill = given[2]
+        return family.draw(unadjusted_skill[predictor.skill], rng).T
 
-    listed = np.tile(np.arange(places), (rows, 1))
+    as_listed = np.tile(np.arange(places), (rows, 1))
     pm.CustomDist(
-        "votes", weighed.skill, slope, slots.skill, listed, logp=logp, random=random, dtype="int64",
-        signature="(s),(),(s),(r,k)->(r,k)", observed=listed, dims=("row", "place"),
-    )  # fmt: skip
+        "votes",
+        *(adjusted.skill, added, slots.skill, as_listed),
+        logp=logp,
+        random=random,
+        dtype="int64",
+        signature="(s),(),(s),(r,k)->(r,k)",
+        observed=as_listed,
+        dims=("row", "place"),
+    )
 
 
 def _table(model: Likelihood, rater_ids: Sequence[str] | None) -> pd.DataFrame:

@@ -1,4 +1,8 @@
-"""The posterior of each learnt scale under the quadratic expansion, where it has a closed form."""
+"""The posterior of each learnt scale under the quadratic expansion, where it has a closed form.
+
+A *block* is the latent values that share one scale s, such as an axis's offsets and their τ. Given
+the expansion, the block can be integrated out exactly, as in INLA (Rue, Martino and Chopin 2009).
+"""
 
 from dataclasses import dataclass
 
@@ -9,15 +13,15 @@ from humaine.model.newton import Expansion, Gaussian, find_mode
 from humaine.model.priors import Hyperprior
 
 _BINS = 64
-_COARSE = np.linspace(np.log(1e-5), np.log(200), 100)
+_COARSE_LOG_SCALES = np.linspace(np.log(1e-5), np.log(200), 100)
 _MOST_ROUNDS = 12
 
 
 @dataclass(frozen=True, eq=False)
 class Profile:
-    """What the votes say about one block, with other values integrated out.
+    """What the votes say about one block, with all other values integrated out.
 
-    Along each of the orthonormal `directions` the log-likelihood of the block's values u is
+    Along each of the orthonormal `directions`, the log-likelihood of the block's value u is
     score · u − information · u² / 2. Scores may come as several rows, one for each draw.
     """
 
@@ -30,50 +34,73 @@ class Profile:
     def of(
         cls, mean: np.ndarray, covariance: np.ndarray, scale: float, hyperprior: Hyperprior
     ) -> "Profile":
-        """Recover it from the block's posterior under the prior sd `scale`."""
+        """Recover it from the block's posterior, by taking out the prior of sd `scale`."""
         variances, directions = np.linalg.eigh(covariance)
         information = np.maximum(1 / variances - scale**-2.0, 0)
         return cls(directions, information, mean @ directions / variances, hyperprior)
 
     def log_posterior(self, log_scale: np.ndarray) -> np.ndarray:
-        """Of the log of the scale, along a new last axis."""
+        """The log density of log s, up to a constant, along a new last axis.
+
+        With v = 1 / (information + 1 / s²), integrating u out leaves, in each direction, the
+        log-likelihood (score² · v + log(v / s²)) / 2.
+        """
         scale = np.exp(log_scale)
         variance = 1 / (self.information[:, None] + scale**-2.0)
-        occam = np.log(variance / scale**2).sum(axis=0) / 2
-        return self.score**2 @ variance / 2 + occam + self.hyperprior.log_density(scale) + log_scale
+        log_likelihood = (self.score**2 @ variance + np.log(variance / scale**2).sum(axis=0)) / 2
+        log_prior = self.hyperprior.log_density(scale) + log_scale
+        return log_likelihood + log_prior
 
     def edges(self, depth: float = 12) -> np.ndarray:
-        """Even bins of log scale, wherever its log density is within `depth` of the top."""
-        edges = _COARSE
-        for _ in range(2):
-            height = np.atleast_2d(self.log_posterior(edges))
-            inside = np.flatnonzero(
-                (height > height.max(axis=1, keepdims=True) - depth).any(axis=0)
-            )
-            ends = edges[max(inside[0] - 1, 0)], edges[min(inside[-1] + 1, len(edges) - 1)]
-            edges = np.linspace(*ends, _BINS + 1)
+        """Even bins of log s, over all of it whose log density is within `depth` of the top."""
+        edges = _COARSE_LOG_SCALES
+        for _ in range(2):  # The second pass narrows the range that the coarse grid found.
+            log_density = np.atleast_2d(self.log_posterior(edges))
+            is_high = log_density > log_density.max(axis=1, keepdims=True) - depth
+            inside = np.flatnonzero(is_high.any(axis=0))
+            low = edges[max(inside[0] - 1, 0)]
+            high = edges[min(inside[-1] + 1, len(edges) - 1)]
+            edges = np.linspace(low, high, _BINS + 1)
         return edges
 
     def quantile(
         self, share: np.ndarray, edges: np.ndarray, power: float = 1.0
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Quantiles of a histogram of the posterior to a `power`, and its log density there."""
+        """Quantiles of s, under a histogram of its posterior raised to a `power`.
+
+        Returns
+        -------
+        scale
+            The quantile for each `share`.
+        log_density
+            The histogram's log density of s there.
+        """
         width = edges[1] - edges[0]
-        height = np.atleast_2d(power * self.log_posterior(edges[:-1] + width / 2))
-        mass = np.exp(np.maximum(height - height.max(axis=1, keepdims=True), -50))
-        below = np.broadcast_to(mass.cumsum(axis=1), (len(share), len(edges) - 1))
-        target, rows = share * below[:, -1], np.arange(len(share))
-        chosen = (below[:, :-1] < target[:, None]).sum(axis=1)
-        own = mass[rows % len(mass), chosen]
-        log_scale = edges[chosen + 1] - width * ((below[rows, chosen] - target) / own).clip(0, 1)
-        return np.exp(log_scale), np.log(own / below[:, -1] / width) - log_scale
+        log_mass = np.atleast_2d(power * self.log_posterior(edges[:-1] + width / 2))
+        mass = np.exp(np.maximum(log_mass - log_mass.max(axis=1, keepdims=True), -50))
+        mass = np.broadcast_to(mass, (len(share), len(edges) - 1))
+        cumulative = mass.cumsum(axis=1)
+        total = cumulative[:, -1]
+
+        wanted = share * total
+        rows = np.arange(len(share))
+        chosen = (cumulative[:, :-1] < wanted[:, None]).sum(axis=1)
+        bin_mass = mass[rows, chosen]
+        share_of_bin_above = ((cumulative[rows, chosen] - wanted) / bin_mass).clip(0, 1)
+        log_scale = edges[chosen + 1] - width * share_of_bin_above
+        return np.exp(log_scale), np.log(bin_mass / total / width) - log_scale
+
+    def quartiles(self) -> np.ndarray:
+        """The lower quartile, the median and the upper quartile of s."""
+        return self.quantile(np.array([0.25, 0.5, 0.75]), self.edges())[0]
 
 
 def evident_scale(information: np.ndarray, score: np.ndarray) -> float:
-    """A lower bound on the spread of values, with next to no prior and less their noise."""
-    weight = (information + 0.04) ** -2 / len(score)
+    """A lower bound on the sd of some values, under a prior sd of 5, and less their noise."""
+    weight = (information + 1 / 5**2) ** -2 / len(score)
+    mean_square = weight @ score**2
     noise = weight * information
-    return float(np.sqrt(max(weight @ score**2 - noise.sum() - 3 * np.linalg.norm(noise), 0)))
+    return float(np.sqrt(max(mean_square - noise.sum() - 3 * np.linalg.norm(noise), 0)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,25 +119,30 @@ class Centre:
 
 def find_centre(model: Model, near: Centre | None = None) -> Centre:
     """Alternate between the mode given the scales and their medians, until those settle."""
-    latent, start = model.latent, near.posterior.mean if near else model.first_guess()
+    latent = model.latent
+    start = near.mean if near else model.first_guess()
     expansion = model.expansion(model.adjustment.centre if model.adjustment else start)
     scales = near.scales if near else latent.typical_scales
+    # Importance weights correct an expansion that is slightly off the mode.
+    tolerance = latent.size / 200
     for round_ in range(_MOST_ROUNDS):
-        # Importance weights correct an expansion that is slightly off the mode.
-        expansion, posterior = find_mode(model, latent.prior(scales), expansion, latent.size / 200)
-        if not latent.blocks:
-            return Centre(expansion, posterior, scales)
-        mean, covariance = posterior.mean, posterior.covariance()
-        profiles = tuple(
-            Profile.of(
-                mean[block.span], covariance[block.span, block.span], scale, block.hyperprior
-            )
-            for block, scale in zip(latent.blocks, scales, strict=True)
-        )
-        quartiles = [p.quantile(np.array([0.25, 0.5, 0.75]), p.edges())[0] for p in profiles]
-        low, median, high = np.transpose(quartiles)
+        expansion, posterior = find_mode(model, latent.prior(scales), expansion, tolerance)
+        profiles = _profiles(model, posterior, scales)
+        low, median, high = np.reshape([profile.quartiles() for profile in profiles], (-1, 3)).T
         if round_ + 1 == _MOST_ROUNDS or np.all((low < scales) & (scales < high)):
             break
         # Two axes that explain the same differences would overshoot in turn without damping.
         scales = median if round_ < 2 else (median + scales) / 2
     return Centre(expansion, posterior, scales, profiles)
+
+
+def _profiles(model: Model, posterior: Gaussian, scales: np.ndarray) -> tuple[Profile, ...]:
+    if not model.latent.blocks:
+        return ()
+    covariance = posterior.covariance()
+    profiles = []
+    for block, scale in zip(model.latent.blocks, scales, strict=True):
+        span = block.span
+        profile = Profile.of(posterior.mean[span], covariance[span, span], scale, block.hyperprior)
+        profiles.append(profile)
+    return tuple(profiles)

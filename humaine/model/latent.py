@@ -1,4 +1,8 @@
-"""The terms' free values as one latent vector, with a normal prior given the scales."""
+"""The terms' free values as one latent vector, with a normal prior given the scales.
+
+A term has *coefficients*, which its design multiplies, and fewer *free values* if a constraint ties
+those together. The latent vector is the free values of all terms, end to end.
+"""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -57,8 +61,11 @@ class Latent:
     @cached_property
     def innovations(self) -> sparse.csr_array:
         """From a latent vector to the values that `prior` is on."""
-        own = [(term.innovations, term.basis.shape[1]) for term in self.terms]
-        return sparse.block_diag([sparse.eye_array(n) if m is None else m for m, n in own], "csr")
+        blocks = [
+            sparse.eye_array(term.basis.shape[1]) if term.innovations is None else term.innovations
+            for term in self.terms
+        ]
+        return sparse.block_diag(blocks, "csr")
 
     @property
     def dense(self) -> bool:
@@ -67,12 +74,15 @@ class Latent:
 
     @cached_property
     def blocks(self) -> tuple[Block, ...]:
+        """One for each learnt scale."""
         blocks = []
         for term, span in zip(self.terms, self.spans, strict=True):
-            if isinstance(prior := term.prior, Pooled):
-                parts = _spans(list(prior.sizes), span.start) if prior.dim else [span]
-                labelled = zip(prior.labels or ("",), parts, strict=True)
-                blocks += [Block(term.name, *part, prior.hyperprior) for part in labelled]
+            prior = term.prior
+            if not isinstance(prior, Pooled):
+                continue
+            spans = _spans(list(prior.sizes), span.start) if prior.dim else [span]
+            for label, part in zip(prior.labels or ("",), spans, strict=True):
+                blocks.append(Block(term.name, label, part, prior.hyperprior))
         return tuple(blocks)
 
     @property
@@ -81,27 +91,33 @@ class Latent:
         return any(block.label and block.size for block in self.blocks)
 
     def blocks_of(self, term: str) -> list[int]:
+        """The positions of the blocks of the term of this name."""
         return [i for i, block in enumerate(self.blocks) if block.term == term]
 
     @property
     def typical_scales(self) -> np.ndarray:
+        """The median of each scale's prior."""
         return np.array([block.hyperprior.median for block in self.blocks])
 
     def prior(self, scales: np.ndarray) -> Prior:
         """The prior of the latent vector, given the scales."""
-        mean, sd = np.zeros(self.size), np.ones(self.size)
+        mean = np.zeros(self.size)
+        sd = np.ones(self.size)
         for term, span in zip(self.terms, self.spans, strict=True):
             if isinstance(term.prior, Normal):
-                mean[span], sd[span] = term.prior.mean, term.prior.sd
+                mean[span] = term.prior.mean
+                sd[span] = term.prior.sd
         for block, scale in zip(self.blocks, scales, strict=True):
             sd[block.span] = scale
         return Prior(mean, sd**-2.0)
 
     def log_prior(self, point: np.ndarray, scales: np.ndarray) -> float:
         """The joint log density of a latent vector and the scales."""
-        prior, learnt = self.prior(scales), zip(self.blocks, scales, strict=True)
-        hyper = sum(block.hyperprior.log_density(scale) for block, scale in learnt)
-        return float(hyper + log_normal(point - prior.mean, prior.sd))
+        prior = self.prior(scales)
+        of_values = log_normal(point - prior.mean, prior.sd)
+        learnt = zip(self.blocks, scales, strict=True)
+        of_scales = sum(block.hyperprior.log_density(scale) for block, scale in learnt)
+        return float(of_values + of_scales)
 
     @cached_property
     def variables(self) -> dict[str, Coords]:
@@ -117,8 +133,8 @@ class Latent:
                 values = values - values.mean(axis=-1, keepdims=True)
             yield np.exp(values) if term.logged else values
             if isinstance(term.prior, Pooled):
-                own = scales[:, self.blocks_of(term.name)]
-                yield own if term.prior.dim else own[:, 0]
+                by_block = scales[:, self.blocks_of(term.name)]
+                yield by_block if term.prior.dim else by_block[:, 0]
 
     def mean_of(self, draws: Draws) -> np.ndarray:
         """The mean of the draws, as a latent vector."""
@@ -126,16 +142,16 @@ class Latent:
         return self.from_coefficients(np.concatenate(means))
 
     def from_coefficients(self, coefficients: np.ndarray) -> np.ndarray:
+        """The inverse of `basis`, along the last axis."""
         spans = _spans([term.size for term in self.terms])
-        return np.concatenate(
-            [t.free(coefficients[..., s]) for t, s in zip(self.terms, spans, strict=True)], axis=-1
-        )
+        parts = zip(self.terms, spans, strict=True)
+        return np.concatenate([term.free(coefficients[..., at]) for term, at in parts], axis=-1)
 
     def scales_of(self, draws: Draws) -> np.ndarray:
-        """(draw, block)."""
-        priors = [term.prior for term in self.terms if isinstance(term.prior, Pooled)]
-        none = np.empty((len(draws[self.terms[0].name]), 0))
-        return np.column_stack([none, *(np.asarray(draws[prior.name]) for prior in priors)])
+        """The draws of the scales: (draw, block)."""
+        names = [term.prior.name for term in self.terms if isinstance(term.prior, Pooled)]
+        no_columns = np.empty((len(draws["theta"]), 0))
+        return np.column_stack([no_columns, *(np.asarray(draws[name]) for name in names)])
 
 
 def variables_of(terms: Iterable[Term]) -> dict[str, Coords]:

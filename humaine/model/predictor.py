@@ -26,32 +26,49 @@ class Slots(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Predictor:
-    """The `designs`, and each row's slots: `skill` (item shown, row), `eta`, `ties` (cut, row)."""
+    """From the coefficients to every row's predictors.
+
+    Attributes
+    ----------
+    designs
+        From the coefficients to the slots of each kind.
+    skill, eta, ties
+        Each row's slots: as (item shown, row), as (row,), and as (cut, row).
+    contrast
+        How the skills of the items shown make the first predictors: (predictor, item shown).
+    adds_to_eta
+        Whether any term does.
+    """
 
     designs: Slots
     skill: np.ndarray
     eta: np.ndarray
     ties: np.ndarray
     contrast: np.ndarray
-    tilted: bool  # Whether anything adds to η.
+    adds_to_eta: bool
 
     @classmethod
     def of(
         cls, terms: Sequence[Term], counts: Counts, contrast: np.ndarray, cuts: int
     ) -> "Predictor":
         rows, skill = slot_rows(counts, cuts)
-        designs = Slots(*(joint_design(terms, *kind) for kind in rows._asdict().items()))
-        # Rows of a design that agree along a random direction are equal.
-        direction = np.random.default_rng(0).random(designs.eta.shape[1])
-        eta, first = distinct(len(rows.eta), designs.eta @ direction)
-        ties = counts.cell * cuts + np.arange(cuts)[:, None]
-        if not any(term.adds_to == "ties" and not term.logged for term in terms):
-            ties, designs = (
-                ties % max(cuts, 1),
-                designs._replace(ties=designs.ties[:cuts]),
-            )  # Cells agree.
-        designs = designs._replace(eta=designs.eta[first])
-        return cls(designs, skill, eta, ties, contrast, bool(designs.eta.nnz))
+        skill_design = joint_design(terms, "skill", rows.skill)
+
+        # Rows whose terms on η are the same share a slot. Two rows of a design that agree along a
+        # random direction are equal.
+        eta_design = joint_design(terms, "eta", rows.eta)
+        direction = np.random.default_rng(0).random(eta_design.shape[1])
+        eta, first = distinct(len(rows.eta), eta_design @ direction)
+
+        # If ν is the only term on ties, all cells share the slots of the first.
+        ties_design = joint_design(terms, "ties", rows.ties)
+        cells_differ = any(term.adds_to == "ties" and term.name != "nu" for term in terms)
+        ties = counts.cell * cuts * cells_differ + np.arange(cuts)[:, None]
+
+        designs = Slots(
+            skill_design, eta_design[first], ties_design if cells_differ else ties_design[:cuts]
+        )
+        return cls(designs, skill, eta, ties, contrast, bool(eta_design.nnz))
 
     @property
     def sizes(self) -> list[int]:
@@ -59,6 +76,7 @@ class Predictor:
         return [self.designs.skill.shape[0], int(self.eta.max()) + 1, self.designs.ties.shape[0]]
 
     def slots(self, coefficients: np.ndarray) -> Slots:
+        """The value of every slot."""
         return Slots(*(design @ coefficients for design in self.designs))
 
     def picked(self, slots: Slots) -> list[Any]:
@@ -67,7 +85,7 @@ class Predictor:
             sum(signs[k] * slots.skill[self.skill[k]] for k in np.flatnonzero(signs))
             for signs in self.contrast
         ]
-        if self.tilted:
+        if self.adds_to_eta:
             predictors[0] += slots.eta[self.eta]
         return [*predictors, *(slots.ties[cut] for cut in self.ties)]
 
@@ -85,7 +103,8 @@ class Predictor:
     def gram(self, weights: np.ndarray) -> sparse.csr_array:
         """XᵀWX, for a matrix of weights on each row's predictors: (predictor, predictor, row)."""
         blocks = block_diagonal(weights)
-        return self.design.T @ ((self._link_transposed @ (blocks @ self.link)) @ self.design)
+        by_slot = self._link_transposed @ (blocks @ self.link)
+        return self.design.T @ (by_slot @ self.design)
 
     @cached_property
     def design(self) -> sparse.csr_array:
@@ -96,8 +115,9 @@ class Predictor:
     def link(self) -> sparse.csr_array:
         """`picked` as a matrix, from all slots to one predictor after the other."""
         slots = np.arange(sum(self.sizes))
-        parts = np.split(slots, np.cumsum(self.sizes)[:-1])
-        return sparse.vstack(self.picked(Slots(*(indicators(p, len(slots)) for p in parts))), "csr")
+        by_kind = np.split(slots, np.cumsum(self.sizes)[:-1])
+        selectors = Slots(*(indicators(part, len(slots)) for part in by_kind))
+        return sparse.vstack(self.picked(selectors), "csr")
 
     @cached_property
     def whole_design(self) -> sparse.csr_array:
@@ -125,7 +145,9 @@ def slot_rows(counts: Counts, cuts: int) -> tuple[Slots, np.ndarray]:
         skills = Rows.crossing(counts.cells, len(counts.items))
         slot = counts.cell.astype(np.int64) * len(counts.items) + shown
     else:
-        cell, period = (np.tile(own, len(shown)) for own in (counts.cell, counts.period))
+        # Most combinations have no votes, so only those that do get a slot.
+        cell = np.tile(counts.cell, len(shown))
+        period = np.tile(counts.period, len(shown))
         slot, first = distinct(shown.size, cell, shown.ravel(), period)
         skills = Rows(counts.cells, cell[first], shown.ravel()[first], period[first])
     rows = Slots(
@@ -138,5 +160,8 @@ def slot_rows(counts: Counts, cuts: int) -> tuple[Slots, np.ndarray]:
 
 def joint_design(terms: Sequence[Term], kind: str, rows: Rows) -> sparse.csr_array:
     """From the coefficients of all terms, to the sum of those that add to `kind`."""
-    parts = (t.design(rows) if t.predictor == kind else (len(rows), t.size) for t in terms)
-    return sparse.hstack([sparse.csr_array(part) for part in parts], format="csr")
+    parts = [
+        sparse.csr_array(term.design(rows) if term.predictor == kind else (len(rows), term.size))
+        for term in terms
+    ]
+    return sparse.hstack(parts, format="csr")

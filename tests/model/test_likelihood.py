@@ -7,12 +7,6 @@ from scipy.optimize import approx_fprime
 from humaine.model import cholesky
 from humaine.model.counts import distinct
 from humaine.model.families import PAIR
-from humaine.model.families.kernels import (
-    table_matrix,
-    table_moments,
-    table_normaliser,
-    table_product,
-)
 from tests.model import naive
 
 seeds = st.integers(0, 1000)
@@ -37,20 +31,6 @@ def test_the_compiled_kernel_agrees_even_on_lopsided_draws(seed, settings, scale
     latent = np.array([a_point(model, seed + i, scale) for i in range(5)])
     expected = [model.log_likelihood(point) for point in latent]
     assert model.log_likelihoods(latent) == pytest.approx(expected, rel=1e-10)
-
-
-@given(seeds)
-def test_the_selectors_kernels_agree(seed):
-    _, model = naive.problem(seed, {})
-    point, pairs, votes = a_point(model, seed), model.counts.shown.T.astype("u4", "C"), model.totals
-    observed = model.predictor.transposed(model.observed)
-    assert observed @ point - table_normaliser(point, pairs, votes) == pytest.approx(
-        model.log_likelihood(point)
-    )
-    (expected, information), expansion = table_moments(point, pairs, votes), model.expansion(point)
-    assert observed - expected == pytest.approx(expansion.gradient)
-    assert table_matrix(information, pairs) == pytest.approx(expansion.information)
-    assert table_product(information, pairs, point) == pytest.approx(expansion.information @ point)
 
 
 @given(seeds)

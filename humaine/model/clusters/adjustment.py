@@ -19,7 +19,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import linalg, sparse
 
-from humaine.model.cholesky import pivoted_cholesky
 from humaine.model.clusters.pairs import ProfiledPairs
 from humaine.model.likelihood import Likelihood
 from humaine.model.newton import Expansion
@@ -110,7 +109,7 @@ def adjust(
     exact = inner.expansion(centre)
     # In the coordinates z = rootᵀ (x − centre), the information of `inner` is the identity.
     # Directions that no vote sees, such as the sum of the skills, are not among them.
-    seen, root = pivoted_cholesky(exact.information)
+    seen, root = _pivoted_cholesky(exact.information)
     whiten = np.zeros_like(root)
     whiten[seen] = linalg.inv(root[seen].T)
     variance = None if score_variance is None else whiten.T @ score_variance @ whiten
@@ -136,6 +135,15 @@ def adjust(
     bend = _BEND / max(slope_variance, 1e-6)
     pairs = paired.given_latent(information, whiten, root) if paired else None
     return Adjustment(inner.reweighted(scale), centre, matrix, slope, bend, pairs)
+
+
+def _pivoted_cholesky(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Of a singular matrix: as many independent rows as its rank, and R with R Rᵀ = `matrix`."""
+    sd = np.sqrt(np.diag(matrix).clip(1e-12))
+    correlation = matrix / np.outer(sd, sd)
+    factor, order, rank, _ = linalg.lapack.dpstrf(correlation, tol=1e-9, lower=True)
+    root = np.tril(factor)[np.argsort(order), :rank] * sd[:, None]
+    return order[:rank] - 1, root  # LAPACK counts from 1.
 
 
 class _WithPairs(NamedTuple):

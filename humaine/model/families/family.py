@@ -36,6 +36,7 @@ class Family(ABC):
     formula: str
 
     def log_normaliser(self, predictors: np.ndarray) -> np.ndarray:
+        """log Σ exp(utility) over the outcomes."""
         utilities = self._utilities(predictors)
         largest = utilities.max(axis=0)
         return largest + np.log(np.exp(utilities - largest).sum(axis=0))
@@ -44,9 +45,8 @@ class Family(ABC):
         return self._utilities(predictors) - self.log_normaliser(predictors)
 
     def _utilities(self, predictors: np.ndarray) -> np.ndarray:
-        return np.tensordot(
-            self.statistics.astype(np.result_type(predictors, np.float32)), predictors, 1
-        )
+        dtype = np.result_type(predictors, np.float32)
+        return np.tensordot(self.statistics.astype(dtype), predictors, 1)
 
     def chances(self, *predictors: np.ndarray | float) -> np.ndarray:
         """Of each outcome, for predictors that broadcast together."""
@@ -56,9 +56,11 @@ class Family(ABC):
 
     def moments(self, predictors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The statistics' mean (predictor, row) and covariance (predictor, predictor, row)."""
-        chances, own = self.chances(*predictors), self.statistics.T
-        mean = own @ chances
-        return mean, (own[:, None] * own) @ chances - mean[:, None] * mean
+        chances = self.chances(*predictors)
+        statistics = self.statistics.T
+        mean = statistics @ chances
+        mean_products = (statistics[:, None] * statistics) @ chances
+        return mean, mean_products - mean[:, None] * mean
 
     def lead_moments(self, predictors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The mean and the variance of the first statistic alone, which is the lead of item a."""

@@ -1,4 +1,7 @@
-"""Adjacent categories: a grade g from −K to K has the utility g · η / K + c[|g|], with c[K] = 0."""
+"""The adjacent-categories model for graded comparisons (Agresti 1992).
+
+A grade g from −K to K has the utility g · η / K + c[|g|], with c[K] = 0. Each c is a log ν.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -102,29 +105,37 @@ class Grade(Family):
     def round_robin_on_grid(
         self, skills: np.ndarray, ties: np.ndarray, faced: np.ndarray
     ) -> RoundRobin:
-        """The same without meeting each pair: a score is a smooth function of the item's own skill.
+        """The same without meeting each pair: a score is a smooth function of the item's skill.
 
-        Items are shared between the two nearest nodes of a grid, and the nodes play each other.
+        Each item is shared between the two nearest nodes of an even grid of skills. The points of
+        every node against that crowd are then a convolution, and an item's are interpolated.
         """
         cells, items, draws = skills.shape
-        above = skills - skills.min(axis=1, keepdims=True)
-        mesh = max(_MESH * self.grades[0], float(above.max()) / _MOST_NODES)
-        nodes = int(above.max() / mesh) + 3
-        upper, node = np.modf(above / np.float32(mesh))
+        above_least = skills - skills.min(axis=1, keepdims=True)
+        mesh = max(_MESH * self.grades[0], float(above_least.max()) / _MOST_NODES)
+        nodes = int(above_least.max() / mesh) + 3
+        upper_share, node = np.modf(above_least / np.float32(mesh))
+        lower_share = 1 - upper_share
+        # Each cell and draw has a grid of its own, and the grids lie end to end.
         node = node.astype(int) + nodes * np.arange(cells * draws).reshape(cells, 1, draws)
         gaps = mesh * np.fft.fftfreq(2 * nodes, 1 / (2 * nodes))
         win, tie, _ = self.results(gaps, *ties.swapaxes(0, 1)[..., None])
 
-        def spread(weight: np.ndarray) -> np.ndarray:
-            ends = ((node, weight * (1 - upper)), (node + 1, weight * upper))
-            total = sum(np.bincount(n.ravel(), w.ravel(), cells * draws * nodes) for n, w in ends)
-            return np.reshape(total, (cells, draws, nodes))
+        def on_grid(weight: np.ndarray) -> np.ndarray:
+            size = cells * draws * nodes
+            lower = np.bincount(node.ravel(), (weight * lower_share).ravel(), size)
+            upper = np.bincount(node.ravel() + 1, (weight * upper_share).ravel(), size)
+            return (lower + upper).reshape(cells, draws, nodes)
 
-        def against(crowd: np.ndarray, result: np.ndarray) -> np.ndarray:
+        def convolved(crowd: np.ndarray, result: np.ndarray) -> np.ndarray:
             return np.fft.irfft(np.fft.rfft(crowd, 2 * nodes) * np.fft.rfft(result))[..., :nodes]
 
-        crowd = spread(np.ones((items, 1), np.float32))
-        met = against(crowd if faced.all() else spread(faced[:, None]), win + tie / 2).ravel()
-        points = met[node] * (1 - upper) + met[node + 1] * upper - faced[:, None] / 2
-        tied = (crowd * against(crowd, tie)).sum(axis=-1) - items * tie[..., 0]
+        everyone = on_grid(np.ones((items, 1), np.float32))
+        opponents = everyone if faced.all() else on_grid(faced[:, None])
+        at_nodes = convolved(opponents, win + tie / 2).ravel()
+        # An item is in the crowd too, and does not play itself.
+        points = (
+            at_nodes[node] * lower_share + at_nodes[node + 1] * upper_share - faced[:, None] / 2
+        )
+        tied = (everyone * convolved(everyone, tie)).sum(axis=-1) - items * tie[..., 0]
         return RoundRobin(points.astype(np.float32), tied.clip(0) / (items * (items - 1)), None)

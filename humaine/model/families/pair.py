@@ -1,4 +1,4 @@
-"""Davidson's model: P(a) : P(tie) : P(b) = exp(η) : ν : exp(−η)."""
+"""Davidson's (1970) model: P(a) : P(tie) : P(b) = exp(η) : ν : exp(−η)."""
 
 from collections.abc import Callable
 from typing import Any
@@ -29,10 +29,11 @@ class Pair(Grade):
         return ("a", "tie", "b")
 
     def symbolic_sum(self, predictor: Predictor, times: np.ndarray, slots: Slots, math: Any) -> Any:
-        worth, tilt, nu = map(math.exp, slots)
-        a, b = worth[predictor.skill[0]], worth[predictor.skill[1]]
-        if predictor.tilted:
-            a = a * _pick(tilt, predictor.eta)
+        worth, advantage, nu = map(math.exp, slots)
+        a = worth[predictor.skill[0]]
+        b = worth[predictor.skill[1]]
+        if predictor.adds_to_eta:
+            a = a * _pick(advantage, predictor.eta)
         logs = math.log(a * (a + _pick(nu, predictor.ties[0]) * b) + b * b)
         on_skill, on_eta = _meetings(predictor, times)
         return (times * logs).sum() - (on_skill * slots.skill).sum() - (on_eta * slots.eta).sum()
@@ -40,18 +41,22 @@ class Pair(Grade):
     def sum_log_normalisers(
         self, predictor: Predictor, times: np.ndarray
     ) -> Callable[[Slots], np.ndarray]:
-        plainly, order = super().sum_log_normalisers(predictor, times), times.argsort(kind="stable")
+        plainly = super().sum_log_normalisers(predictor, times)
+        # Logs are slow. Rows that count equally often are multiplied in runs, with one log each.
+        order = times.argsort(kind="stable")
         run, first = distinct(len(order), np.arange(len(order)) // _RUN, times[order])
-        places = (*predictor.skill, predictor.eta, predictor.ties[0])
-        rows = np.column_stack([*(place[order] for place in places), run]).astype(np.int32)
+        run_times = times[order[first]]
+        slots_of_rows = (*predictor.skill, predictor.eta, predictor.ties[0])
+        rows = np.column_stack([*(slot[order] for slot in slots_of_rows), run]).astype(np.int32)
         on_skill, on_eta = _meetings(predictor, times)
 
         def quickly(slots: Slots) -> np.ndarray:
             products = np.ones((len(first), slots.skill.shape[1]))
             with np.errstate(all="ignore"):
                 kernels.multiply_normalisers(rows, *map(np.exp, slots), products)
-                total = times[order[first]] @ np.log(products)
+                total = run_times @ np.log(products)
             total -= on_skill @ slots.skill + on_eta @ slots.eta
+            # The products overflow if the skills are very far apart.
             return total if np.isfinite(total).all() else plainly(slots)
 
         return quickly
@@ -73,17 +78,21 @@ class Pair(Grade):
         tied = np.zeros_like(nu)
         wins = np.zeros((cells, items, items), dtype=np.float32)
         kernels.round_robin(worth, nu, advantage, faced, lead, tied, wins)
-        lead += (faced.sum() - faced)[:, None]
-        return RoundRobin(lead / 2, tied / (items * (items - 1) / 2), wins)
+        games = (faced.sum() - faced)[:, None]
+        return RoundRobin((games + lead) / 2, tied / (items * (items - 1) / 2), wins)
 
 
 def _meetings(predictor: Predictor, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """a² + ν·a·b + b² is the normaliser times a·b. This is how often that holds each slot."""
+    """How often each slot of skill, and each of η, is in a vote.
+
+    a² + ν·a·b + b² is the normaliser times a·b, so log a + log b must come off for every vote.
+    """
     on_skill = np.bincount(predictor.skill.ravel(), np.tile(times, 2), predictor.sizes[0])
     return on_skill, np.bincount(predictor.eta, times)
 
 
 def _pick(values: Any, slot: np.ndarray) -> Any:
+    """Where all rows share the first slot, a scalar keeps PyTensor's graph small."""
     return values[slot] if slot.any() else values[0]
 
 

@@ -1,5 +1,6 @@
-"""Plackett and Luce: each place goes to one of the items left, with odds exp(2 · skill).
+"""Plackett (1975) and Luce (1959): a ranking is a series of choices.
 
+Each place goes to one of the items left, with odds exp(2 · skill).
 The 2 makes a ranking of two items Davidson's model without ties.
 """
 
@@ -50,18 +51,21 @@ class Ranking(Family):
 
     def moments(self, predictors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         worth, left = self._worths(predictors)
-        expected = worth * (self.chosen / left).cumsum(axis=0)  # How many of the choices it wins.
+        # An item takes part in the choices down to its own place, and wins each with the chance
+        # worth / left. Two items take part together down to the higher of their places.
+        expected_wins = worth * (self.chosen / left).cumsum(axis=0)
         places = np.arange(len(worth))
         together = (self.chosen / left**2).cumsum(axis=0)[np.minimum.outer(places, places)]
         covariance = -together * worth * worth[:, None]
-        covariance[places, places] += expected
-        return 2 * (expected - self.chosen), 4 * covariance
+        covariance[places, places] += expected_wins
+        return 2 * (expected_wins - self.chosen), 4 * covariance
 
     def _worths(self, predictors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Of the item in each place, and of all that are left there."""
         shown = np.expand_dims(self.shown, tuple(range(2, predictors.ndim)))
         worth = np.exp((2 * (predictors - predictors.max(axis=0))).clip(-300)) * shown
-        return worth, worth[::-1].cumsum(axis=0)[::-1] + ~shown
+        left = worth[::-1].cumsum(axis=0)[::-1]
+        return worth, left + ~shown  # 1 in an empty place, so that it can be divided by.
 
     def symbolic_sum(self, predictor: Predictor, times: np.ndarray, slots: Slots, math: Any) -> Any:
         utility = 2 * slots.skill[predictor.skill.ravel()].reshape(self.shown.shape)
@@ -69,6 +73,6 @@ class Ranking(Family):
         return (times * self.chosen * (math.log(left + ~self.shown) - utility)).sum()
 
     def draw(self, predictors: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        """For each row, its places in a new order: (place, row)."""
+        """For each row, its places in a new order, by Gumbel noise on the utilities."""
         utility = np.where(self.shown, 2 * predictors + rng.gumbel(size=predictors.shape), -np.inf)
         return np.argsort(-utility, axis=0, kind="stable")

@@ -28,10 +28,10 @@ class Drift(Term):
     @classmethod
     def of(cls, counts: Counts) -> "Drift":
         periods = len(counts.periods)
-        visits = np.unique(
-            (counts.shown.astype(np.int64) * periods + counts.period)[counts.shown >= 0]
-        )
-        knots = zip(*np.divmod(visits[1:][np.diff(visits // periods) == 0], periods), strict=True)
+        keys = counts.shown.astype(np.int64) * periods + counts.period
+        visits = np.unique(keys[counts.shown >= 0])
+        item, period = np.divmod(visits[_are_later_visits(visits, periods)], periods)
+        knots = zip(item, period, strict=True)
         coords = {"knot": [f"{counts.items[i]} @ {counts.periods[t]}" for i, t in knots]}
         # A median drift of 0.25 from the first period to the last, however finely time is cut.
         prior = Pooled("drift_sd", LogNormal(float(np.log(0.25 / np.sqrt(periods))), 1.25))
@@ -40,10 +40,11 @@ class Drift(Term):
 
     @cached_property
     def _is_knot(self) -> np.ndarray:
-        return np.append(False, np.diff(self.visits // self.periods) == 0)
+        return _are_later_visits(self.visits, self.periods)
 
     @cached_property
     def _at_visits(self) -> sparse.csr_array:
+        """From the knots to the walk at every visit, which is 0 at an item's first."""
         return sparse.eye_array(len(self.visits), format="csc")[:, self._is_knot].tocsr()
 
     @cached_property
@@ -75,10 +76,13 @@ class Drift(Term):
         self, rows: Rows, draws: Draws, seed: int
     ) -> tuple[sparse.csr_array, np.ndarray]:
         """In a period without its votes, an item's walk is drawn anew, given its knots."""
-        (design, variance), step = self._bridge(rows), np.asarray(draws[self.prior.name])
-        keys, number = np.unique(self._keys(rows)[variance > 0], return_inverse=True)
-        where = (np.flatnonzero(variance), number)
-        unseen = sparse.csr_array((np.sqrt(variance[variance > 0]), where), (len(rows), len(keys)))
+        design, variance = self._bridge(rows)
+        step = np.asarray(draws[self.prior.name])
+        # Rows of one item and period share their noise, whatever their cell.
+        is_unseen = variance > 0
+        keys, column = np.unique(self._keys(rows)[is_unseen], return_inverse=True)
+        entries = (np.sqrt(variance[is_unseen]), (np.flatnonzero(is_unseen), column))
+        unseen = sparse.csr_array(entries, (len(rows), len(keys)))
         # Each period has a stream of its own, or the noise would cancel in a change between two.
         rng = stream(seed, "drift", str(rows.period.max(initial=0)))
         noise = rng.standard_normal((len(step), len(keys)), dtype=np.float32)
@@ -91,15 +95,30 @@ class Drift(Term):
         return rows.level.astype(np.int64) * (rows.period.max(initial=0) + 1) + rows.period
 
     def _bridge(self, rows: Rows) -> tuple[sparse.csr_array, np.ndarray]:
-        """The walk's mean between the visits on either side, and its variance in steps."""
+        """The walk's mean in each row, as a design on the knots, and its variance in steps.
+
+        Between two visits the walk is a Brownian bridge. At the share f of the way over n periods,
+        its mean is interpolated, and its variance is n · f · (1 − f). Before an item's first visit
+        or after its last, the variance is the number of periods from that visit.
+        """
         item, period = np.divmod(self.visits, self.periods)
         key = rows.level.astype(np.int64) * self.periods + rows.period.clip(0, self.periods - 1)
-        before = (np.searchsorted(self.visits, key, "right") - 1).clip(0)
-        after = np.searchsorted(self.visits, key).clip(0, len(item) - 1)
-        has_before, has_after = item[before] == rows.level, item[after] == rows.level
-        before, after = np.where(has_before, before, after), np.where(has_after, after, before)
-        since, length = rows.period - period[before], period[after] - period[before]
-        share, seen = since * (length > 0) / length.clip(1), has_before | has_after
+        nearest_before = (np.searchsorted(self.visits, key, "right") - 1).clip(0)
+        nearest_after = np.searchsorted(self.visits, key).clip(0, len(item) - 1)
+        has_before = item[nearest_before] == rows.level
+        has_after = item[nearest_after] == rows.level
+        has_visit = has_before | has_after
+        before = np.where(has_before, nearest_before, nearest_after)
+        after = np.where(has_after, nearest_after, nearest_before)
+
+        since = rows.period - period[before]
+        length = period[after] - period[before]
+        share = np.where(length > 0, since / length.clip(1), 0)
         ends = indicators(np.column_stack([before, after]), len(item))
-        ends.data = (np.column_stack([1 - share, share]) * seen[:, None]).ravel()
-        return ends @ self._at_visits, seen * abs(since) * (1 - share)
+        ends.data = (np.column_stack([1 - share, share]) * has_visit[:, None]).ravel()
+        return ends @ self._at_visits, has_visit * abs(since) * (1 - share)
+
+
+def _are_later_visits(visits: np.ndarray, periods: int) -> np.ndarray:
+    """Which visits are not their item's first."""
+    return np.append(False, np.diff(visits // periods) == 0)

@@ -33,11 +33,15 @@ class Effects(Term):
     def of(
         cls, counts: Counts, position: bool, covariates: tuple[str, ...], prior: Normal
     ) -> "Effects":
-        names = ["position"] * position + [f"covariate[{name}]" for name in covariates]
+        names = [f"covariate[{name}]" for name in covariates]
+        adjusted_for = list(covariates)
         squares = np.average(counts.covariates**2, axis=0, weights=counts.votes)
-        rms = np.sqrt(np.r_[[1.0] * position, np.where(squares > 0, squares, 1)])
-        adjusted = in_words(["which item was shown first"] * position + list(covariates), 99)
-        sentence = f"η is adjusted for {adjusted}, set to zero in scores."
+        rms = np.sqrt(np.where(squares > 0, squares, 1))
+        if position:
+            names.insert(0, "position")
+            adjusted_for.insert(0, "which item was shown first")
+            rms = np.insert(rms, 0, 1)
+        sentence = f"η is adjusted for {in_words(adjusted_for, 99)}, set to zero in scores."
         return cls("effect", "eta", {"term": names}, prior, sentence, position, rms)
 
     def design(self, rows: Rows) -> np.ndarray:
