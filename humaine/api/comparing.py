@@ -12,6 +12,7 @@ from humaine.errors import HumaineWarning, InputError, listing
 from humaine.ranking import Standings
 from humaine.ranking.intervals import LEVEL, summary_columns
 from humaine.ranking.ranks import places
+from humaine.ranking.sample import item_support
 
 _COLUMNS = [
     "item", "status", "old_rank", "new_rank", "places", "old_score", "old_score_low",
@@ -147,9 +148,11 @@ def _against(standings: Standings, opponents: list[str], level: float) -> pd.Dat
     # An outsider plays one more game than the others. Without the half point that an item
     # expects from its equal, a copy of a kept item scores just as that item does.
     score = score - 0.5 * ~faced[:, None]
+    every_cell = np.ones((1, len(standings.counts.cells)), dtype=bool)
+    votes, _ = item_support(standings.counts, every_cell)
     columns = {
         "rank": places(against_all.mean(axis=-1, dtype=float)),
-        "votes": standings.counts.item_votes[standings.present],
+        "votes": votes[0, standings.present],
         **summary_columns("score", score, level),
     }
     return pd.DataFrame(columns, index=items).astype({"rank": "Int64", "votes": "Int64"})

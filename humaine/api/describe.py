@@ -6,6 +6,7 @@ from html import escape
 import pandas as pd
 
 from humaine.inference import Posterior
+from humaine.ranking.sample import are_rankings, total_votes
 
 _MOST_SHOWN = 10
 _SHOWN = [
@@ -22,9 +23,12 @@ def counted(number: int, noun: str) -> str:
 def describe(posteriors: Mapping[str, Posterior], simulated: bool) -> str:
     """A few lines on what was fitted, and how."""
     spec = next(iter(posteriors.values())).model.spec
-    head = f"Fit of {'simulated ' * simulated}votes by {', '.join(spec.by) or 'no axes'}"
-    lines = [*priors(posteriors), *(f"{n}: {describe_dimension(p)}" for n, p in posteriors.items())]
-    return "\n  ".join([head + (f", within {spec.within}" if spec.within else ""), *lines])
+    votes = "simulated votes" if simulated else "votes"
+    heading = f"Fit of {votes} by {', '.join(spec.by) or 'no axes'}"
+    if spec.within:
+        heading += f", within {spec.within}"
+    dimensions = [f"{name}: {describe_dimension(found)}" for name, found in posteriors.items()]
+    return "\n  ".join([heading, *priors(posteriors), *dimensions])
 
 
 def priors(posteriors: Mapping[str, Posterior]) -> list[str]:
@@ -35,18 +39,20 @@ def priors(posteriors: Mapping[str, Posterior]) -> list[str]:
 
 def describe_dimension(posterior: Posterior) -> str:
     """The size of one dimension's data, and how the engine fared."""
-    model, ballots = posterior.model, posterior.model.counts.ballots
-    noun = "vote" if model.counts.placed is None else "ranking"
-    data = f"{counted(int(ballots.count.sum()), noun)} on {counted(model.n_items, 'item')}"
+    model = posterior.model
+    ballots = model.counts.ballots
+    noun = "ranking" if are_rankings(model.counts) else "vote"
+    data = f"{counted(total_votes(model.counts), noun)} on {counted(model.n_items, 'item')}"
     if ballots.n_named:
         data += f" by {counted(ballots.n_raters, 'rater')}"
     else:
         data += ", each counted as its own rater"
     if model.design_effect > 1:
         data += f", design effect {model.design_effect:.2f}"
-    engine, ess = posterior.diagnostics.engine, posterior.diagnostics.figures["ess"]
-    engine += " (an approximation)" * (engine == "variational")
-    return f"{data}; {engine}, an effective {ess:,.0f} draws"
+    engine = posterior.diagnostics.engine
+    if engine == "variational":
+        engine += " (an approximation)"
+    return f"{data}; {engine}, an effective {posterior.diagnostics.figures['ess']:,.0f} draws"
 
 
 def describe_in_html(text: str, board: pd.DataFrame) -> str:
@@ -54,7 +60,7 @@ def describe_in_html(text: str, board: pd.DataFrame) -> str:
     parts = [f"<pre>{escape(text)}</pre>"]
     for (dimension, population), rows in board.groupby(["dimension", "population"], sort=False):
         top = rows.head(_MOST_SHOWN).filter(_SHOWN)
-        rest = f", the first {len(top)} of {len(rows):,} items" * (len(rows) > len(top))
+        rest = f", the first {len(top)} of {len(rows):,} items" if len(rows) > len(top) else ""
         parts.append(f"<p><b>{escape(dimension)}</b>, population {escape(population)}{rest}</p>")
         parts.append(top.to_html(index=False, border=0, float_format="{:.2f}".format))
     return "\n".join(parts)

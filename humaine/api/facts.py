@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from humaine.api.describe import describe_dimension
 from humaine.api.view import period_of
 from humaine.inference import Posterior
+from humaine.ranking.sample import are_rankings, total_votes
 from humaine.spec import Spec
 
 
@@ -17,7 +18,9 @@ class Facts:
     items
         Every item of the model.
     votes
-        The number of votes.
+        The number of votes. A ranking is one, though it be fitted as its pairs.
+    ranked
+        Whether the votes are rankings.
     raters
         The number of raters, or None if the votes have no rater ids.
     weighted
@@ -32,6 +35,7 @@ class Facts:
 
     items: tuple[str, ...]
     votes: int
+    ranked: bool
     raters: int | None
     weighted: bool
     periods: tuple[str, ...]
@@ -45,9 +49,10 @@ class Facts:
         ballots = counts.ballots
         return cls(
             items=counts.items,
-            votes=int(ballots.count.sum()),
+            votes=total_votes(counts),
+            ranked=are_rankings(counts),
             raters=ballots.n_raters if ballots.n_named else None,
-            weighted=bool((ballots.weight != 1).any()),
+            weighted=counts.cell_weight is not None or bool((ballots.weight != 1).any()),
             periods=counts.periods,
             period=counts.periods[period_of(counts, spec)] if counts.periods else "",
             extension=posterior.extension,

@@ -1,7 +1,6 @@
 """A fit, seen from one population in one period; and what a caller's names stand for."""
 
 import re
-import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
@@ -11,7 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from humaine.errors import HumaineWarning, InputError, listing
+from humaine.errors import InputError, listing
 from humaine.inference import Posterior
 from humaine.model import ALL, Counts
 from humaine.population import Match, Population, read_population
@@ -33,7 +32,7 @@ class View:
     population: Population | None
     standings: Mapping[str, Standings]
     notes: tuple[str, ...]
-    warnings: tuple[str, ...]
+    warnings: tuple[str, ...] = ()
 
     @classmethod
     def of(
@@ -42,19 +41,11 @@ class View:
         counts = {name: posterior.model.counts for name, posterior in posteriors.items()}
         matches = match_all(counts, population, spec)
         notes = dict.fromkeys(note for found in matches.values() for note in found.notes)
-        cautions = []
-        if population and any((c.ballots.weight != 1).any() for c in counts.values()):
-            cautions.append(
-                f"The votes have weights, and {population.name!r} weights their cells again. If "
-                "the weights already match a population, use the population 'sample'."
-            )
-        for caution in cautions:
-            warnings.warn(caution, HumaineWarning, stacklevel=2)
         standings = {
             name: Standings.of(posteriors[name], found, period_of(counts[name], spec), spec.lapse)
             for name, found in matches.items()
         }
-        return cls(population, standings, tuple(notes), tuple(cautions))
+        return cls(population, standings, tuple(notes))
 
     @property
     def name(self) -> str:

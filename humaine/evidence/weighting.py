@@ -12,7 +12,7 @@ from humaine.model.predictor import joint_design
 from humaine.model.terms import Rows
 from humaine.ranking import Standings
 from humaine.ranking.ranks import places
-from humaine.ranking.sample import known_raters, sample_cells
+from humaine.ranking.sample import known_raters, sample_cells, votes_in
 from humaine.threads import one_blas_thread
 
 _MOST_ITEMS = 1000
@@ -44,7 +44,7 @@ def representation(standings: Standings) -> pd.DataFrame:
         population_share=population_share,
         unsampled_share=strata.shares @ in_unsampled_group / population_share,
         empty_cell_share=(1 - share_with_raters / population_share).round(12).clip(0),
-        votes=(inside @ counts.by_cell(counts.ballots.count)).astype(int),
+        votes=votes_in(counts, inside),
     )
 
 

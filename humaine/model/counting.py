@@ -6,6 +6,8 @@ import pandas as pd
 from humaine.model import rankings
 from humaine.model.counts import (
     ANONYMOUS,
+    COMPARISON,
+    RANKING,
     RATER,
     Ballots,
     Counts,
@@ -13,6 +15,7 @@ from humaine.model.counts import (
     renumbered,
     renumbering,
 )
+from humaine.model.weights import with_weights_inside_cells
 from humaine.spec import Spec
 from humaine.votes.layout import IDS
 
@@ -58,7 +61,7 @@ def count_votes(
     period = _codes(frame["period"]) if spec.period else np.zeros(len(frame), np.int8)
     keys = (*shown, *covariates.T) if placed is None else (*(shown + 1), placed)
     row, first = distinct(len(frame), cell, *([period] if spec.period else []), *keys)
-    return Counts(
+    counts = Counts(
         items=tuple(names[is_present]),
         cells=cells,
         cell=cell[first],
@@ -70,6 +73,13 @@ def count_votes(
         grades=scale,
         placed=None if placed is None else placed[first],
     )
+    return with_weights_inside_cells(counts)
+
+
+def id_columns(frame: pd.DataFrame, spec: Spec) -> list[str]:
+    """The columns that name clusters, and that have an id for some of these votes."""
+    kinds = dict.fromkeys((RATER, *IDS, *(spec.clusters or ())))
+    return [kind for kind in kinds if kind in frame and (_codes(frame[kind]) >= 0).any()]
 
 
 def _codes(column: pd.Series) -> np.ndarray:
@@ -98,21 +108,25 @@ def _ballots(frame: pd.DataFrame, row: np.ndarray, outcome: np.ndarray, spec: Sp
         weight = (frame["weight"] / frame["weight"].max()).to_numpy(dtype=float)
         weight = weight * (count.sum() / (weight @ count))
 
-    kinds = dict.fromkeys(kind for kind in (RATER, *IDS, *(spec.clusters or ())) if kind in frame)
-    named = (kind for kind in kinds if (_codes(frame[kind]) >= 0).any())
-    ids = {kind: renumbered(_codes(frame[kind])) for kind in named}
+    ids = {kind: renumbered(_codes(frame[kind])) for kind in id_columns(frame, spec)}
     # An id that no two votes share is no cluster. A rater's is kept, as raters are counted.
     others = {
         kind: cluster
         for kind, cluster in ids.items()
         if kind != RATER and count[cluster >= 0].sum() > cluster.max() + 1
     }
-    if RATER in ids or others:
+    links = {}
+    if COMPARISON in frame:
+        links = {kind: _codes(frame[kind]).astype(np.int32) for kind in ids if kind != RANKING}
+        links[COMPARISON] = frame[COMPARISON].to_numpy()
+    if RATER in ids or others or any(link.max() >= 0 for link in links.values()):
         rater = ids.get(RATER, np.full(len(frame), ANONYMOUS, dtype=np.int32))
-        return Ballots(row, outcome, rater, count, weight, others)
+        return Ballots(row, outcome, rater, count, weight, others, links)
 
     # Without ids, votes that agree in everything are one ballot.
     alike, first = distinct(len(frame), row, outcome, *([weight] if "weight" in frame else []))
     count = np.bincount(alike, count).astype(np.int64)
     nobody = np.full(len(first), ANONYMOUS, dtype=np.int32)
-    return Ballots(row[first], outcome[first], nobody, count, weight[first])
+    return Ballots(
+        row[first], outcome[first], nobody, count, weight[first], {}, dict.fromkeys(links, nobody)
+    )

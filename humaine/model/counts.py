@@ -15,6 +15,7 @@ from humaine.model.graph import slow_modes
 ANONYMOUS = -1
 RATER = "rater_id"
 RANKING = "ranking_id"
+COMPARISON = "same comparison"
 FEWEST_CLUSTERS = 5  # Of one kind, to learn how far their votes go together.
 
 
@@ -25,6 +26,8 @@ class Ballots:
     `rater` is an index from 0, or `ANONYMOUS` where each vote counts as its own rater.
     `weight` is the sampling weight of each of those votes; it averages 1 over all votes.
     `others` has the like of `rater` for each other kind of cluster.
+    `links` has each kind, and `COMPARISON`, under numbers that all dimensions share. It is empty
+    if there is only one dimension.
     """
 
     row: np.ndarray
@@ -33,6 +36,7 @@ class Ballots:
     count: np.ndarray
     weight: np.ndarray
     others: Mapping[str, np.ndarray] = field(default_factory=dict)
+    links: Mapping[str, np.ndarray] = field(default_factory=dict)
 
     @property
     def clusters(self) -> dict[str, np.ndarray]:
@@ -75,7 +79,8 @@ class Counts:
 
     `shown` holds the items of each row, as (side, row). An outcome is a position in `grades`.
     A row of rankings has its items from first to last, then −1s, and `placed` says how many of
-    them were ranked. `period` is a position in `periods`.
+    them were ranked. `period` is a position in `periods`. `cell_weight`, if there is one, is the
+    part of the sampling weights that each cell's votes share, which the ballots' weights lack.
     """
 
     items: tuple[str, ...]
@@ -89,6 +94,7 @@ class Counts:
     grades: tuple[int, ...] = (1, 0, -1)
     placed: np.ndarray | None = None
     attributes: Attributes = field(default_factory=Attributes)
+    cell_weight: np.ndarray | None = None
 
     @property
     def cut_coords(self) -> dict[str, list[str]]:
@@ -197,7 +203,8 @@ class Counts:
         rater, *others = (renumbered(ids[kept]) for ids in (old.rater, *old.others.values()))
         named = {kind: ids for kind, ids in zip(old.others, others, strict=True) if ids.max() >= 0}
         own = (old.row[kept], old.outcome[kept], rater, count[kept], old.weight[kept])
-        return replace(self, ballots=Ballots(*own, named))
+        links = {kind: ids[kept] for kind, ids in old.links.items()}
+        return replace(self, ballots=Ballots(*own, named, links))
 
     def with_ballots(self, **changes: Any) -> "Counts":
         """The same rows under other weights or counts."""

@@ -9,6 +9,7 @@ from humaine.model.terms import Drift, Rows
 from humaine.ranking.intervals import summary_columns
 from humaine.ranking.presence import present_in
 from humaine.ranking.ranks import ranks
+from humaine.ranking.sample import item_support
 from humaine.ranking.skills import TermSum
 from humaine.ranking.standings import Anchor, Standings
 from humaine.ranking.tables import by_scope_and_item
@@ -85,13 +86,14 @@ def absent(standings: Standings) -> pd.DataFrame:
     first, last = counts.spans
     items = np.setdiff1d(np.arange(len(counts.items)), standings.present)
     items = items[np.argsort(-last[items], kind="stable")]
+    votes, _ = item_support(counts, np.ones((1, len(counts.cells)), dtype=bool))
     periods = pd.Index(counts.periods, dtype=str)
     return pd.DataFrame(
         {
             "item": pd.Index(counts.items, dtype=str)[items],
             "first_period": periods[first[items]],
             "last_period": periods[last[items]],
-            "votes": counts.item_votes[items].astype(int),
+            "votes": votes[0, items],
             "lapse": standings.lapse,
         }
     )

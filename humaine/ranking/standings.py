@@ -14,7 +14,7 @@ from humaine.population import Match, Population, match
 from humaine.ranking import elo
 from humaine.ranking.presence import present_in, usual_lapse
 from humaine.ranking.ranks import ranks
-from humaine.ranking.sample import raters_in, sample_cells
+from humaine.ranking.sample import raters_in, sample_cells, votes_in
 from humaine.ranking.scopes import Strata
 from humaine.ranking.skills import CellSkills, Scored
 from humaine.spec import Spec
@@ -197,7 +197,8 @@ class Standings:
     @cached_property
     def raters(self) -> np.ndarray:
         """The number of raters in each scope. A vote without a rater id counts as one."""
-        return raters_in(self.counts, self.fitted_cells)
+        count = raters_in if self.counts.ballots.n_named else votes_in
+        return count(self.counts, self.fitted_cells)
 
     def sampled_groups(self, axis: str) -> list[int]:
         """The scopes that are groups of `axis` and have raters."""

@@ -7,21 +7,16 @@ import pandas as pd
 
 from humaine.ranking.intervals import LEVEL, simultaneous_ranks, summary, summary_columns, tiers
 from humaine.ranking.ranks import places
-from humaine.ranking.sample import item_support, known_raters
+from humaine.ranking.sample import item_support, known_raters, votes_in
 from humaine.ranking.scopes import Scope
 from humaine.ranking.standings import Anchor, Standings
 
 
-def leaderboard(
-    standings: Standings, level: float = LEVEL, simultaneous: bool = False
-) -> pd.DataFrame:
+def leaderboard(standings: Standings, level: float = LEVEL) -> pd.DataFrame:
     """Every scope's leaderboard, best first. `Fit.leaderboard` describes the columns."""
     counts = standings.counts
     score, score_low, score_high = summary(standings.score, level)
     expected_rank, rank_low, rank_high = summary(standings.rank, level)
-    if simultaneous:
-        ends = [simultaneous_ranks(rank, level) for rank in standings.rank]
-        rank_low, rank_high = np.swapaxes(ends, 0, 1)
     skill = standings.skill()
     votes, raters = item_support(counts, standings.fitted_cells)
     columns = {
@@ -48,11 +43,18 @@ def leaderboard(
     table = by_scope_and_item(standings.strata.scopes, standings.items, columns)
     table["raters"] = known_raters(counts, table["raters"])
     table.insert(3, "rank", places(score).ravel())
-    table = best_first(table, standings)
-    if simultaneous:
-        worst_ranks = table["rank_high"].to_numpy().reshape(score.shape)
-        table["tier"] = np.concatenate([tiers(in_scope) for in_scope in worst_ranks])
-    return table
+    return best_first(table, standings)
+
+
+def simultaneous_columns(
+    standings: Standings, scopes: Sequence[int], level: float = LEVEL
+) -> pd.DataFrame:
+    """Rank intervals that hold together, and tiers, in the order of these scopes' leaderboards."""
+    parts = []
+    for scope in scopes:
+        low, high = simultaneous_ranks(standings.rank[scope, order(standings, scope)], level)
+        parts.append(pd.DataFrame({"rank_low": low, "rank_high": high, "tier": tiers(high)}))
+    return pd.concat(parts, ignore_index=True)
 
 
 def _above_next(standings: Standings, scope: int) -> np.ndarray:
@@ -93,12 +95,12 @@ def tie_rates(standings: Standings, level: float = LEVEL) -> pd.DataFrame:
     """In every scope: the model's chance of a tie in a round robin, and the votes' own rate."""
     counts = standings.counts
     inside = standings.fitted_cells
-    votes = inside @ counts.by_cell(counts.ballots.count)
+    pairs = inside @ counts.by_cell(counts.ballots.count)
     tied = inside @ counts.by_cell(counts.ballots.count * (counts.ballot_grades == 0))
     return pd.DataFrame(standings.strata.scopes).assign(
         **summary_columns("tie_rate", standings.tie_rate, level),
-        observed=tied / np.where(votes > 0, votes, np.nan),
-        votes=votes.astype(int),
+        observed=tied / np.where(pairs > 0, pairs, np.nan),
+        votes=votes_in(counts, inside),
         raters=known_raters(counts, standings.raters),
     )
 

@@ -110,7 +110,7 @@ def _tables(fit: Fit) -> dict[str, pd.DataFrame]:
 def _record(fit: Fit) -> dict[str, Any]:
     source, view = fit.provenance, fit.view()
     failed = [f"{c.dimension}: {c.sentence}" for c in fit.checks() if c.verdict == "fail"]
-    warned = (*source.warnings, *view.warnings, *fit.cautions(), *failed)
+    warned = (*source.warnings, *fit.cautions(), *failed)
     return {
         "format_version": FORMAT,
         "simulated": source.simulated,

@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 
 import humaine
-from humaine.errors import HumaineWarning
 
 OLD = pd.DataFrame({"age": ["young", "old"], "count": [1, 9]})
 
@@ -50,7 +49,6 @@ def test_a_saved_fit_takes_a_new_population_under_its_own_recodes(tmp_path):
     assert otter(again).item() == pytest.approx(0.1 * groups["young"] + 0.9 * groups["old"])
 
 
-def test_weights_and_a_population_together_are_warned_of():
-    fit = fitted(votes(Youth=3, old=1))
-    with pytest.warns(HumaineWarning, match="weights their cells again"):
-        fit.leaderboard(population=OLD)
+def test_weights_and_a_population_together_correct_only_once():
+    weighted = fitted(votes(Youth=3, old=1)).leaderboard(population=OLD)
+    pd.testing.assert_frame_equal(weighted, fitted(votes()).leaderboard(population=OLD))

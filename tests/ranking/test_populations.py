@@ -76,13 +76,6 @@ def test_a_group_without_raters_gets_its_offsets_from_the_hierarchy():
     assert fit.representation(by=None)["unsampled_share"].item() == pytest.approx(0.1)
 
 
-def test_weights_and_a_population_together_get_a_warning():
-    votes = study().query("age != 'middle'").assign(weight=lambda v: 1 + v["rater_id"] % 3)
-    fit = humaine.fit(votes, "age", draws=1000)
-    with pytest.warns(humaine.HumaineWarning, match="weights their cells again"):
-        fit.leaderboard(population=AGES.assign(count=1))
-
-
 def test_a_group_of_one_country_is_compared_with_that_country():
     cells = pd.DataFrame({"country": ["UK", "UK", "US", "US"], "party": list("clrd")})
     skill = np.linspace(-1, 1, 6) * np.array([1, 1, -1, -1])[:, None]

@@ -16,6 +16,7 @@ from humaine.api.view import (
     crossed_axes,
     find_scope,
     item_positions,
+    named_axes,
     rows_for,
     scopes_for,
 )
@@ -125,15 +126,23 @@ class Leaderboards(FitBase):
         def rows(_: str, standings: Standings) -> pd.DataFrame:
             if crossed:
                 standings = replace(standings, crossed=crossed)
-            table = tables.leaderboard(standings, level, simultaneous)
+            table = tables.leaderboard(standings, level)
             if self._rated:
                 anchor = anchor_of(standings.counts, self.spec)
                 table = table.join(tables.ratings(standings, anchor, level))
             return table
 
-        key = ("leaderboard", crossed, simultaneous, self._rated, self.spec.anchor)
-        table = self.for_period(period)._table(key, rows, population, dimension, level)
-        return rows_for(table, by, self.spec)
+        def joint_ranks(_: str, standings: Standings) -> pd.DataFrame:
+            return tables.simultaneous_columns(*scopes_for(standings, by), level)
+
+        fit = self.for_period(period)
+        key = ("leaderboard", crossed, self._rated, self.spec.anchor)
+        table = rows_for(fit._table(key, rows, population, dimension, level), by, self.spec)
+        if simultaneous:
+            joint_key = ("simultaneous", named_axes(by, self.spec))
+            joint = fit._table(joint_key, joint_ranks, population, dimension, level)
+            table = table.assign(**joint[["rank_low", "rank_high", "tier"]])
+        return table
 
     def top_k(
         self,

@@ -21,6 +21,7 @@ def counts_header(counts: Counts) -> dict[str, Any]:
         "grades": counts.grades,
         "attributes": _plain_attributes(counts.attributes),
         "clusters": list(counts.ballots.others),
+        "links": list(counts.ballots.links),
     }
 
 
@@ -28,12 +29,15 @@ def counts_arrays(counts: Counts) -> xr.Dataset:
     ballots = counts.ballots
     arrays: dict[str, Any] = {name: ("ballot", getattr(ballots, name)) for name in _BALLOTS}
     arrays |= {f"cluster_{i}": ("ballot", ids) for i, ids in enumerate(ballots.others.values())}
+    arrays |= {f"link_{i}": ("ballot", ids) for i, ids in enumerate(ballots.links.values())}
     arrays |= {f"covariate_{i}": ("pooled", v) for i, v in enumerate(counts.covariates.T)}
     arrays["cell"] = ("pooled", counts.cell)
     arrays["shown"] = (("side", "pooled"), counts.shown)
     arrays["period"] = ("pooled", counts.period)
     if counts.placed is not None:
         arrays["placed"] = ("pooled", counts.placed)
+    if counts.cell_weight is not None:
+        arrays["cell_weight"] = ("cells", counts.cell_weight)
     dataset = xr.Dataset(arrays)
     for variable in dataset.data_vars.values():
         variable.encoding = {"zlib": True, "complevel": 1}
@@ -44,18 +48,20 @@ def read_counts(dataset: xr.Dataset, saved: dict[str, Any], spec: Spec) -> Count
     arrays = {name: values.to_numpy() for name, values in dataset.data_vars.items()}
     covariates = [arrays[f"covariate_{i}"] for i in range(len(spec.covariates))]
     others = {kind: arrays[f"cluster_{i}"] for i, kind in enumerate(saved["clusters"])}
+    links = {kind: arrays[f"link_{i}"] for i, kind in enumerate(saved.get("links", ()))}
     return Counts(
         tuple(saved["items"]),
         pd.DataFrame(saved["cells"], columns=list(spec.cell_columns)),
         arrays["cell"],
         arrays["shown"],
         np.column_stack([np.empty((len(arrays["cell"]), 0)), *covariates]),
-        Ballots(**{name: arrays[name] for name in _BALLOTS}, others=others),
+        Ballots(**{name: arrays[name] for name in _BALLOTS}, others=others, links=links),
         arrays["period"],
         tuple(saved["periods"]),
         tuple(saved["grades"]),
         arrays.get("placed"),
         _attributes(saved["attributes"], saved["items"]),
+        arrays.get("cell_weight"),
     )
 
 

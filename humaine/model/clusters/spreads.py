@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 from scipy.optimize import nnls
+from scipy.special import ndtri
 
 from humaine.model.clusters.effects import Component, On
 from humaine.model.clusters.linearised import Linearised
@@ -33,11 +34,14 @@ class Spread(NamedTuple):
     variance: float
     error: float
 
-    def summary(self) -> tuple[float, float, float, float]:
-        """The sd, its error, and the ends of its 95% interval."""
-        low = np.sqrt(max(self.variance - 1.96 * self.error, 0))
-        high = np.sqrt(self.variance + 1.96 * self.error)
-        return float(np.sqrt(self.variance)), float(high - low) / 3.92, float(low), float(high)
+    def summary(self, level: float = 0.95) -> tuple[float, float, float, float]:
+        """The sd, its error, and the ends of its interval."""
+        low, high = self._interval(0.95)
+        return float(np.sqrt(self.variance)), (high - low) / 3.92, *self._interval(level)
+
+    def _interval(self, level: float) -> tuple[float, float]:
+        reach = round(ndtri((1 + level) / 2), 2) * self.error  # The usual 1.96, at 95%.
+        return float(np.sqrt(max(self.variance - reach, 0))), float(np.sqrt(self.variance + reach))
 
 
 def learn_spreads(
