@@ -125,12 +125,7 @@ def random_tie_groups(votes: pd.DataFrame, rng: np.random.Generator) -> dict:
     votes = votes.assign(group=rng.permutation(len(ids.categories))[ids.codes] % 2)
     fit = humaine.fit(votes, "group", group_ties=True, draws=1000, seed=a_seed(rng))
     gap = np.subtract(*fit.view().standings["overall"].scored.ties[1:])
-    plain = humaine.fit(votes, "group", draws=1000, seed=a_seed(rng))
-    (check,) = (check for check in plain.checks() if check.name == "ties by group")
-    return {
-        "rates differ": abs(np.mean(gap > 0) - 0.5) > 0.475,
-        '"ties by group" fails': check.verdict == "fail",
-    }
+    return {"rates differ": abs(np.mean(gap > 0) - 0.5) > 0.475}
 
 
 def ties_of_halves(votes: pd.DataFrame, rng: np.random.Generator) -> dict:

@@ -1,6 +1,6 @@
 """How many of people's votes does a judge save, and are the intervals still honest?
 
-    python -m benchmarks.judges [--runs N] [--jobs N] [real] [worthless] [fooled] [cost]
+    python -m benchmarks.judges [--runs N] [--jobs N] [real] [worthless] [fooled] [shared] [cost]
 
 The pairs are split. A few of people's votes from one half, with or without a judge's verdicts on
 that half, predict the skills that all people's votes on the other half give.
@@ -8,14 +8,18 @@ that half, predict the skills that all people's votes on the other half give.
 
 import time
 from collections import defaultdict
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 import humaine
+from benchmarks import halves
 from benchmarks.runs import DATA, a_seed, options, percent, print_table, replicate
-from humaine.api.guides import fit_judges
-from humaine.planning.truth import Truth, made_up_names, zero_sum
+from humaine.api.sources import fit_judges
+from humaine.planning.truth import Truth, made_up_names, random_pairs, zero_sum
 
 FILES = {
     "arena33k": ("arena33k.csv.gz", "arena33k_judges.csv.gz"),
@@ -171,6 +175,81 @@ def fooled(runs: int, jobs: int) -> None:
     print_table([{what: percent(table[what]) for what in table}])
 
 
+def shared_study(rng: np.random.Generator, judged_prompts: int, coin: bool = False) -> dict:
+    """12 items; people see 20 prompts, whose effects are as large as the skills.
+
+    The judge sees `judged_prompts`, with people's among them, and has the same taste as people.
+    """
+    names = made_up_names(12)
+    skill = 0.4 * zero_sum((12,), rng)
+    effects = rng.normal(0, 0.5, (judged_prompts, 12))
+    truth = Truth(names, pd.DataFrame(index=[0]), skill[None], np.array([0.6]))
+
+    def cast(size: int, prompts: int, seen: np.ndarray) -> pd.DataFrame:
+        prompt = rng.integers(prompts, size=size)
+        a, b = random_pairs(12, size, rng)
+        offset = seen[prompt, a] - seen[prompt, b]
+        votes = truth.cast(np.zeros(size, int), np.arange(size), rng, (a, b), offset)
+        return votes.drop(columns="rater_id").assign(prompt_id=prompt)
+
+    people = cast(2000, 20, effects)
+    verdicts = cast(6000, judged_prompts, 0 * effects - skill if coin else effects)
+    scores = replace(truth, prompt_sd=0.5).scores(np.ones(1))
+    found = {}
+    for name, judges in (("alone", None), ("guided", verdicts)):
+        fit = humaine.fit(people, judges=judges, draws=1000, seed=a_seed(rng))
+        board = fit.leaderboard().set_index("item").loc[scores.index]
+        found[f"covered, {name}"] = scores.between(board["score_low"], board["score_high"]).mean()
+        found[f"squared error, {name}"] = np.square(board["score"] - scores).mean()
+    (judge,) = fit.judges().itertuples()
+    return found | {"the slope is clear": judge.slope_low * judge.slope_high > 0}
+
+
+def mt_bench_halves(runs: int, jobs: int, data: Path = DATA) -> pd.DataFrame:
+    """The share of skills on which halves of the prompts agree. GPT-4 saw only people's pairs."""
+    file = "mtbench_human_vs_gpt4.csv"
+    people = halves.real_votes(file, data)
+    judged = humaine.read_votes(data / file, columns={"outcome": "gpt4_winner", "rater_id": ""})
+    verdicts = judged.frame[["item_a", "item_b", "outcome", "prompt_id"]]
+
+    def study(rng: np.random.Generator) -> dict:
+        prompts = people["prompt_id"].cat.categories
+        first = rng.choice(prompts, len(prompts) // 2, replace=False)
+        parts = [
+            [votes[votes["prompt_id"].isin(first) == half] for votes in (people, verdicts)]
+            for half in (True, False)
+        ]
+        found = {}
+        for name, is_guided in (("alone", False), ("guided", True)):
+            one, two = (skills(few, rng, judges=j if is_guided else None) for few, j in parts)
+            sd = np.hypot(one["skill_sd"], two["skill_sd"])
+            found[f"agree, {name}"] = (abs(one["skill"] - two["skill"]) < 1.96 * sd).mean()
+            found[f"sd, {name}"] = one["skill_sd"].mean()
+        return found
+
+    return replicate(study, "MT-Bench", runs, jobs)
+
+
+def shared(runs: int, jobs: int) -> None:
+    """A judge that saw the prompts that people saw."""
+
+    def cells(table: pd.DataFrame) -> dict:
+        return {name: f"{runs.mean():.3f} ± {runs.sem():.3f}" for name, runs in table.items()}
+
+    cases = {
+        "only people's 20 prompts": partial(shared_study, judged_prompts=20),
+        "200 prompts": partial(shared_study, judged_prompts=200),
+        "people's prompts, tossing a coin": partial(shared_study, judged_prompts=20, coin=True),
+    }
+    print_table(
+        [
+            {"the judge saw": name} | cells(replicate(study, name, runs, jobs))
+            for name, study in cases.items()
+        ]
+    )
+    print_table([{"halves of": "MT-Bench"} | cells(mt_bench_halves(runs, jobs))])
+
+
 def cost(runs: int, jobs: int) -> None:
     def seconds(votes: pd.DataFrame, **settings: object) -> float:
         start = time.perf_counter()
@@ -193,6 +272,6 @@ def cost(runs: int, jobs: int) -> None:
 
 
 if __name__ == "__main__":
-    args = options(__doc__, 60, (real, worthless, fooled, cost))
+    args = options(__doc__, 60, (real, worthless, fooled, shared, cost))
     for part in args.parts:
         part(args.runs, args.jobs)

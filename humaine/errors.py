@@ -38,6 +38,10 @@ def option(name: str, value: object = None) -> str:
     return f'{name}="{value}"' if isinstance(value, str) else f"{name}={value!r}"
 
 
+class FailedCheckWarning(HumaineWarning):
+    """One of the checks of a fit failed."""
+
+
 def listing(names: Iterable[object], most: int = 8) -> str:
     """Quote names for a message, cutting a long list short."""
     quoted = [repr(str(name)) for name in names]

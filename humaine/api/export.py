@@ -1,6 +1,5 @@
 """Draws out to ArviZ, the model out to PyMC, and a user's own draws back in."""
 
-import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -8,9 +7,10 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from humaine.errors import HumaineWarning, InputError
-from humaine.evidence import cautions
-from humaine.evidence.pointwise import left_out_kind, log_likelihoods, replicated
+from humaine.errors import InputError
+from humaine.evidence.checks import engine_check, warn_of_failures
+from humaine.evidence.pointwise import log_likelihoods, replicated
+from humaine.evidence.units import left_out_kind
 from humaine.inference import Posterior
 from humaine.inference.arviz_versions import chain_diagnostics, inference_data
 from humaine.inference.labelled import from_chains, in_chains
@@ -47,7 +47,7 @@ def _predictive(
     if any(posterior.extension is not None for posterior in posteriors):
         raise InputError("These draws are from your own extension. Get its predictions from PyMC.")
     asked = leave_out if isinstance(leave_out, str) else None
-    logs = [log_likelihoods(p, left_out_kind(p.model.counts, asked)) for p in posteriors]
+    logs = [log_likelihoods(p, left_out_kind(p.model, asked)) for p in posteriors]
     seen, again = zip(*map(replicated, posteriors), strict=True)
 
     def group(dim: str, parts: Sequence[np.ndarray]) -> xr.Dataset:
@@ -97,6 +97,6 @@ def from_trace(fitted: Posterior, trace: Any, dimension: str) -> Posterior:
     extension = tuple(added) if added or _EXTENDED in drawn else None
     draws = from_chains(model.latent.variables, trace.posterior, added)
     posterior = Posterior(model, draws, chain_diagnostics(model, trace, added), extension)
-    for caution in cautions({dimension: posterior}):
-        warnings.warn(caution, HumaineWarning, stacklevel=3)
+    check = replace(engine_check(posterior.diagnostics), dimension=dimension)
+    warn_of_failures([check], stacklevel=3)
     return with_pair_draws(posterior, stream(model.spec.seed, "pairs of a trace", dimension))

@@ -6,13 +6,12 @@ from dataclasses import replace
 from os import PathLike
 from typing import Any
 
-from humaine.api.guides import attach, gather
 from humaine.api.provenance import Provenance
 from humaine.api.result import Fit
+from humaine.api.sources import attach, gather
 from humaine.api.view import PopulationLike, as_population, check_view
 from humaine.errors import HumaineWarning, InputError
-from humaine.evidence import cautions
-from humaine.evidence.pointwise import FOLDS
+from humaine.evidence.cross_validation import FOLDS
 from humaine.inference.engines import fit_dimensions, stored_values
 from humaine.inference.rough import is_dense
 from humaine.model import Counts, build_model, count_votes
@@ -99,7 +98,7 @@ def fit(
     final = votes.spec.updated(population=target.name if target else "sample")
     counts = _count_dimensions(votes)
     if sources:
-        counts = attach(counts, sources, final)
+        counts = attach(counts, votes, sources, final)
     votes = _with_notes(votes, sources.warnings, sources.inputs)
     final = _with_draws(counts, final)
     _refuse_nul(counts)
@@ -107,9 +106,11 @@ def fit(
     if final.held_out:
         _refuse_empty_folds(counts)
     posteriors = fit_dimensions(counts, final)
-    for caution in cautions(posteriors):
+    fitted = Fit(final, posteriors, Provenance.of(votes), target, rater_ids(votes.frame))
+    for caution in fitted.cautions():
         warnings.warn(caution, HumaineWarning, stacklevel=2)
-    return Fit(final, posteriors, Provenance.of(votes), target, rater_ids(votes.frame))
+    warn_of_failures(fitted.checks(), stacklevel=2)
+    return fitted
 
 
 def _is_path(source: object) -> bool:

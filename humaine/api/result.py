@@ -51,7 +51,8 @@ class Fit(
     """
 
     def __repr__(self) -> str:
-        return describe(self.posteriors, self.provenance.simulated)
+        failures = [check.warning for check in self.checks() if check.verdict == "fail"]
+        return "\n".join([describe(self.posteriors, self.provenance.simulated), *failures])
 
     def _repr_html_(self) -> str:
         return describe_in_html(repr(self), self.leaderboard())

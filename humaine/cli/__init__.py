@@ -14,7 +14,7 @@ from typing import Annotated
 import typer
 
 from humaine.cli.terminal import escaping, refuse, warn
-from humaine.errors import HumaineWarning, InputError, on_command_line
+from humaine.errors import FailedCheckWarning, HumaineWarning, InputError, on_command_line
 from humaine.progress import narrating
 
 COMMANDS = (
@@ -74,6 +74,7 @@ def main(args: list[str] | None = None) -> None:
         warnings.catch_warnings(),
     ):
         warnings.simplefilter("default", HumaineWarning)
+        warnings.simplefilter("ignore", FailedCheckWarning)  # A summary ends with those.
         warnings.simplefilter("ignore", SyntaxWarning)  # From trueskill's source, if not compiled.
         warnings.showwarning = lambda message, *_, **__: warn(str(message))
         try:

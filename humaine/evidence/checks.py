@@ -1,20 +1,21 @@
-"""Checks of the engine, of who voted on what, and of the prior."""
+"""Every check of a fit. Those of the engine, of thin data and of the priors are here."""
 
-from collections.abc import Mapping
+import warnings
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from itertools import compress
 
 import numpy as np
 from scipy.special import softmax
 
-from humaine.errors import listing
-from humaine.evidence.clusters import ANONYMOUS, design_effect, too_few_clusters
+from humaine.errors import FailedCheckWarning, listing, option
+from humaine.evidence.clusters import design_effect
 from humaine.evidence.misfit import Residuals, misfit, side_bias
 from humaine.evidence.record import Check, judged, skipped
+from humaine.evidence.wording import noun
 from humaine.inference import Diagnostics, Posterior
-from humaine.inference.scales import evident_scale
-from humaine.model import Model
-from humaine.model.counts import RATER
+from humaine.model import Counts, Model
+from humaine.model.counts import RANKING, distinct
 from humaine.model.identified import doubtful_terms
 from humaine.model.priors import Pooled
 from humaine.ranking.sample import raters_in
@@ -23,8 +24,12 @@ from humaine.threads import in_threads
 
 _FEWEST_VOTES = 30
 _SMALLEST_GROUP = 20
-_LARGEST_MOVE, _LARGEST_SKILL_MOVE = 0.5, 0.3
-_LARGEST_DEFAULT_MOVE = 0.42  # With no votes at all, τ's heavy-tailed default moves by only 0.52.
+
+# How far another prior may move a posterior mean, in posterior sds. With no votes at all, τ moves
+# by only 0.52 under its heavy-tailed default, so that needs a lower bar than an exponential prior.
+_LARGEST_TAU_MOVE = 0.42
+_LARGEST_EXPONENTIAL_TAU_MOVE = 0.5
+_LARGEST_SKILL_MOVE = 0.3
 
 
 def run_checks(posteriors: Mapping[str, Posterior], sided: bool) -> tuple[Check, ...]:
@@ -33,37 +38,44 @@ def run_checks(posteriors: Mapping[str, Posterior], sided: bool) -> tuple[Check,
     return tuple(check for checks in found for check in checks)
 
 
+def cautions(posteriors: Mapping[str, Posterior]) -> list[str]:
+    """What whoever fits must hear, though no check fails on it."""
+    found = []
+    for name, posterior in posteriors.items():
+        diagnostics = posterior.diagnostics
+        if diagnostics.fallback and not diagnostics.problems:
+            found.append(f"{name}: {engine_check(diagnostics).sentence}")
+        found += [f"{name}: {sentence}" for sentence in doubtful_terms(posterior.model)]
+    return found
+
+
+def warn_of_failures(checks: Iterable[Check], stacklevel: int) -> None:
+    """Give a warning for each check that failed. `stacklevel` counts from the caller."""
+    for check in checks:
+        if check.verdict == "fail":
+            warnings.warn(check.warning, FailedCheckWarning, stacklevel=stacklevel + 1)
+
+
 def _checks(posterior: Posterior, dimension: str, sided: bool) -> list[Check]:
-    model, found = posterior.model, Residuals.of(posterior)
+    model = posterior.model
+    residuals = Residuals.of(posterior)
     checks = [
-        _engine(posterior.diagnostics),
-        side_bias(found, sided),
-        *misfit(found),
+        engine_check(posterior.diagnostics),
+        side_bias(residuals, sided),
+        *misfit(residuals),
         design_effect(model),
-        _dominant_raters(model),
         _thin_items(model),
         _small_groups(model),
-        _prior_sensitivity(posterior),
+        _prior_on_tau(posterior),
         _prior_on_skills(posterior),
     ]
     return [replace(check, dimension=dimension) for check in checks]
 
 
-def cautions(posteriors: Mapping[str, Posterior]) -> list[str]:
-    """What whoever fits must hear at once, without asking for the checks."""
-    found = []
-    for name, posterior in posteriors.items():
-        diagnostics, model = posterior.diagnostics, posterior.model
-        if diagnostics.problems or diagnostics.fallback:
-            found.append(f"{name}: {_engine(diagnostics).sentence}")
-        found += [f"{name}: {sentence}" for sentence in too_few_clusters(model)]
-        found += [f"{name}: {sentence}" for sentence in doubtful_terms(model)]
-    return found
-
-
-def _engine(diagnostics: Diagnostics) -> Check:
+def engine_check(diagnostics: Diagnostics) -> Check:
     """Whether the engine passed its own diagnostics."""
-    engine, ess = diagnostics.engine, diagnostics.figures["ess"]
+    engine = diagnostics.engine
+    ess = diagnostics.figures["ess"]
     found = f"{engine} gave an effective {ess:,.0f} draws."
     if diagnostics.problems:
         found = f"{engine} failed its diagnostics: {'; '.join(diagnostics.problems)}."
@@ -71,120 +83,109 @@ def _engine(diagnostics: Diagnostics) -> Check:
         found += " It is an approximation, which no importance weights check."
     if diagnostics.fallback:
         found = f"auto moved from laplace to {engine}, because {diagnostics.fallback}. {found}"
-    remedy = "Use --engine nuts." if engine != "nuts" else "Ask for more --draws."
+    remedy = f"Raise {option('draws')}." if engine == "nuts" else f"Use {option('engine', 'nuts')}."
     advice = f"Do not trust the intervals. {remedy}"
     return judged("engine", bool(diagnostics.problems), ess, found, advice)
 
 
-def _dominant_raters(model: Model) -> Check:
-    ballots = model.counts.ballots
-    if not ballots.n_named:
-        return skipped("dominant raters", ANONYMOUS)
-    amount = ballots.count * ballots.weight
-    cast = np.sort(np.bincount(ballots.rater[ballots.named], amount[ballots.named]))
-    busiest = min(-(-ballots.n_raters // 10), len(cast))
-    share = cast[-busiest:].sum() / amount.sum()
-    return judged(
-        "dominant raters",
-        share > 0.5 and RATER not in model.dependence.kinds,
-        share,
-        f"The busiest {busiest:,} of {ballots.n_raters:,} raters cast {share:.0%} of the votes."
-        + " As clusters, they count for less than that." * (RATER in model.dependence.kinds),
-        "The ranking is largely theirs: weight or cap each rater's votes.",
-    )
-
-
 def _thin_items(model: Model) -> Check:
-    counts = model.counts
-    votes = counts.item_votes.tolist()
-    thin = [item for item, n in zip(counts.items, votes, strict=True) if 0 < n < _FEWEST_VOTES]
-    votes = [n for n in votes if n]
-    return judged(
-        "thin items",
-        bool(thin),
-        min(votes),
-        f"The fewest votes on an item are {min(votes):,.0f}.",
-        f"With under {_FEWEST_VOTES}, the prior has a say in the place of {listing(thin)}.",
-    )
+    """An item with no votes at all is marked as predicted instead."""
+    votes = _times_shown(model.counts)
+    thin = list(compress(model.counts.items, (votes > 0) & (votes < _FEWEST_VOTES)))
+    fewest = votes[votes > 0].min()
+    found = f"The smallest number of {noun(model)} of an item is {fewest:,.0f}."
+    advice = f"With under {_FEWEST_VOTES}, the prior has a say in the place of {listing(thin)}."
+    return judged("thin items", bool(thin), fewest, found, advice)
+
+
+def _times_shown(counts: Counts) -> np.ndarray:
+    """How many votes each item has. A ranking is one, however many pairs it was fitted as."""
+    ballots = counts.ballots
+    if RANKING not in ballots.clusters or not ballots.by(RANKING).named.all():
+        return counts.item_votes
+    item = counts.shown[:, ballots.row].ravel()
+    _, entries = distinct(len(item), np.tile(ballots.clusters[RANKING], 2), item)
+    return np.bincount(item[entries], np.tile(ballots.count, 2)[entries], len(counts.items))
 
 
 def _small_groups(model: Model) -> Check:
-    cells, inside = model.counts.cells, []
+    name = "small groups"
     labels: list[str] = []
+    cells_of_group = []
     for axis in model.axes:
-        known, position = [UNKNOWN not in group for group in axis.groups], axis.positions(cells)
-        labels += compress(axis.labels, known)
-        inside += [position == i for i in np.flatnonzero(known)]
+        is_known = [UNKNOWN not in group for group in axis.groups]
+        position = axis.positions(model.counts.cells)
+        labels += compress(axis.labels, is_known)
+        cells_of_group += [position == group for group in np.flatnonzero(is_known)]
     if not labels:
-        return skipped("small groups", "The model has no groups.")
-    raters = raters_in(model.counts, np.array(inside))
-    # What the report withholds, by `min_group_size`, gets no name or size here either.
-    shown, small = raters >= model.spec.min_group_size, raters < _SMALLEST_GROUP
-    fewest = f"{raters.min():,}" if shown.all() else f"under {model.spec.min_group_size}"
-    named = [listing(compress(labels, small & shown))] if (small & shown).any() else []
-    return judged(
-        "small groups",
-        bool(small.any()),
-        raters.min() if shown.all() else model.spec.min_group_size,
-        f"The smallest group has {fewest} {'rater' if fewest == '1' else 'raters'}.",
+        return skipped(name, "The model has no groups.")
+    raters = raters_in(model.counts, np.array(cells_of_group))
+    is_small = raters < _SMALLEST_GROUP
+
+    # A group that the report withholds gets no name or size here either.
+    is_withheld = raters < model.spec.min_group_size
+    fewest = max(int(raters.min()), model.spec.min_group_size)
+    size = f"{fewest:,} rater" if fewest == 1 else f"{fewest:,} raters"
+    if is_withheld.any():
+        size = f"under {size}"
+    named = [listing(compress(labels, is_small & ~is_withheld))]
+    if (is_small & is_withheld).any():
+        named.append("those withheld")
+    advice = (
         f"With under {_SMALLEST_GROUP}, a group's ranking is mostly borrowed from the others: "
-        f"{' and '.join(named + ['those withheld'] * bool((small & ~shown).any()))}.",
+        f"{' and '.join(filter(None, named))}."
     )
+    return judged(name, bool(is_small.any()), fewest, f"The smallest group has {size}.", advice)
 
 
-def _prior_sensitivity(posterior: Posterior) -> Check:
-    """Reweight the draws for a prior on τ of half, and of twice, the scale."""
-    latent, moves = posterior.model.latent, {}
-    for i in latent.blocks_of("offset"):
-        block, tau = latent.blocks[i], posterior.scales[:, i].astype(float)
+def _prior_on_tau(posterior: Posterior) -> Check:
+    """The draws are reweighted for a prior on τ of half the scale, and of twice the scale."""
+    name = "prior on tau"
+    latent = posterior.model.latent
+    moves = {}
+    for index in latent.blocks_of("offset"):
+        block = latent.blocks[index]
+        tau = posterior.scales[:, index].astype(float)
         if block.size and tau.std() > 0:
-            own = block.hyperprior.log_density
-            means = [softmax(own(tau * factor) - own(tau)) @ tau for factor in (0.5, 2)]
+            log_prior = block.hyperprior.log_density
+            means = [softmax(log_prior(tau * factor) - log_prior(tau)) @ tau for factor in (0.5, 2)]
             moves[block.label] = max(abs(means - tau.mean())) / tau.std()
     if not moves:
-        return skipped("prior on tau", "The model has no axis with two groups.")
-    axis, exponential = max(moves, key=moves.__getitem__), posterior.model.spec.priors.tau_rate
-    return judged(
-        "prior on tau",
-        moves[axis] > (_LARGEST_MOVE if exponential else _LARGEST_DEFAULT_MOVE),
-        moves[axis],
+        return skipped(name, "The model has no axis with two groups.")
+    axis = max(moves, key=moves.__getitem__)
+    is_exponential = posterior.model.spec.priors.tau_rate
+    largest = _LARGEST_EXPONENTIAL_TAU_MOVE if is_exponential else _LARGEST_TAU_MOVE
+    found = (
         f"Halving or doubling the prior's scale moves τ by up to {moves[axis]:.2f} posterior sd "
-        f"({axis}).",
-        "The size of that axis's rank shifts owes much to the prior; its p-value does not.",
+        f"({axis})."
     )
+    advice = "The size of that axis's rank shifts owes much to the prior; its p-value does not."
+    return judged(name, moves[axis] > largest, moves[axis], found, advice)
 
 
 def _prior_on_skills(posterior: Posterior) -> Check:
-    """To first order, a change in the log prior moves a mean by its covariance with the change."""
-    model, term = posterior.model, posterior.model.terms[0]
+    """How far a prior twice as wide would move the spread of the skills.
+
+    To first order, a change in the log prior moves a posterior mean by its covariance with that
+    change (Gustafson 1996). Here the change is the derivative by the log of the prior's width.
+    """
+    name = "prior on skills"
+    model = posterior.model
     if model.counts.attributes:
-        return skipped("prior on skills", "Item covariates or judges set the spread of skills.")
+        return skipped(name, "Item covariates or judges set the spread of skills.")
+    term = model.term("theta")
+    assert term is not None
     theta = term.coefficients(posterior.draws)
     spread = np.sqrt(np.einsum("di,di->d", theta, theta, dtype=float))
     if isinstance(term.prior, Pooled):
-        own, scale = term.prior.hyperprior.log_density, posterior.scales[:, 0].astype(float)
-        change = (own(scale * 0.99) - own(scale)) / 0.01
+        log_prior = term.prior.hyperprior.log_density
+        scale = posterior.draws[term.prior.name].to_numpy().astype(float)
+        change = (log_prior(scale * 0.99) - log_prior(scale)) / 0.01
     else:
         change = (spread / term.prior.sd) ** 2
     move = np.log(2) * abs(np.cov(spread, change)[0, 1]) / spread.std()
     found = (
         f"A prior twice as wide would move the spread of skills by about {move:.2f} posterior sd."
     )
-    fitted = spread.mean() / np.sqrt(term.size)
-    if fitted > 1 and (evident := _evident_spread(posterior)) > 1.05 * fitted:
-        found = (
-            f"The votes alone show skills with an sd of {evident:.1f}, and the fit {fitted:.1f}."
-        )
-        move = max(move, (evident / fitted - 1) * spread.mean() / spread.std())
-    advice = "The prior matters to how far apart the items are, and less to their order."
-    return judged("prior on skills", move > _LARGEST_SKILL_MOVE, move, found, advice)
-
-
-def _evident_spread(posterior: Posterior) -> float:
-    model, span = posterior.model, posterior.model.latent.spans[0]
-    if not model.latent.dense or model.n_items > 1000:
-        return 0.0
-    near = model.folded.expansion(posterior.mean)
-    information, directions = np.linalg.eigh(near.information[span, span])
-    score = near.gradient[span] @ directions + information * (near.point[span] @ directions)
-    return evident_scale(information.clip(0), score)
+    advice = f"How far apart the items are owes much to the prior. Collect more {noun(model)}."
+    return judged(name, move > _LARGEST_SKILL_MOVE, move, found, advice)

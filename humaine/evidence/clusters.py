@@ -7,6 +7,7 @@ import pandas as pd
 
 from humaine.errors import in_words
 from humaine.evidence.record import Check, judged, skipped
+from humaine.evidence.wording import fitted_noun, noun
 from humaine.model import Model
 from humaine.model.clusters.kinds import repeated_kinds
 from humaine.model.counts import FEWEST_CLUSTERS
@@ -43,7 +44,7 @@ def precision(model: Model) -> str:
     names = in_words([plural(row["cluster"]) for row in kinds])
     used = in_words([_with_spread(row) for row in kinds])
     limit = max([*kinds, votes], key=lambda row: row["share"])
-    what = "votes" if limit is votes else plural(limit["cluster"])
+    what = fitted_noun(model) if limit is votes else plural(limit["cluster"])
     return (
         f"Intervals are for new {names}, from {used}. More {what} would narrow them most: "
         f"{limit['share']:.0%} of the uncertainty in the scores comes from the number of {what}, "
@@ -63,7 +64,7 @@ def too_few_clusters(model: Model) -> Iterator[str]:
             what = plural(kind)
             yield (
                 f"It takes {FEWEST_CLUSTERS} {what} to estimate a design effect, not {count}. The "
-                f"result is about the {what} in these votes, and may not hold for others."
+                f"result is about the {what} in these {noun(model)}, and may not hold for others."
             )
 
 
@@ -88,8 +89,8 @@ def design_effect(model: Model) -> Check:
 
     sentences = [
         "" if ballots.n_named else ANONYMOUS,
-        f"The design effect is {value:.2f}: {votes:,} votes are worth {votes / value:,.0f} "
-        "independent ones.",
+        f"The design effect is {value:.2f}: {votes:,} {fitted_noun(model)} are worth "
+        f"{votes / value:,.0f} independent ones.",
         precision(model),
     ]
     return judged(name, False, value, " ".join(filter(None, sentences)), "")

@@ -12,11 +12,12 @@ import pandas as pd
 from scipy import sparse
 
 from humaine.errors import InputError
-from humaine.evidence.pointwise import FOLDS, left_out_kind, units
+from humaine.evidence.units import kind_of_the_axes, left_out_kind, units
 from humaine.inference.adapting import adapted
 from humaine.model import Counts, Model, build_model
 from humaine.threads import in_threads
 
+FOLDS = 5
 _MOST_FOLDS = 100
 
 
@@ -48,8 +49,8 @@ def cross_validate(models: Sequence[Model], folds: int) -> pd.DataFrame:
     ratio of two totals over the n units, the differences in loss d and the votes m. So its standard
     error is √(n / (n − 1) · Σ (d − gain · m)²) / Σ m (Cochran 1977).
     """
-    kind = left_out_kind(models[0].counts)
-    dealt = [units(model.counts, left_out_kind(model.counts, kind)) for model in models]
+    kind = next(filter(None, map(kind_of_the_axes, models)), None) or left_out_kind(models[0])
+    dealt = [units(model.counts, kind and left_out_kind(model, kind)) for model in models]
     n_units = dealt[0].shape[0]
     _check_folds(folds, n_units)
 
@@ -104,7 +105,7 @@ def _losses(model: Model, held: sparse.csr_array) -> np.ndarray:
     ballots = model.counts.ballots
     training = model.counts.with_counts(ballots.count - held.sum(axis=0))
     # Which items are outliers was learnt from all the votes, so it is learnt again.
-    training = replace(training, attributes=replace(training.attributes, allowance=None))
+    training = replace(training, attributes=replace(training.attributes, outlier_sd=None))
     trained, rough = adapted(build_model(training, model.spec))
     log_chances = trained.family.log_probabilities(trained.predictors(rough.mean))
     return -(held @ (ballots.weight * log_chances[ballots.outcome, ballots.row]))

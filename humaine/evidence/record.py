@@ -28,6 +28,11 @@ class Check:
     sentence: str
     dimension: str = ""
 
+    @property
+    def warning(self) -> str:
+        """The sentence of a failure, with the name of the check and the dimension."""
+        return f"The check {self.name!r} failed on {self.dimension}. {self.sentence}"
+
 
 def judged(name: str, failed: bool, figure: float, found: str, advice: str) -> Check:
     """A check that applies. `advice` is given only on failure."""

@@ -145,8 +145,8 @@ def _other_terms(posterior: Posterior) -> Iterator[_Choice]:
     counts = posterior.model.counts
     if posterior.model.spec.interacting:
         yield _Choice("no interactions", counts, {"interactions": False})
-    if counts.attributes.guides:
-        unguided = replace(counts.attributes, guides=(), allowance=None)
+    if counts.attributes.judges:
+        unguided = replace(counts.attributes, judges=(), outlier_sd=None)
         yield _Choice("no judge", replace(counts, attributes=unguided))
 
 

@@ -2,25 +2,20 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from humaine.inference.dependence import with_dependence
+from humaine.inference.outliers import with_outlier_effects
 from humaine.inference.rough import Rough, is_dense, rough_fit
-from humaine.inference.scales import Centre
 from humaine.model import Model, build_model
 from humaine.model.build import pair_term
 from humaine.model.interactions import called_for
 from humaine.model.latent import Latent
-from humaine.model.terms import ItemCovariates
-
-_SURPRISE, _PRECISE = 2.5, 0.2
 
 
 def adapted(model: Model) -> tuple[Model, Rough]:
     """With the terms that the votes call for, and allowing for the dependence between votes."""
     rough = rough_fit(model)
     # Each step may return the model with one more term. Those that build it anew come first.
-    for step in (_interactions, _exceptions, _pairs_among_the_latent):
+    for step in (_interactions, with_outlier_effects, _pairs_among_the_latent):
         changed = step(model, rough)
         if changed is not None and changed.latent.dense >= model.latent.dense:
             model = changed
@@ -40,29 +35,6 @@ def _interactions(model: Model, rough: Rough) -> Model | None:
         return None
     pairs = called_for(model, rough.mean)
     return _with(model, interactions=pairs) if pairs else None
-
-
-def _exceptions(model: Model, rough: Rough) -> Model | None:
-    """Widen the prior of an item whose covariates are in doubt, or that a judge has wrong."""
-    attributes, latent, variance = model.counts.attributes, model.latent, np.zeros(model.n_items)
-    if not attributes or attributes.allowance is not None:
-        return None
-    covariance = rough.posterior.covariance() if isinstance(rough, Centre) else None
-    for term, span in zip(model.terms, latent.spans, strict=True):
-        if isinstance(term, ItemCovariates):
-            own = 0 if covariance is None else term.basis @ covariance[span, span] @ term.basis.T
-            squares = (term.basis @ rough.mean[span]) ** 2
-            variance += term.doubt @ np.diag(np.diag(squares) + own)
-    if attributes.guides and covariance is not None:
-        # What the item's own votes say of its residual, and the variance of that.
-        span, prior = latent.spans[0], latent.prior(rough.scales).precision[0]
-        spread = 1 / (prior - prior**2 * np.diag(covariance)[span]).clip(1e-9)
-        residual = prior * rough.mean[span] * spread
-        # With few votes, chance makes far larger residuals than a judge's bias usually does.
-        chance = _SURPRISE**2 * spread * (np.sqrt(spread) / _PRECISE).clip(1)
-        variance = np.maximum(variance, residual**2 - chance)
-    counts = replace(model.counts, attributes=replace(attributes, allowance=np.sqrt(variance)))
-    return build_model(counts, model.spec) if variance.any() else None
 
 
 def _with(model: Model, **settings: object) -> Model:

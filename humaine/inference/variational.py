@@ -12,7 +12,6 @@ import numpy as np
 from scipy.special import ndtr
 
 from humaine.inference.draws import Diagnostics, Posterior, as_draws
-from humaine.inference.scales import Centre
 from humaine.inference.sparse import NormalEquations, random_signs
 from humaine.model import Model
 from humaine.model.latent import Block
@@ -210,15 +209,3 @@ def _scale_quantiles(model: Model, fitted: Approximation, shares: np.ndarray) ->
         below = np.exp(log_density - log_density.max()).cumsum()
         scales[:, k] = scale * np.exp(np.interp(shares[:, k] * below[-1], below, logs))
     return scales
-
-
-def variances(model: Model, rough: Centre | Approximation) -> np.ndarray:
-    """Of each latent value under either kind of rough fit, with the skills centred."""
-    rng = np.random.default_rng(0)
-    if isinstance(rough, Centre):
-        draws = rough.posterior.draws(rng.standard_normal((400, model.latent.size)))
-    else:
-        draws = rough.system.solve(rough.system.perturbations(100, rng), 3e-3).T
-    skills = draws[:, model.latent.span("theta")]
-    skills -= skills.mean(axis=1, keepdims=True)
-    return draws.var(axis=0)

@@ -1,33 +1,59 @@
 """What is known of the items apart from people's votes: their covariates, and judges' skills."""
 
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
 
-class Guide(NamedTuple):
-    """A judge's own fit. `skill` and its `variance` are by item, and NaN for one it never saw."""
+@dataclass(frozen=True, eq=False)
+class JudgeFit:
+    """What one judge's verdicts say by themselves.
 
-    judge: str
-    skill: np.ndarray
-    variance: np.ndarray
+    Attributes
+    ----------
+    name
+        The judge's.
+    skills
+        A row for each item, which is NaN if the judge never saw it. ``skill`` and ``variance`` are
+        its posterior mean and variance. ``covariate`` is what people's skills are regressed on: the
+        skill, less any error that it shares with people's votes.
+    verdicts
+        How many there were.
+    position, position_sd
+        The judge's bias towards the first side and its posterior sd, or NaN if that is not seen.
+    """
+
+    name: str
+    skills: pd.DataFrame
     verdicts: int
     position: float
     position_sd: float
 
+    def among(self, items: Sequence[str]) -> "JudgeFit":
+        """With a row for each of these items, in their order."""
+        return replace(self, skills=self.skills.reindex(items))
+
 
 @dataclass(frozen=True, eq=False)
 class Attributes:
-    """`covariates` has a row for each item, in floats or categoricals, and may have gaps.
+    """What predicts the items' skills.
 
-    `allowance` is the sd of an effect of the item's own, for one that they describe less well.
+    Attributes
+    ----------
+    covariates
+        A row for each item, in floats or categoricals. It may have gaps.
+    judges
+        Each with a row for each item.
+    outlier_sd
+        For each item, the sd of a further effect on its skill. It is 0 unless the covariates and
+        the judges describe that item badly, and None until a first fit has shown which they do.
     """
 
     covariates: pd.DataFrame = field(default_factory=pd.DataFrame)
-    guides: tuple[Guide, ...] = ()
-    allowance: np.ndarray | None = None
+    judges: tuple[JudgeFit, ...] = ()
+    outlier_sd: np.ndarray | None = None
 
     def __bool__(self) -> bool:
-        return bool(len(self.covariates.columns) or self.guides)
+        return bool(len(self.covariates.columns) or self.judges)

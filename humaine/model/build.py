@@ -16,9 +16,9 @@ from humaine.model.sides import shows_position, sides_are_uneven
 from humaine.model.terms import (
     Drift,
     Effects,
-    Exceptions,
     ItemCovariates,
     Items,
+    OutlierEffects,
     PairEffects,
     Patterns,
     Position,
@@ -64,7 +64,7 @@ def _items(counts: Counts, spec: Spec) -> Term:
     fixed = spec.priors.skill_sd
     learnt: Hyperprior = LogNormal(log(spec.priors.skill_sd_median or 1), 0.5)
     if counts.attributes:  # θ is then a residual, which may well be small.
-        usual = 0.4 if counts.attributes.guides else 0.2  # A poor judge leaves all the spread.
+        usual = 0.4 if counts.attributes.judges else 0.2  # A poor judge leaves all the spread.
         learnt = HalfNormal(1.5 * (spec.priors.skill_sd_median or usual))
     prior = Normal(0, fixed) if fixed else Pooled("skill_sd", learnt)
     return Items("theta", "skill", {"item": list(counts.items)}, prior, "")
@@ -76,12 +76,14 @@ def _item_covariates(counts: Counts, spec: Spec) -> Term | None:
 
 
 def _judges(counts: Counts, spec: Spec) -> Term | None:
-    return ItemCovariates.of_judges(counts.attributes.guides) if counts.attributes.guides else None
+    return ItemCovariates.of_judges(counts.attributes.judges) if counts.attributes.judges else None
 
 
-def _exceptions(counts: Counts, spec: Spec) -> Term | None:
-    allowance, judged = counts.attributes.allowance, bool(counts.attributes.guides)
-    return None if allowance is None else Exceptions.of(counts.items, allowance, judged)
+def _outliers(counts: Counts, spec: Spec) -> Term | None:
+    attributes = counts.attributes
+    if attributes.outlier_sd is None:
+        return None
+    return OutlierEffects.of(counts.items, attributes.outlier_sd, bool(attributes.judges))
 
 
 def _drift(counts: Counts, spec: Spec) -> Term | None:
@@ -128,7 +130,7 @@ TERMS: list[Callable[[Counts, Spec], Term | None]] = [
     _items,
     _item_covariates,
     _judges,
-    _exceptions,
+    _outliers,
     _neighbours,
     _seeding,
     _drift,

@@ -4,8 +4,8 @@ import warnings
 from collections.abc import Mapping
 from typing import Any
 
-from humaine.api.guides import fit_judge
 from humaine.errors import HumaineWarning, InputError, listing
+from humaine.inference.judges import PlainFit, fit_judge
 from humaine.pairing.events import Guided
 from humaine.pairing.spelling import on_dimension, spellings
 from humaine.pairing.state import State
@@ -45,6 +45,6 @@ def _guide(judge: str, verdicts: Votes, state: State) -> Guided:
             HumaineWarning,
             stacklevel=5,
         )
-    skills, _ = fit_judge(frame, verdicts)
+    skills = fit_judge(judge, PlainFit(frame, verdicts)).skills[["skill", "variance"]]
     rows = skills.assign(variance=skills["variance"] ** 0.5).round(4).itertuples()
     return Guided(judge, {spelling[item]: (skill, sd) for item, skill, sd in rows})

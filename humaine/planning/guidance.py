@@ -1,15 +1,16 @@
 """The judges of a plan: fitted once, and known to the truth, the selector and the analysis."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from humaine.api.guides import FittedJudge, fit_judges
+from humaine.api.sources import fit_judges
 from humaine.model import Counts
+from humaine.model.attributes import JudgeFit
 from humaine.pairing.events import Guided
 
 
@@ -17,7 +18,7 @@ from humaine.pairing.events import Guided
 class Guidance:
     """Each judge's own fit."""
 
-    judges: tuple[FittedJudge, ...]
+    judges: tuple[JudgeFit, ...]
 
     @classmethod
     def read(cls, sources: Sequence[Any], dimension: str | None) -> "Guidance":
@@ -25,10 +26,11 @@ class Guidance:
 
     @classmethod
     def of_pilot(cls, counts: Counts) -> "Guidance | None":
-        judges = []
-        for name, skill, variance, *rest in counts.attributes.guides:
-            skills = pd.DataFrame({"skill": skill, "variance": variance}, list(counts.items))
-            judges.append(FittedJudge(name, skills.dropna(), tuple(rest)))
+        # A new study has new prompts, so what a judge shared with the pilot's is left in.
+        judges = [
+            replace(judge, skills=judge.skills.assign(covariate=judge.skills["skill"]).dropna())
+            for judge in counts.attributes.judges
+        ]
         return cls(tuple(judges)) if judges else None
 
     @property
@@ -54,6 +56,9 @@ class Guidance:
     def events(self) -> list[Guided]:
         """As a selector is told of them."""
         return [
-            Guided(name, {item: (mean, var**0.5) for item, mean, var in skills.itertuples()})
-            for name, skills, _ in self.judges
+            Guided(
+                judge.name,
+                {row.Index: (row.skill, row.variance**0.5) for row in judge.skills.itertuples()},
+            )
+            for judge in self.judges
         ]

@@ -77,7 +77,7 @@ def assumptions_from(
     }
     if _PROMPT in clusters.index:
         found["prompts"] = int(clusters["count"][_PROMPT])
-    if guidance and set(guidance.names) == {g.judge for g in model.counts.attributes.guides}:
+    if guidance and set(guidance.names) == {j.name for j in model.counts.attributes.judges}:
         found["judge_correlation"] = _correlation(skills, guidance.skill)
     if given.get("difference") and given.get("gap") is None:
         a, b = (skills.loc[pick(item, skills.index, "item")] for item in given["difference"])

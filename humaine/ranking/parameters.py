@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from humaine.inference import Posterior
-from humaine.model.terms import Exceptions, ItemCovariates, Rows
+from humaine.model.terms import ItemCovariates, OutlierEffects, Rows
 from humaine.model.terms.term import labelled
 from humaine.ranking.intervals import summary
 from humaine.ranking.standings import Standings
@@ -44,7 +44,7 @@ def _share_explained(posterior: Posterior) -> np.ndarray:
         np.var(sum(t.design(rows) @ t.coefficients(posterior.draws).T for t in terms), axis=0)
         for terms in (
             [t for t in model.terms if isinstance(t, ItemCovariates)],
-            [model.terms[0], *(t for t in model.terms if isinstance(t, Exceptions))],
+            [model.terms[0], *(t for t in model.terms if isinstance(t, OutlierEffects))],
         )
     )
     return explained / (explained + residual)

@@ -81,7 +81,7 @@ def interaction_findings(fit: Fit, dimension: str) -> list[str]:
 
 
 def has_judges(fit: Fit) -> bool:
-    return any(fit.model(name).counts.attributes.guides for name in fit.dimensions)
+    return any(fit.model(name).counts.attributes.judges for name in fit.dimensions)
 
 
 def has_covariates(fit: Fit) -> bool:
@@ -105,7 +105,7 @@ def covariate_findings(fit: Fit, dimension: str) -> list[str]:
     slopes = parameters(fit, dimension, "item_covariate").query("low > 0 or high < 0")
     clear = [f"{r.name} ({r.mean:+.2g}, {r.low:.2g} to {r.high:.2g})" for r in slopes.itertuples()]
     return [
-        f"Item covariates{' and judges' * bool(attributes.guides)} explain {share['mean']:.0%} of "
+        f"Item covariates{' and judges' * bool(attributes.judges)} explain {share['mean']:.0%} of "
         f"the variance in skill ({share['low']:.0%} to {share['high']:.0%}).",
         f"Slopes clear of zero: {in_words(clear)}." if clear else "No slope is clear of zero.",
     ]

@@ -146,6 +146,48 @@ def test_a_judges_worth_is_the_votes_that_would_do_as_well(fooled_by):
     assert ours == pytest.approx(theirs, rel=0.2)
 
 
+def test_a_judge_has_one_slope_and_a_coins_is_not_clear_of_zero(verdicts):
+    fit = humaine.fit(cast(3000), judges=verdicts, draws=1000)
+    table = fit.judges().set_index("judge")[["slope", "slope_low", "slope_high"]]
+    listed = fit.parameters().set_index("parameter")[["mean", "low", "high"]]
+    for judge, row in table.iterrows():
+        assert row.tolist() == listed.loc[f"judge_slope[{judge}]"].tolist()
+    assert table["slope_low"]["coin"] < 0 < table["slope_high"]["coin"]
+    assert fit.judges(level=0.5)["slope_low"].gt(fit.judges()["slope_low"]).all()
+
+
+def test_a_judge_that_only_repeats_peoples_luck_with_the_prompts_adds_no_certainty(tmp_path):
+    """Both see ten prompts so often that only those prompts' effects are left as error."""
+    rng = np.random.default_rng(0)
+    effects = rng.normal(0, 0.5, (10, 16))
+
+    def on_the_prompts():
+        parts = (cast(1500, SKILL + own, rng.integers(2**31)) for own in effects)
+        return pd.concat([part.assign(prompt_id=k) for k, part in enumerate(parts)])
+
+    people, owl = on_the_prompts(), on_the_prompts()
+    alone, guided, unaware = (
+        humaine.fit(people, judges=judges, draws=1000)
+        for judges in (None, owl, owl.drop(columns="prompt_id"))
+    )
+    sd = alone.leaderboard()["skill_sd"].mean()
+    assert guided.leaderboard()["skill_sd"].mean() > 0.85 * sd
+    assert unaware.leaderboard()["skill_sd"].mean() < 0.6 * sd
+    guided.save(tmp_path / "fit.nc")
+    pd.testing.assert_frame_equal(humaine.load(tmp_path / "fit.nc").judges(), guided.judges())
+
+
+def test_periods_leave_a_judge_in_the_same_file_as_it_is(verdicts):
+    owl = verdicts.query("judged_by == 'owl'")
+    people = cast(1000).assign(season=2020 + np.arange(1000) % 3)
+    dated = owl.assign(season=2020 + np.arange(len(owl)) % 3)
+    apart = humaine.fit(people, judges=owl, period="season", draws=500).judges()
+    assert apart["position"].item() == pytest.approx(0.4, abs=0.05)
+    for judged in (dated, owl):
+        mixed = humaine.fit(pd.concat([people, judged]), period="season", draws=500)
+        pd.testing.assert_frame_equal(mixed.judges(), apart)
+
+
 def test_verdicts_among_peoples_votes_are_not_pooled(verdicts):
     with pytest.warns(humaine.HumaineWarning, match="not pooled with people's"):
         mixed = humaine.fit(pd.concat([cast(300), verdicts]), draws=1000)

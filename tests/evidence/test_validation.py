@@ -1,4 +1,8 @@
-"""Short runs of the validation benchmarks. Bounds allow three standard errors of so few runs."""
+"""Short runs of the validation benchmarks.
+
+Every bound is fixed, so that noisier code cannot earn itself a wider one. Each is about three
+standard errors of so few runs from its target, for code that is right.
+"""
 
 import numpy as np
 import pandas as pd
@@ -10,9 +14,9 @@ from benchmarks.runs import replicate
 from humaine.planning.simulator import PAPER_TAU
 
 
-def assert_could_be(values, low, high=1.0):
-    slack = 3 * values.sem()
-    assert low - slack <= values.mean() <= high + slack
+def assert_covers(shares):
+    """Each run has about 8 intervals of 95%, so 20 runs give their mean an error of about 0.017."""
+    assert 0.90 <= shares.mean() <= 0.995
 
 
 def assert_p_best_is_calibrated(runs):
@@ -24,7 +28,7 @@ def assert_p_best_is_calibrated(runs):
 def test_laplace_is_calibrated_on_a_small_design():
     runs = calibration.calibrate("small", 40)
     assert min(calibration.uniformity(runs).values()) > 0.001
-    assert_could_be(runs["covered"], 0.93, 0.97)
+    assert_covers(runs["covered"])
     assert_p_best_is_calibrated(runs)
 
 
@@ -39,18 +43,19 @@ def test_the_floor_is_the_shift_that_refits_show_when_groups_do_not_differ():
         return paper_study.study({}, rng, items=8, comparisons=2000)
 
     axes = pd.concat(replicate(study, "no differences", 6)["axes"].tolist())
-    assert_could_be(axes["held_shift"] - axes["noise_floor"], 0, 0)
+    # Both are about 0.26, and one of these 18 differences has an sd of 0.05.
+    assert axes["held_shift"].mean() == pytest.approx(axes["noise_floor"].mean(), abs=0.04)
 
 
 def test_intervals_cover_with_strong_tastes_only_thanks_to_the_design_effect():
-    assert_could_be(coverage.measure("tastes of sd 0.8, skewed sample", 20)["whole"], 0.92)
+    assert_covers(coverage.measure("tastes of sd 0.8, skewed sample", 20)["whole"])
     assert coverage.measure("tastes of sd 0.8, design effect off", 20)["whole"].mean() < 0.92
 
 
 def test_an_interaction_is_found_and_fitted_or_else_flagged():
     runs = coverage.measure("interaction of sd 0.25, skewed sample", 8)
     assert runs["interaction"].all()
-    assert_could_be(runs["ages"], 0.93)
+    assert_covers(runs["ages"])
     without = coverage.measure("the same, with interactions off", 4)
     assert without["ages"].mean() < 0.8
     assert without["flagged"].all()
@@ -59,7 +64,7 @@ def test_an_interaction_is_found_and_fitted_or_else_flagged():
 def test_crossed_raters_and_prompts_are_covered_only_as_clusters():
     case = clusters.Crossed(items=8, votes=1500, raters=40, prompts=15)
     runs = replicate(lambda rng: clusters.crossed_coverage(case, rng), "crossed", 20)
-    assert_could_be(runs["clusters"], 0.93, 0.97)
+    assert_covers(runs["clusters"])
     assert runs["one design effect"].mean() < 0.87
 
 
@@ -106,6 +111,7 @@ def test_football_has_a_home_advantage(real_data):
 
 
 def test_position_covariate_and_tie_effects_are_recovered():
+    """One run's estimate has an sd of 0.021 for an effect on η, and of 0.012 for a tie rate."""
     for name, runs in effects.recovery(8).items():
-        error = (runs["high"] - runs["low"]).mean() / 3.92 / np.sqrt(len(runs))
-        assert runs["mean"].mean() == pytest.approx(runs["true"].mean(), abs=3 * error), name
+        tolerance = 0.013 if name.startswith("tie rate") else 0.023
+        assert runs["mean"].mean() == pytest.approx(runs["true"].mean(), abs=tolerance), name

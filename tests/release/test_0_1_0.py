@@ -15,6 +15,7 @@ from tests.release.stored import FULL, PLAIN, STORED, TABLES, restore
 pytestmark = pytest.mark.filterwarnings("ignore::humaine.HumaineWarning")
 
 RECORD = json.loads((STORED / "fit" / "run.json").read_text())
+DELETED_CHECKS = ("ties by group", "dominant raters")
 
 load = cache(humaine.load)
 
@@ -43,7 +44,8 @@ def test_a_saved_fit_has_what_its_record_says():
         assert fit.diagnostics[name].engine == released["engine"]
         assert_holds(fit.diagnostics[name].figures, released["figures"])
     checked = {(check.dimension, check.name) for check in fit.checks()}
-    assert checked >= {(check["dimension"], check["name"]) for check in RECORD["checks"]}
+    kept = (check for check in RECORD["checks"] if check["name"] not in DELETED_CHECKS)
+    assert checked >= {(check["dimension"], check["name"]) for check in kept}
 
 
 def test_the_chains_of_nuts_stay_apart():

@@ -32,6 +32,8 @@ def released(name):
 
 def released_table(name, title):
     table = pd.DataFrame(**released(name)[f"table {title}"])
+    if title == "judges":  # The release had a second, wrong slope here. The model's is kept.
+        table = table.drop(columns=["slope", "slope_low", "slope_high"])
     return table.astype({column: float for column in table if table[column].isna().all()})
 
 

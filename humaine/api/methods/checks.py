@@ -15,8 +15,7 @@ from humaine.api.view import (
 )
 from humaine.errors import InputError
 from humaine.evidence import Check
-from humaine.evidence.cross_validation import held_out, predictions_compared, same_votes
-from humaine.evidence.pointwise import FOLDS
+from humaine.evidence.cross_validation import FOLDS, held_out, predictions_compared, same_votes
 from humaine.evidence.sensitivity import sensitivity
 from humaine.ranking import Standings
 
@@ -25,14 +24,17 @@ class Checks(Disagreement):
     """Part of `Fit`."""
 
     def checks(self) -> tuple[Check, ...]:
-        """Checks of the engine, the model and the design, for each dimension."""
+        """Checks of the engine, the model and the design, for each dimension.
+
+        `humaine.fit` runs them, and warns of each that fails.
+        """
         return self._cache.get(
             "checks", lambda: evidence.run_checks(self.posteriors, self.provenance.sided)
         )
 
     def cautions(self) -> list[str]:
-        """The warnings about the engine and the design that fitting gave."""
-        return list(evidence.cautions(self.posteriors))
+        """The other warnings that fitting gave: on a change of engine, and on doubtful terms."""
+        return evidence.cautions(self.posteriors)
 
     def held_out(self, folds: int = FOLDS, *, dimension: str | None = None) -> pd.DataFrame:
         """Does each axis help to predict new raters? The rows of ``held_out.csv``.

@@ -7,7 +7,7 @@ import pandas as pd
 import xarray as xr
 
 from humaine.model import Ballots, Counts
-from humaine.model.attributes import Attributes, Guide
+from humaine.model.attributes import Attributes, JudgeFit
 from humaine.spec import Spec
 
 _BALLOTS = ("row", "outcome", "rater", "count", "weight")
@@ -72,9 +72,20 @@ def _plain_attributes(attributes: Attributes) -> dict[str, Any]:
         else [c.tolist()]
         for name, c in attributes.covariates.items()
     }
-    guides = [[g.judge, g.skill.tolist(), g.variance.tolist(), *g[3:]] for g in attributes.guides]
-    allowance = None if attributes.allowance is None else attributes.allowance.tolist()
-    return {"covariates": columns, "guides": guides, "allowance": allowance}
+    judges = [
+        [
+            judge.name,
+            judge.skills["skill"].tolist(),
+            judge.skills["variance"].tolist(),
+            judge.verdicts,
+            judge.position,
+            judge.position_sd,
+            judge.skills["covariate"].tolist(),
+        ]
+        for judge in attributes.judges
+    ]
+    outlier_sd = None if attributes.outlier_sd is None else attributes.outlier_sd.tolist()
+    return {"covariates": columns, "guides": judges, "allowance": outlier_sd}
 
 
 def _attributes(saved: dict[str, Any], items: list[str]) -> Attributes:
@@ -82,6 +93,21 @@ def _attributes(saved: dict[str, Any], items: list[str]) -> Attributes:
         name: pd.Categorical.from_codes(values, *levels) if levels else values
         for name, (values, *levels) in saved["covariates"].items()
     }
-    guides = (Guide(name, np.array(m), np.array(v), *rest) for name, m, v, *rest in saved["guides"])
-    allowance = None if saved["allowance"] is None else np.array(saved["allowance"])
-    return Attributes(pd.DataFrame(columns, items), tuple(guides), allowance)
+    judges = tuple(_judge(items, *fields) for fields in saved["guides"])
+    outlier_sd = None if saved["allowance"] is None else np.array(saved["allowance"])
+    return Attributes(pd.DataFrame(columns, items), judges, outlier_sd)
+
+
+def _judge(
+    items: list[str],
+    name: str,
+    skill: list[float],
+    variance: list[float],
+    verdicts: int,
+    position: float,
+    position_sd: float,
+    covariate: list[float] | None = None,
+) -> JudgeFit:
+    """In format 2, a judge's covariate is its skill."""
+    columns = {"skill": skill, "variance": variance, "covariate": covariate or skill}
+    return JudgeFit(name, pd.DataFrame(columns, items), verdicts, position, position_sd)

@@ -1,7 +1,7 @@
 """Terms: blocks of parameters that add to skill, to a pair, to η or to log ν."""
 
 from humaine.model.terms.axes import ALL, Axis
-from humaine.model.terms.covariates import Exceptions, ItemCovariates
+from humaine.model.terms.covariates import ItemCovariates, OutlierEffects
 from humaine.model.terms.design import Patterns
 from humaine.model.terms.drift import Drift
 from humaine.model.terms.effects import Effects, Position
@@ -16,10 +16,10 @@ __all__ = [
     "Axis",
     "Drift",
     "Effects",
-    "Exceptions",
     "ItemCovariates",
     "Items",
     "Offsets",
+    "OutlierEffects",
     "PairEffects",
     "Patterns",
     "Position",
