@@ -80,7 +80,7 @@ def as_population(source: PopulationLike, spec: Spec) -> Population | None:
     """Read a population. None stands for the sample."""
     if source is None or (isinstance(source, str) and label_key(source) == "sample"):
         return None
-    return read_population(source, encoding=spec.encoding)
+    return read_population(source, spec.encoding, spec.sources)
 
 
 def saved_file(path: str | PathLike[str]) -> Path:

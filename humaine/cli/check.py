@@ -30,6 +30,12 @@ StyleControl = Annotated[
 Period = Annotated[
     str | None, typer.Option(help="day, week, month, quarter, year, or an ordered column.")
 ]
+Unlisted = Annotated[
+    str | None, typer.Option(help="Items that a ranking leaves out came last, or were unseen.")
+]
+Missing = Annotated[
+    list[str] | None, typer.Option(help="A code for an empty value, such as 99. May be repeated.")
+]
 LargestComponent = Annotated[
     bool,
     typer.Option("--largest-component", help="Leave out items that no vote links to the rest."),
@@ -45,6 +51,8 @@ def command(
     style_control: StyleControl = False,
     period: Period = None,
     largest_component: LargestComponent = False,
+    unlisted: Unlisted = None,
+    missing: Missing = None,
     raters: Annotated[
         list[Path] | None, typer.Option(help="A table of raters to join. May be repeated.")
     ] = None,
@@ -68,6 +76,8 @@ def command(
         style_control=style_control or None,
         period=period,
         largest_component=largest_component or None,
+        unlisted=unlisted,
+        missing=missing or None,
         raters=raters or None,
         encoding=encoding,
         since=since,

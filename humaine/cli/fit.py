@@ -6,7 +6,15 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from humaine.cli.check import Clusters, Covariates, LargestComponent, Period, StyleControl
+from humaine.cli.check import (
+    Clusters,
+    Covariates,
+    LargestComponent,
+    Missing,
+    Period,
+    StyleControl,
+    Unlisted,
+)
 from humaine.cli.terminal import refuse, say, warn
 
 if TYPE_CHECKING:
@@ -55,6 +63,8 @@ def command(
         str | None, Option(metavar="ITEM=1000", help="Fix one item's rating.")
     ] = None,
     largest_component: LargestComponent = False,
+    unlisted: Unlisted = None,
+    missing: Missing = None,
     raters: Annotated[list[Path] | None, Option(help="A table of raters to join.")] = None,
     population: Annotated[str | None, Option(help="sample, us, uk, us+uk or a file.")] = None,
     allow_unsampled: Annotated[
@@ -98,6 +108,8 @@ def command(
         period=period,
         lapse=lapse,
         largest_component=largest_component or None,
+        unlisted=unlisted,
+        missing=missing or None,
         raters=raters or None,
         population=population,
         allow_unsampled=allow_unsampled or None,

@@ -1,6 +1,7 @@
 """Files, frames and the names of shipped tables, to populations."""
 
 import json
+import re
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -11,12 +12,14 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
-from humaine.errors import HumaineWarning, InputError, listing
+from humaine.errors import HumaineWarning, InputError, listing, option
 from humaine.population.population import Population
 from humaine.population.totals import ROUNDING, rows_of_totals
 from humaine.tables import column_key, find_column, label_key, read_table, to_numbers
 from humaine.tables.coded import as_labels
-from humaine.tables.labels import first_spellings
+from humaine.tables.groups import span_of
+from humaine.tables.labels import first_spellings, with_names
+from humaine.tables.numbers import parse_numbers
 from humaine.tables.table import place
 
 SHIPPED = ("us", "uk", "us+uk", "us-full", "uk-full", "us+uk-full")
@@ -32,6 +35,8 @@ _FRAME = "custom"  # The name of a population that came as a DataFrame.
 _SIZES = ("count", "share", "percent")
 # These tell the header from a title above it.
 _HEADINGS = (*_SIZES, "axis", "group", "age", "country", "ethnicity", "gender", "politics", "sex")
+_NOT_SIZES = re.compile(r"(?i)(^|[\W_])(year|wave|code|id|age|income|moe|se)($|[\W_])")
+_SHARES = re.compile(r"(?i)%|pct|percent|prop|share|frac")
 _WHOLE = r"[0-9]+|[1-9][0-9]{0,2}(?:[^0-9][0-9]{3})+"
 
 
@@ -42,7 +47,9 @@ class Conditional(Population):
     within: str = ""
 
 
-def read_population(source: PopulationLike, encoding: str = "utf-8") -> Population:
+def read_population(
+    source: PopulationLike, encoding: str = "utf-8", columns: Mapping[str, str] | None = None
+) -> Population:
     """Read a population.
 
     Parameters
@@ -52,17 +59,21 @@ def read_population(source: PopulationLike, encoding: str = "utf-8") -> Populati
         DataFrame with a row for each cell, a column for each axis, and ``count`` or ``share``.
     encoding
         The encoding of a text file.
+    columns
+        What the table calls a column, as in ``{"count": "persons", "age": "Age group"}``.
 
     Raises
     ------
     InputError
-        If a size is not a number of 0 or more, a cell is listed twice, or nobody is in it.
+        If a size is not a number of 0 or more, a cell is listed twice, ranges such as ages
+        overlap, or nobody is in it.
     """
     if isinstance(source, Population):
         return source
     if _is_shipped(source):
         return _shipped(label_key(source))
-    return _from_table(*_table(source, encoding))
+    frame, name = _table(source, encoding, columns or {})
+    return _from_table(frame, name)
 
 
 def read_margins(margins: MarginsLike, encoding: str, within: str) -> list[Population]:
@@ -93,7 +104,7 @@ def _from_sizes(axis: str, sizes: Mapping[str, float]) -> Population:
 def _margins_in(source: PopulationLike, encoding: str, within: str) -> list[Population]:
     if isinstance(source, Population) or _is_shipped(source):
         return [read_population(source)]
-    frame, name = _table(source, encoding)
+    frame, name = _table(source, encoding, {})
     axis, group, inside = (find_column(frame.columns, c) for c in ("axis", "group", within))
     if axis is None or group is None:
         return [_from_table(frame, name, inside)]
@@ -103,8 +114,8 @@ def _margins_in(source: PopulationLike, encoding: str, within: str) -> list[Popu
     if unused := [column for column in frame.columns if column not in used]:
         warnings.warn(
             f"{_title(name)} lists one-way margins, so {listing(unused)} is not used. If they are "
-            "given for each of its values, name it with --within. A margin of several axes needs "
-            "a file of its own, with a column for each.",
+            f"given for each of its values, name it with {option('within')}. A margin of several "
+            "axes needs a file of its own, with a column for each.",
             HumaineWarning,
             stacklevel=2,
         )
@@ -141,18 +152,22 @@ def _shipped(name: str) -> Population:
     )
 
 
-def _table(source: pd.DataFrame | str | PathLike[str], encoding: str) -> tuple[pd.DataFrame, str]:
+def _table(
+    source: pd.DataFrame | str | PathLike[str], encoding: str, columns: Mapping[str, str]
+) -> tuple[pd.DataFrame, str]:
     if isinstance(source, pd.DataFrame):
         # What groupby returns has its axes in the index.
         levels = [level for level in source.index.names if level and level not in source]
-        return read_table(source.reset_index(levels) if levels else source), _FRAME
+        frame = read_table(source.reset_index(levels) if levels else source)
+        return with_names(frame, columns), _FRAME
     if isinstance(source, str) and not Path(source).exists():
         if label_key(source) == "sample":
             raise InputError("The population 'sample' is the raters of a fit, and has no table.")
         raise InputError(
             f"There is no population {source!r}. Give {', '.join(SHIPPED)} or the path of a file."
         )
-    return read_table(source, encoding=encoding, expect=_HEADINGS), Path(source).name
+    frame = read_table(source, encoding=encoding, expect=[*_HEADINGS, *columns.values()])
+    return with_names(frame, columns), Path(source).name
 
 
 def _from_table(frame: pd.DataFrame, name: str, within: str | None = None) -> Population:
@@ -166,18 +181,24 @@ def _from_table(frame: pd.DataFrame, name: str, within: str | None = None) -> Po
             f"{_title(name)} has {len(frame):,} rows, and the limit is {MAX_CELLS:,}. "
             "Sum it over the axes that the fit does not use."
         )
-    kind = column_key(size_columns[0])
+    kind = _kind(frame[size_columns[0]])
     sizes = _sizes(frame[size_columns[0]], kind)
     labels = pd.DataFrame({axis: _spelled_once(frame[axis]) for axis in axes}, frame.index)
     assumptions = [
         f"The {kind} is used, and the column {other!r} is not." for other in size_columns[1:]
     ]
+    if not find_column(_SIZES, size_columns[0]):
+        assumptions.append(
+            f"The only column of numbers, {size_columns[0]!r}, is taken as the {kind}."
+        )
     if (totals := rows_of_totals(labels, sizes)).any():
         first = int(totals.argmax())
         more = f", as are {totals.sum() - 1:,} more" if totals.sum() > 1 else ""
         assumptions.append(f"The total in {place(labels.index, first)} is left out{more}.")
         labels, sizes = labels[~totals], sizes[~totals]
     _refuse_repeats(labels)
+    for axis in axes:
+        _refuse_overlaps(labels, axis)
     if not 0 < (total := float(sizes.sum())) < np.inf:
         raise InputError(f"{_title(name)} sums to {total:g}. Give each cell its {kind}.")
     by_place = within in axes and len(axes) > 1 and kind != "count"
@@ -201,12 +222,32 @@ def _title(name: str) -> str:
 
 def _size_columns(frame: pd.DataFrame, name: str) -> list[str]:
     found = [column for size in _SIZES if (column := find_column(frame.columns, size))]
-    if not found:
+    numbers = [column for column in frame if _could_be_sizes(frame[column])] if not found else []
+    if not found and len(numbers) != 1:
         raise InputError(
             f"{_title(name)} has no column 'count' or 'share', only {listing(frame.columns)}. "
-            "Give it a row for each cell, a column for each axis, and one of those two."
+            "Give it a row for each cell, a column for each axis, and one of those two. If another "
+            'column holds the sizes, rename it, or name it in the spec as [columns] count = "...".'
         )
-    return found
+    return found or numbers
+
+
+def _could_be_sizes(column: pd.Series) -> bool:
+    """Whether a column holds numbers, and is not named like an axis or a code."""
+    if find_column(_HEADINGS, str(column.name)) or _NOT_SIZES.search(str(column.name)):
+        return False
+    texts = as_labels(column).categories.str.removesuffix("%").tolist()
+    return bool(texts) and bool(np.isfinite(parse_numbers(texts)[0]).all())
+
+
+def _kind(column: pd.Series) -> str:
+    """Whether a column of sizes holds a count, a share or a percent."""
+    name = str(column.name)
+    if find_column(_SIZES, name):
+        return column_key(name)
+    texts = as_labels(column).categories.tolist()
+    numbers = parse_numbers(texts)[0]  # One with a % sign is NaN.
+    return "share" if _SHARES.search(name) or not np.nansum(numbers) > 1.5 else "count"
 
 
 def _sizes(column: pd.Series, kind: str) -> np.ndarray:
@@ -239,3 +280,35 @@ def _refuse_repeats(labels: pd.DataFrame) -> None:
             f"In {place(labels.index, row)}, the cell {listing(labels.iloc[row])} is listed "
             "again. Remove the repeat or add the two up, and fill in any empty labels."
         )
+
+
+def _refuse_overlaps(labels: pd.DataFrame, axis: str) -> None:
+    """Census tables add rows such as ``65 years and over``, whose people are in other rows too."""
+    spans = {label: span for label in labels[axis].unique() if (span := span_of(label))}
+    if not spans:
+        return
+    ranged = labels[labels[axis].isin(spans)]
+    others = [ranged[column].to_numpy() for column in labels if column != axis]
+    ends = pd.DataFrame(ranged[axis].map(spans).tolist(), columns=["low", "high"])
+    ends["cell"] = ends.groupby(others, sort=False).ngroup() if others else 0
+    ends = ends.sort_values(["cell", "low", "high"], ascending=[True, True, False])
+    reach = ends.groupby("cell")["high"].cummax().groupby(ends["cell"]).shift()
+    # Bands such as 18-25 and 25-35 only touch, but 25 alone lies within the first.
+    clashes = ends[(ends["low"] < reach) | (ends["high"] <= reach)]
+    if len(clashes):
+        row = clashes.index[0]
+        cell = ends[ends["cell"] == ends.loc[row, "cell"]]
+        names = ranged[axis].to_numpy()
+        pairs = [
+            f"{names[later]!r} and {names[_first_to_reach(cell, later)]!r}"
+            for later in clashes.index.intersection(cell.index)[:6]
+        ]
+        raise InputError(
+            f"In {place(ranged.index, row)}, ranges of {axis} overlap, so some people would be "
+            f"counted twice: {'; '.join(pairs)}. Remove the rows that only sum up others."
+        )
+
+
+def _first_to_reach(cell: pd.DataFrame, row: int) -> int:
+    """Of the ranges that start no later than a row's, the one that reaches furthest."""
+    return int(cell["high"].iloc[: cell.index.get_loc(row)].idxmax())

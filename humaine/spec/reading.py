@@ -108,12 +108,17 @@ class Reading(Settings):
     encoding
         Of every text file.
     sheet
-        Of a workbook of votes, if several have the expected columns.
+        The sheet of a workbook, or the data frame of an R file, if several could hold the votes.
     columns
-        The file's name for any canonical column. A list joins several, and ``""`` says that there
-        is none. Any other key renames a column.
+        What your tables call a column, as in ``weight = "wt"``. It applies to every table that has
+        that column: votes, raters, items, judges and the population. A list joins several columns,
+        and ``""`` says that there is none. A ``*`` stands for the number of a task, where a row
+        holds several.
     ignore
         Columns that do not matter, though they seem to.
+    missing
+        Codes for an empty value, such as ``[99, "No answer"]``. Until this is set, a value that
+        looks like such a code is refused. ``[]`` says that there are none.
     outcomes
         What each label means: ``"a"``, ``"b"``, ``"tie"``, ``"both_bad"`` or ``"skip"``.
     winner_is
@@ -128,10 +133,20 @@ class Reading(Settings):
         The scale, from b's best to a's, as ``[1, 2, 3, 4, 5]``; or each label's grade. Any outcome
         column then holds grades.
     places
-        The columns that hold a ranking's items, best first.
+        The columns that hold a ranking's items, best first; or one column that lists them.
     ranks, scores
-        One column beside ``item``, or a column for each item, to rank by. An item without a score
-        is left out.
+        What to rank by: one column beside ``item``, or a column for each item. The best has the
+        lowest rank, or the highest score. An item without a score is left out.
+    unlisted
+        What it means that an item is absent from a list of places, or has an empty column of
+        ranks: it came ``"last"``, or was ``"unseen"``. Such rankings are refused without it.
+    shown
+        The columns that say which items a row showed, in the order of `ranks` or `scores`, or
+        beside the columns ``best`` and ``worst``.
+    sets
+        In place of `shown`, the items of each task, if every rater saw the same sets.
+    separator
+        What stands between the items where one cell lists them, such as ``";"``.
     style_control
         Add LMArena's length, headers, lists and bold as covariates: (a − b) / (a + b + 1),
         standardised, as in FastChat.
@@ -150,7 +165,8 @@ class Reading(Settings):
     exclude
         The table ``[exclude]``: see `Exclude`.
     recodes
-        For an axis or ``dimension``, new names for its labels. They apply to the population too.
+        For an axis or ``dimension``, new names for its labels, which apply to the population too.
+        For ``rank`` or ``score``, the number that each word stands for.
     bands
         For a numeric axis, the lower edge of each band. ``[]`` takes the numbers as groups.
     groups
@@ -161,6 +177,7 @@ class Reading(Settings):
     sheet: str | None = None
     columns: dict[str, str | tuple[str, ...]] = Field(default_factory=dict)
     ignore: Texts = ()
+    missing: Texts | None = None
     outcomes: dict[Text, Literal["a", "b", "tie", "both_bad", "skip"]] = Field(default_factory=dict)
     winner_is: Literal["side", "name"] | None = None
     both_bad: Literal["tie", "drop"] = "tie"
@@ -170,6 +187,10 @@ class Reading(Settings):
     places: Texts = ()
     ranks: Texts = ()
     scores: Texts = ()
+    unlisted: Literal["last", "unseen"] | None = None
+    shown: Texts = ()
+    sets: dict[Text, Texts] = Field(default_factory=dict)
+    separator: str | None = Field(default=None, min_length=1)
     style_control: bool = False
     aliases: dict[Text, Text] = Field(default_factory=dict)
     raters: Annotated[tuple[File, ...], BeforeValidator(as_many)] = ()
@@ -252,6 +273,8 @@ class Reading(Settings):
     def _one_shape(self) -> Self:
         if sum(map(bool, (self.wide, self.questions, self.places, self.ranks, self.scores))) > 1:
             raise ValueError("give only one of wide, questions, places, ranks and scores")
+        if self.shown and self.sets:
+            raise ValueError("give only one of shown and sets")
         return self
 
     @property
@@ -263,4 +286,5 @@ class Reading(Settings):
     def named_columns(self) -> list[str]:
         """The columns of the files that these settings give a part or a name."""
         names = [n for c in self.columns.values() for n in ([c] if isinstance(c, str) else c) if n]
-        return [*names, *self.wide, *self.questions, *self.places, *self.ranks, *self.scores]
+        series = (self.wide, self.questions, self.places, self.ranks, self.scores, self.shown)
+        return [*names, *(name for columns in series for name in columns)]

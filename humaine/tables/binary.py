@@ -26,11 +26,11 @@ def read_parquet(path: Path, name: str, wanted: Wanted) -> Table:
         check_rows(file.metadata.num_rows, name)
         fields = list(file.schema_arrow)
         texts = [f.name for f in fields if "string" in str(f.type) and not f.type.num_fields]
-        texts = [text for text in texts if wanted.takes(text, ()) or text == fields[0].name]
+        header = tuple(tidy(field.name) for field in fields)
+        texts = [t for t in texts if wanted.takes(t, (), header) or t == fields[0].name]
         top = next(file.iter_batches(SAMPLE_ROWS, columns=texts, use_threads=False), None)
         samples: dict[str, list] = {f.name: [[]] for f in fields if _is_opaque(f.type)}
         samples |= {} if top is None else top.to_pydict()
-        header = tuple(tidy(field.name) for field in fields)
         chosen = wanted.choose(header, [samples.get(field.name, []) for field in fields], name)
         for i in [i for i in chosen if fields[i].name in texts and wanted.is_id(header[i], header)]:
             head: Any = next(file.iter_batches(HEAD_ROWS, columns=[fields[i].name]), [[]])[0]

@@ -35,6 +35,23 @@ def find_header(rows: Sequence[Row], wanted: Wanted) -> int | None:
     return best if convincing else first_wide
 
 
+def _cells_needed(header: Row, first_rows: Sequence[Row], wanted: Wanted) -> int:
+    """How many cells a row must have: one for each name, but for names left for later use.
+
+    Some platforms end the header with columns that they write no cells for. Mechanical Turk's
+    ``Approve`` and ``Reject`` are for the requester, who may then fill in some of them.
+    """
+    named = max((i + 1 for i, cell in enumerate(header) if cell), default=0)
+    if list(header[named - 2 : named]) == ["Approve", "Reject"]:
+        return named - 2
+    widths = [len(row) for row in first_rows if _filled(row)]
+    if len(widths) > 1 and len(set(widths)) == 1 and 1 < widths[0] < named:
+        unwritten = header[widths[0] :]
+        if wanted.expected(unwritten) == 0 and not any(map(wanted.asks_for, unwritten)):
+            return widths[0]
+    return named
+
+
 class Grid:
     """The `header` of some rows, those `above` the data, and the `chosen` columns' `samples`."""
 
@@ -50,6 +67,7 @@ class Grid:
         self.above, self._rows = top[:start], chain(top[start:], rows)
         self.samples = [[r[i] for r in top[start:] if i < len(r)] for i in range(len(self.header))]
         self.chosen = wanted.choose(self.header, self.samples, name)
+        self._needed = _cells_needed(self.header, top[start:], wanted)
 
     def table(self, columns: pa.Table) -> Table:
         """The table with these columns, which are named by their positions."""
@@ -71,7 +89,7 @@ class Grid:
 
     def _squared(self, ragged: bool) -> Iterator[Row]:
         width = len(self.header)
-        named = max((i + 1 for i, cell in enumerate(self.header) if cell), default=0)
+        named = self._needed
         for count, row in enumerate(self._rows, 1):
             check_rows(count, self.name)
             if len(row) == width:

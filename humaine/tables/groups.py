@@ -27,10 +27,11 @@ _WITHHELD = {
     for label in ("Prefer not to say", "DATA_EXPIRED", "CONSENT_REVOKED", UNKNOWN)
 }
 _NUMBER = r"(-?[0-9]+(?:\.[0-9]+)?)"
-_YEARS = r"(?:years?(?:old)?)?"
+_YEARS = r"(?:(?:years?|yrs?)(?:old|ofage)?)?"
+_OPEN_ENDED = r"\+|plus|(?:and|or|&)(?:over|older|more|above|up)"
 _RANGE = re.compile(
-    rf"(?:aged?)?(?:under{_NUMBER}|{_NUMBER}{_YEARS}"
-    rf"(?:(?:-|to)(under)?{_NUMBER}|(\+|plus|(?:and|or)(?:over|older|more)))?){_YEARS}"
+    rf"(?:age[ds]?)?(?:(?:under|lessthan|<){_NUMBER}|{_NUMBER}{_YEARS}"
+    rf"(?:(?:-|to|and|through)(under)?{_NUMBER}|({_OPEN_ENDED}))?){_YEARS}"
 )
 
 

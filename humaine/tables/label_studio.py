@@ -9,11 +9,17 @@ Record = dict[str, Any]
 
 # Only flattened tasks have this key, by which the format is recognised.
 MARK = "was_cancelled"
+# Which kind of control gave the answer. Pairwise has no tie, so projects with ties use Choices.
+CONTROL = "label_studio_control"
+PAIRWISE = "Pairwise"
+CHOICES_ALONE = "Choices"
+CHOICES_BESIDE = "Choices beside Pairwise"
 
 
 def flatten(record: Record) -> Iterator[Record]:
-    """One record per choice in a task, beside the task's data. Other records pass through."""
-    data, annotations = record.get("data"), record.get("annotations")
+    """One record per answer in a task, beside the task's data. Other records pass through."""
+    data = record.get("data")
+    annotations = record.get("annotations")
     if not (isinstance(data, dict) and isinstance(annotations, list)):
         yield record
         return
@@ -34,11 +40,22 @@ def _votes(annotation: Record) -> Iterator[Record]:
         "seconds": annotation.get("lead_time"),
         MARK: bool(annotation.get(MARK)),
     }
-    results = [r for r in annotation.get("result") or () if "selected" in r.get("value", {})]
-    for result in results or [{"value": {"selected": None}}]:
-        choice = result["value"]["selected"]
-        outcome = None if choice == "none" else choice
-        yield about | {"outcome": outcome, "dimension": result.get("from_name", "overall")}
+    answers = list(_answers(annotation.get("result") or ()))
+    for control, dimension, outcome in answers or [(None, "overall", None)]:
+        yield about | {"outcome": outcome, "dimension": dimension, CONTROL: control}
+
+
+def _answers(results: list[Record]) -> Iterator[tuple[str, str, str | None]]:
+    """The control, the name and the answer of each question that was answered."""
+    picked = any(r.get("value", {}).get("selected") not in (None, "none") for r in results)
+    for result in results:
+        value = result.get("value", {})
+        question = result.get("from_name", "overall")
+        if "selected" in value:
+            yield PAIRWISE, question, None if value["selected"] == "none" else value["selected"]
+        elif "choices" in value:
+            control = CHOICES_BESIDE if picked else CHOICES_ALONE
+            yield control, question, ", ".join(map(str, value["choices"]))
 
 
 def _annotator(who: Any) -> Any:

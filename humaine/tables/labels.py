@@ -2,8 +2,10 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
+
+import pandas as pd
 
 UNKNOWN = "unknown"
 # How R, spreadsheets and people write a gap. Each could be a real name, so none is taken for one.
@@ -37,6 +39,18 @@ def find_column(names: Iterable[str], name: str) -> str | None:
     """The one of `names` that is a spelling of `name`, if any."""
     key = column_key(name)
     return next((found for found in names if column_key(found) == key), None)
+
+
+def with_names(frame: pd.DataFrame, sources: Mapping[str, str]) -> pd.DataFrame:
+    """A table with new names for its columns. `sources` gives the present name of each new one.
+
+    A column that had such a name already gives way.
+    """
+    names = {
+        found: new for new, old in sources.items() if old and (found := find_column(frame, old))
+    }
+    replaced = [c for c in frame if c not in names and find_column(names.values(), c)]
+    return frame.drop(columns=replaced).rename(columns=names) if names else frame
 
 
 def first_spellings(labels: Iterable[str]) -> dict[str, str]:

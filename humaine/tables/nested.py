@@ -2,6 +2,7 @@
 
 import json
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -32,7 +33,7 @@ def with_fields(table: Table, wanted: Wanted) -> Table:
         frame, header = frame.assign(**fields), [*header, *fields]
         if not (fields.empty or wanted.asks_for(name)):
             frame, header = frame.drop(columns=name), [other for other in header if other != name]
-    return Table(table.name, frame, tuple(header))
+    return replace(table, frame=frame, header=tuple(header))
 
 
 def _parsed(cell: Any) -> Any:

@@ -47,7 +47,7 @@ def read_records(path: Path, name: str, encoding: str, wanted: Wanted) -> Table:
         for number, record in chain(top, records):
             for key in () if record.keys() <= seen.keys() else [k for k in record if k not in seen]:
                 seen[key] = None
-                if wanted.takes(key, [record[key], *(row.get(key) for _, row in top)]):
+                if wanted.takes(key, [record[key], *(row.get(key) for _, row in top)], record):
                     columns[key] = [None] * len(numbers)
             for key, cells in columns.items():
                 if (value := record.get(key)) is not None:

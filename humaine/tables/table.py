@@ -21,11 +21,27 @@ _LONG_TEXT = 120  # Mean length of a column's cells: no group has such a name.
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """A source's `name`, a `frame` of its wanted columns, and the `header` of them all."""
+    """A table as it was read.
+
+    Attributes
+    ----------
+    name
+        What messages call the source.
+    frame
+        The columns that were wanted.
+    header
+        The names of all its columns.
+    platform
+        The program that the file's own form shows it to come from, if any.
+    codes
+        The numbers behind those columns of `frame` that hold value labels, as SPSS has them.
+    """
 
     name: str
     frame: pd.DataFrame
     header: tuple[str, ...]
+    platform: str = ""
+    codes: pd.DataFrame | None = None
 
 
 class Wanted:
@@ -42,7 +58,7 @@ class Wanted:
         self.paths = [name for name in names or () if "." in name and self.of_votes]
         self.expect, self.short = {*map(column_key, expect)}, short
 
-    def looks_at(self, name: str) -> bool:
+    def looks_at(self, name: str, sample: Sequence[Any], header: Iterable[str]) -> bool:
         """Whether a column is read though nothing asks for it."""
         return False
 
@@ -60,10 +76,10 @@ class Wanted:
         return bool(name) and (self.keys is None or column_key(name) in self.keys)
 
     def keeps(self, name: str, cells: Sequence[Any]) -> bool:
-        return self.asks_for(name) or (self.short and _is_short([*cells[:SAMPLE_ROWS]]))
+        return self.asks_for(name) or (self.short and is_short([*cells[:SAMPLE_ROWS]]))
 
-    def takes(self, name: str, sample: Sequence[Any]) -> bool:
-        return bool(name and (self.keeps(name, sample) or self.looks_at(name)))
+    def takes(self, name: str, sample: Sequence[Any], header: Iterable[str]) -> bool:
+        return bool(name and (self.keeps(name, sample) or self.looks_at(name, sample, header)))
 
     def reaches_into(self, name: str) -> bool:
         return any(path.startswith(f"{name}.") for path in self.paths)
@@ -89,7 +105,8 @@ class Wanted:
         return [
             i
             for i, name in enumerate(header)
-            if name not in twice and (self.takes(name, samples[i]) or self.reaches_into(name))
+            if name not in twice
+            if self.takes(name, samples[i], header) or self.reaches_into(name)
         ]
 
 
@@ -105,7 +122,8 @@ def heads_losers(corner: object) -> bool:
     return label_key(corner).startswith(("loser", "losing"))
 
 
-def _is_short(sample: Sequence[Any]) -> bool:
+def is_short(sample: Sequence[Any]) -> bool:
+    """Whether a column holds neither long text nor nested values."""
     if any(isinstance(value, bytes) or pd.api.types.is_list_like(value) for value in sample):
         return False
     lengths = [len(value) for value in sample if isinstance(value, str) and value]

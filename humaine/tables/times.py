@@ -21,15 +21,31 @@ _DAYS = (
     "%d-%b-%y", "%Y/%m/%d", "%Y-%m-%d",
 )  # fmt: skip
 _ZONE = r" (?:GMT|UTC)(?:([+-])([0-9]{1,2}):?([0-9]{2})?)?$"  # As Google Forms writes GMT+1.
+# Hours ahead of UTC. Letters that stand for several zones, such as IST, are not here.
+_ZONE_LETTERS = {
+    "UTC": 0, "GMT": 0, "WET": 0, "WEST": 1, "BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3,
+    "MSK": 3, "HKT": 8, "SGT": 8, "AWST": 8, "JST": 9, "KST": 9, "AEST": 10, "AEDT": 11,
+    "NZST": 12, "NZDT": 13, "EDT": -4, "EST": -5, "CDT": -5, "MDT": -6, "MST": -7, "PDT": -7,
+    "PST": -8, "AKDT": -8, "AKST": -9, "HST": -10,
+}  # fmt: skip
+_WITH_LETTERS = "%a %b %d %H:%M:%S %Z %Y"  # As Mechanical Turk, Java and Unix's date write it.
 _ISO = r"[0-9]{4}[-/.]?[0-9]{1,2}[-/.]?[0-9]{1,2}($|[T ])"
 _YEAR_LAST = r"^([0-9]{1,2})[-/.] ?([0-9]{1,2})[-/.] ?([0-9]{4}|[0-9]{2})(?:,?( )|$)"
+_YEAR_AND_MONTH = r"^([0-9]{4})[-/](0?[1-9]|1[0-2])$"
+_MONTH_AND_YEAR = r"^(0?[1-9]|1[0-2])[-/]([0-9]{4})$"
+
+
+def first_days(texts: pd.Series) -> pd.Series:
+    """The texts with each month, such as 2025-03, 2025/3 or 3/2025, as its first day."""
+    texts = texts.str.replace(_YEAR_AND_MONTH, r"\1-\2-01", regex=True)
+    return texts.str.replace(_MONTH_AND_YEAR, r"\2-\1-01", regex=True)
 
 
 def look_like_dates(texts: Sequence[str], months: bool = False) -> bool:
     """Whether most of the texts are dates, or `months` such as 2025-03."""
     day = r"[0-9]{4}[-/.][0-9]{1,2}[-/.][0-9]{1,2}($|[T ])|[0-9]{1,2}[ -][A-Za-z]{3,9}[ -][0-9]{2}"
     form = f"{day}|[A-Za-z]{{3,9}} [0-9]{{1,2}}, [0-9]{{4}}|{_YEAR_LAST}"
-    form += r"|[0-9]{4}-(0[1-9]|1[0-2])$" if months else ""
+    form += f"|{_YEAR_AND_MONTH}|{_MONTH_AND_YEAR}" if months else ""
     return 2 * sum(bool(re.match(form, text)) for text in texts) > len(texts)
 
 
@@ -54,6 +70,8 @@ def to_times(column: pd.Series, time_format: str | None = None) -> pd.Series:
         "Write times as 2025-03-31 14:00, or give their format in the spec, "
         'as in time_format = "%d/%m/%Y %H:%M"'
     )
+    if "%Z" in (time_format or ""):
+        fault += ". Letters that name several zones, as CST and IST do, need an offset instead"
     refuse_rows(column, times.isna().to_numpy() & ~empty, "time", fault)
     return times
 
@@ -79,6 +97,8 @@ def _from_text(texts: pd.Series, time_format: str | None) -> pd.Series:
     rest = texts[times.isna()].str.replace(_YEAR_LAST, r"\1/\2/\3\4", regex=True)
     if rest.empty:
         return times
+    if _in_format(rest.head(20), _WITH_LETTERS).notna().any():
+        return times.fillna(_in_format(texts[times.isna()], _WITH_LETTERS))
     if rest.str.contains(" GMT| UTC").any():
         rest = rest.str.replace(_ZONE, _offset, regex=True)
     zones = ("", " %z") if rest.str.contains(" [+-][0-9]").any() else ("",)
@@ -108,4 +128,18 @@ def _orders(texts: pd.Series) -> list[str]:
 
 def _in_format(texts: pd.Series, form: str) -> pd.Series:
     texts = texts.mask(texts.isin(["now", "today"]))  # Pandas would read the clock.
-    return pd.to_datetime(texts, format=form, utc=True, errors="coerce").dt.as_unit("us")
+    times = pd.to_datetime(texts, format=form, utc=True, errors="coerce").dt.as_unit("us")
+    if "%Z" not in form:
+        return times
+    # Pandas knows zones by names such as Europe/Paris, and not by their letters.
+    offsets = _with_offsets(texts)
+    return _in_format(offsets, form.replace("%Z", "%z")).fillna(times)
+
+
+def _with_offsets(texts: pd.Series) -> pd.Series:
+    """The texts with an offset such as -0800 in place of a zone's letters such as PST."""
+    hours = dict(_ZONE_LETTERS)
+    if texts.str.contains("CDT").any():  # Only then is CST surely Chicago's time, and not China's.
+        hours["CST"] = -6
+    letters = rf"\b({'|'.join(hours)})\b"
+    return texts.str.replace(letters, lambda zone: f"{hours[zone[1]]:+03}00", regex=True)

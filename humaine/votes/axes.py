@@ -10,8 +10,8 @@ from humaine.spec import Spec
 from humaine.tables import UNKNOWN, column_key, label_key
 from humaine.tables.coded import without_unused
 from humaine.tables.groups import AGE_BANDS, BELOW_BANDS, for_axis, group_labels
-from humaine.tables.labels import MAYBE_MISSING
 from humaine.tables.numbers import parse_numbers
+from humaine.votes import missing
 from humaine.votes.ledger import Ledger
 from humaine.votes.limits import LIMITS, check_limit
 
@@ -54,10 +54,10 @@ def to_axis(
             f"Every vote's {axis} is unknown: it {' or '.join(grouped.unknown)}. "
             "Check the column and its bands, or fit without it."
         )
-    if odd := [name for name in names if label_key(name) in MAYBE_MISSING]:
+    if odd := [name for name in names if missing.looks_empty(name) and name.lower() != "none"]:
         ledger.warn(
             f"The {axis} {listing(odd)} is taken as a group. If it means no answer, "
-            f'put [recodes.{axis}] "{odd[0]}" = "unknown" in the spec.'
+            f"put {missing.remedy(odd, spec)} in the spec."
         )
     return grouped.groups
 

@@ -8,20 +8,13 @@ import pandas as pd
 
 from humaine.errors import InputError, listing
 from humaine.spec import Spec
-from humaine.tables import find_column, label_key, natural_key
-from humaine.tables.coded import (
-    as_labels,
-    from_names,
-    in_use,
-    relabel,
-    rows_where,
-    tidy,
-    without_unused,
-)
+from humaine.tables import label_key, natural_key
+from humaine.tables.coded import from_names, in_use, relabel, tidy, without_unused
 from humaine.tables.groups import for_axis
-from humaine.tables.label_studio import MARK
-from humaine.tables.labels import MAYBE_MISSING, is_true
+from humaine.tables.labels import MAYBE_MISSING
 from humaine.tables.table import place
+from humaine.votes import missing
+from humaine.votes.both_bad import FLAG
 from humaine.votes.layout import IDS
 from humaine.votes.ledger import Ledger
 from humaine.votes.limits import check_limit
@@ -53,28 +46,20 @@ def aliases(items: list[str], spec: Spec) -> dict[str, str]:
     return {item: exact.get(item, loose.get(label_key(item), item)) for item in items}
 
 
-def usable(frame: pd.DataFrame, spec: Spec, ledger: Ledger) -> pd.DataFrame:
-    """The rows that are votes, with outcomes as labels."""
-    a, b, dimension = (frame[name].array for name in ("item_a", "item_b", "dimension"))
+def usable(frame: pd.DataFrame, ledger: Ledger) -> pd.DataFrame:
+    """The rows that are votes, with outcomes as labels. "Both are bad" is a tie, and is flagged."""
+    a = frame["item_a"].array.codes
+    b = frame["item_b"].array.codes
     outcome = frame["outcome"].to_numpy()
-    reasons = {}
-    if cancelled := find_column(frame, MARK):
-        reasons["the annotation was cancelled"] = rows_where(
-            as_labels(frame.pop(cancelled)), is_true
-        )
-    reasons |= {
-        "an item name is empty": (a.codes < 0) | (b.codes < 0),
+    reasons = {
+        "an item name is empty": (a < 0) | (b < 0),
         "the outcome is empty": outcome == EMPTY,
         "the spec skips the outcome": outcome == SKIP,
-        "an item is compared with itself": a.codes == b.codes,
-        "the dimension is empty": dimension.codes < 0,
+        "an item is compared with itself": a == b,
+        "the dimension is empty": frame["dimension"].array.codes < 0,
     }
-    both_bad = outcome == BOTH_BAD
-    if spec.both_bad == "drop":
-        reasons["both were bad"] = both_bad
-    elif both_bad.any():
-        kept = both_bad & ~np.any(list(reasons.values()), axis=0)
-        ledger.record(frame, kept, "counted as ties", "both were bad")
+    if (both_bad := outcome == BOTH_BAD).any():
+        frame = frame.assign(**{FLAG: both_bad})
     labels = from_names(np.where(outcome >= BOTH_BAD, TIE, outcome), OUTCOMES, OUTCOMES)
     return ledger.leave_out(frame.assign(outcome=labels), reasons)
 
@@ -125,7 +110,7 @@ def warn_of_near_twins(items: pd.Index, ledger: Ledger) -> None:
         )
 
 
-def warn_of_gaps_as_raters(frame: pd.DataFrame, ledger: Ledger) -> None:
+def warn_of_gaps_as_raters(frame: pd.DataFrame, spec: Spec, ledger: Ledger) -> None:
     """R writes a missing id as NA, which would make one rater of all who have none."""
     if "rater_id" not in frame:
         return
@@ -133,7 +118,7 @@ def warn_of_gaps_as_raters(frame: pd.DataFrame, ledger: Ledger) -> None:
     if len(odd := ids[ids.str.lower().isin(MAYBE_MISSING)]):
         ledger.warn(
             f"The rater id {listing(odd)} is taken as one person. "
-            "If it means that there is no id, leave those cells empty."
+            f"If it stands for no id, put {missing.remedy(odd.tolist(), spec)} in the spec."
         )
 
 

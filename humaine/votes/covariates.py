@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from humaine.errors import InputError, listing
+from humaine.errors import InputError, listing, option
 from humaine.tables import find_column, label_key, to_numbers
 from humaine.tables.coded import as_labels, per_row, relabel, without_unused
 from humaine.tables.labels import TRUTH
@@ -83,7 +83,7 @@ def with_style(votes: Votes, ledger: Ledger) -> Votes:
         raise InputError(
             "Style control needs LMArena's counts, such as sum_assistant_a_tokens and "
             "sum_assistant_b_tokens under conv_metadata, and the votes have none that vary. "
-            "For other columns, such as length_a and length_b, use --covariates length."
+            f"For columns such as length_a and length_b, use {option('covariates', 'length')}."
         )
     if lacking := [name for name in STYLE if name not in names]:
         ledger.warn(

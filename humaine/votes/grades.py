@@ -9,15 +9,18 @@ import pandas as pd
 from humaine.errors import InputError, listing
 from humaine.spec import Spec
 from humaine.spec.reading import MAX_GRADE
-from humaine.tables import label_key
+from humaine.tables import find_column, label_key, to_numbers
 from humaine.tables.coded import as_labels, per_row, spell, without_gaps, without_unused
 from humaine.tables.numbers import parse_numbers
 from humaine.tables.table import place, refuse_rows
+from humaine.votes import missing
 from humaine.votes.ledger import Ledger
 from humaine.votes.outcomes import BOTH_BAD, EMPTY, TIE, A, B, meaning
 from humaine.votes.votes import Votes
 
 GIVEN = "grade as given"
+# A live study says in this column how many answers a question had, and centres its grades.
+LEVELS = "grade_levels"
 
 _WEAK, _STRONG = "slightly|somewhat|abit|alittle|marginally", "much|significantly|strongly|far"
 _LABEL = re.compile(
@@ -27,48 +30,94 @@ _LABEL = re.compile(
 _SIGNS = {"a>>b": 3, "a>b": 2, "a=b": 0, "b>a": -2, "b>>a": -3}
 _MIDDLE = re.compile(r"(about)?(the)?(same|equal)|equallygood|neutral|no(preference|difference)")
 _DECLARE = (
-    "Give the scale in the spec, from the grade that most favours item_b to the one that most "
-    "favours item_a, as grades = [1, 2, 3, 4, 5]; or give each label its grade, "
-    'as [grades] "Much better" = 2'
+    "Give the scale in the spec: under grades, list all of its numbers, from the one that most "
+    "favours item_b to the one that most favours item_a; or give each label its grade, positive "
+    'if it favours item_a, as [grades] "A is much better" = 2'
 )
+_OR_A_CODE = f"If it stands for no answer, list it under missing in the spec. {_DECLARE}"
 
 
 def with_grades(votes: Votes, ledger: Ledger) -> Votes:
     """The votes with `grade`, its sign as `outcome`, and their scale."""
-    frame, spec = votes.frame.copy(deep=False), votes.spec
-    if GIVEN not in frame:
+    spec = votes.spec
+    if GIVEN not in votes.frame:
         return votes
+    frame = votes.frame.copy(deep=False)
     paired = frame["item_a"].notna() & frame["item_b"].notna()  # A row of totals sets no scale.
-    given, plain = frame.pop(GIVEN), np.where(paired, frame["outcome"], np.int8(EMPTY))
+    plain = np.where(paired, frame["outcome"], np.int8(EMPTY))
+    given = frame.pop(GIVEN)
     given = (given if spec.grades else without_gaps(given)).where(paired.to_numpy())
+    levels = _pop_levels(frame)
+
     labels = without_unused(as_labels(given))
     texts = labels.categories.tolist()
     told = per_row(labels, [_outcome(text, spec) for text in texts], np.int8(-1))
     grade = per_row(labels, _numbers(texts, spec), np.nan)
     grade[told == TIE] = 0
     grade[told > B] = np.nan
-    unknown = np.isnan(grade) & ~labels.isna() & (told < 0)
-    known = (
-        f"on the spec's scale, {listing(spec.grades, 12)}" if spec.grades else f"known. {_DECLARE}"
-    )
-    refuse_rows(given, unknown, "grade", f"is not {known}")
+    _refuse_unknown(given, np.isnan(grade) & ~labels.isna() & (told < 0), spec)
+
     # Where no grade goes beyond a win, the question was not a graded one.
-    question = frame.groupby([*frame.filter(["dimension", "judged_by"])], dropna=False).ngroup()
-    graded = np.isin(question, question[np.abs(grade) > 1].unique())
-    if not spec.grades:
+    questions = frame.filter(["dimension", "judged_by"])
+    question = frame.groupby([*questions], dropna=False, observed=True).ngroup()
+    graded = np.isin(question, question[(np.abs(grade) > 1) | (levels > 3)].unique())
+    if levels.any() and not spec.grades:
+        fault = f"is not on a scale of as many answers as {LEVELS} says, centred on 0"
+        refuse_rows(given, (levels > 0) & (np.abs(grade) > levels // 2), "grade", fault)
+    elif not spec.grades:
+        missing.check_numbers(given, grade, "grade", spec, ledger)
         grade = _centred(grade, graded, given, ledger)
+    else:
+        _warn_of_one_side(texts, spec, ledger)
+
     sign = np.where(told > B, told, TIE - np.sign(np.nan_to_num(grade))).astype(np.int8)
     outcome = np.where(labels.isna(), plain, sign)
     fault = "goes against the row's outcome. A higher grade must favour item_a"
     refuse_rows(given, (plain <= B) & (outcome <= B) & (outcome != plain), "grade", fault)
     _refuse_plain_wins(frame, labels.isna() & np.isin(plain, (A, B)) & graded)
+
     middle = (outcome == TIE) | ((outcome == BOTH_BAD) & (spec.both_bad == "tie"))
-    scale = _scale(grade, middle & (graded if graded.any() else True), given, spec)
+    scale = _scale(grade, middle & (graded if graded.any() else True), levels, given, spec)
     wins = np.where(outcome <= B, TIE - outcome, 0)
-    frame = frame.assign(
-        outcome=outcome, grade=np.where(np.isnan(grade), wins, grade).astype(np.int8)
-    )
-    return replace(votes, frame=frame, grades=scale)
+    grade = np.where(np.isnan(grade), wins, grade).astype(np.int8)
+    return replace(votes, frame=frame.assign(outcome=outcome, grade=grade), grades=scale)
+
+
+def _pop_levels(frame: pd.DataFrame) -> np.ndarray:
+    """How many answers each row's question offered, or 0 if that is not known."""
+    if not (name := find_column(frame, LEVELS)):
+        return np.zeros(len(frame), dtype=np.int8)
+    column = without_gaps(frame.pop(name))
+    levels = to_numbers(column, "number of grades", whole=True, missing=0).to_numpy()
+    fault = f"is past the limit of {MAX_GRADE} on each side"
+    refuse_rows(column, levels // 2 > MAX_GRADE, "number of grades", fault)
+    return levels.astype(np.int16)
+
+
+def _refuse_unknown(given: pd.Series, unknown: np.ndarray, spec: Spec) -> None:
+    if not unknown.any():
+        return
+    label = str(given.iloc[unknown.argmax()])
+    gap = f"If it stands for no answer, put {missing.remedy([label], spec)} in the spec"
+    if spec.grades:
+        fault = (
+            f"is not on the spec's scale, {listing(spec.grades, 12)}. {gap}. If not, mend the scale"
+        )
+    else:
+        fault = f"is not known. {gap}. {_DECLARE}"
+    refuse_rows(given, unknown, "grade", fault)
+
+
+def _warn_of_one_side(texts: list[str], spec: Spec, ledger: Ledger) -> None:
+    """A scale that is longer than the file's puts its middle in the wrong place."""
+    grades = _numbers(texts, spec)
+    grades = grades[np.isfinite(grades)]
+    centred = all(_keys([label])[0] == str(grade) for label, grade in spec.grades.items())
+    if len(grades) > 1 and not centred and ((grades >= 0).all() or (grades <= 0).all()):
+        ledger.warn(
+            f"On the spec's scale, none of the grades that occur ({listing(texts)}) favours "
+            f"item_{'b' if grades.max() > 0 else 'a'}. Check that it is the scale of these votes."
+        )
 
 
 def _outcome(text: str, spec: Spec) -> int:
@@ -132,19 +181,22 @@ def _centred(grade: np.ndarray, graded: np.ndarray, given: pd.Series, ledger: Le
         return grade - np.median(seen)
     sizes = sorted({abs(value) for value in seen} - {0})
     if sizes and (sizes[-1] > MAX_GRADE or sizes[-1] > 2 * len(sizes) + 1):  # Such as a code of 99.
-        fault = f"lies far from the others, or past the limit of {MAX_GRADE}. {_DECLARE}"
+        fault = f"lies far from the others, or past the limit of {MAX_GRADE}. {_OR_A_CODE}"
         refuse_rows(given, np.abs(grade) == sizes[-1], "grade", fault)
     if seen and seen[0] < 0 < seen[-1] and abs(seen[0] + seen[-1]) > 2:  # Such as -1 among 1 to 5.
         odd = seen[0] if seen[1] >= 0 else max(seen, key=abs)
-        fault = f"makes the scale lopsided, from {seen[0]:g} to {seen[-1]:g}. {_DECLARE}"
+        fault = f"makes the scale lopsided, from {seen[0]:g} to {seen[-1]:g}. {_OR_A_CODE}"
         refuse_rows(given, grade == odd, "grade", fault)
     return grade
 
 
-def _scale(grade: np.ndarray, middle: np.ndarray, given: pd.Series, spec: Spec) -> tuple[int, ...]:
+def _scale(
+    grade: np.ndarray, middle: np.ndarray, levels: np.ndarray, given: pd.Series, spec: Spec
+) -> tuple[int, ...]:
     if not spec.grades:
-        top = int(np.nanmax(np.abs(grade), initial=1))
-        return tuple(value for value in range(-top, top + 1) if value or middle.any())
+        top = int(np.nanmax(np.abs(grade), initial=max(1, levels.max() // 2)))
+        has_middle = middle.any() or levels.max() == 2 * top + 1
+        return tuple(value for value in range(-top, top + 1) if value or has_middle)
     scale = tuple(sorted(set(spec.grades.values())))
     if 0 not in scale and (np.abs(grade) > 1).any() == (scale[-1] > 1):
         refuse_rows(given, middle, "grade", "is a tie, and the spec's scale has no middle")

@@ -5,7 +5,7 @@ import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from humaine.errors import InputError, listing
+from humaine.errors import InputError, listing, option
 from humaine.votes.ledger import Ledger
 
 
@@ -45,7 +45,7 @@ def check_connected(frame: pd.DataFrame) -> None:
     if clause := disconnection(frame):
         raise InputError(
             f"{clause}, so they cannot be ranked against each other. Collect votes between them, "
-            "or rank the largest alone with --largest-component."
+            f"or rank the largest alone with {option('largest_component', True)}."
         )
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from humaine.errors import InputError
 from humaine.spec import Spec
-from humaine.tables import column_key, find_column, table
+from humaine.tables import column_key, find_column, label_key, table
 from humaine.tables.coded import as_labels, relabel, spell, without_unused
 from humaine.tables.groups import for_axis
 from humaine.tables.labels import MAYBE_MISSING
@@ -58,13 +58,31 @@ def is_named(part: str, spec: Spec) -> bool:
     return any(find_column(names, name) for name in needed_columns(spec))
 
 
-def coded_ids(votes: Votes, keep: bool) -> Votes:
+def ranking_keys(about: pd.DataFrame) -> pd.DataFrame:
+    """The codes that the rows of one ranking share, with the main id first and -1 for a gap.
+
+    An id may recur under each rater, dimension or judge.
+    """
+    ids = [name for name in ("ranking_id", "prompt_id", "conversation_id") if name in about]
+    if not ids and "rater_id" not in about:
+        raise InputError(
+            "The rows of a ranking need a ranking_id or a rater_id in common. If other columns "
+            'tell rankings apart, name them in the spec, as [columns] ranking_id = ["...", "..."].'
+        )
+    keys = about.filter([*ids[:1], "rater_id", "dimension", "judged_by"])
+    labels = {name: as_labels(column) for name, column in keys.items()}
+    if "dimension" in labels:
+        labels["dimension"] = relabel(labels["dimension"], label_key)
+    return pd.DataFrame({name: column.codes for name, column in labels.items()})
+
+
+def coded_ids(votes: Votes, keep: bool, code_all: bool = False) -> Votes:
     """Each id as a categorical. One that the spec does not name, and that no two votes share, is
     no cluster and is slow to code: it is dropped or, to `keep` it among many votes, left as it is.
     """
     frame, unread = votes.frame.copy(deep=False), [*votes.unread]
     for part in [part for part in IDS if part in frame and part not in votes.grouped]:
-        wanted = is_named(part, votes.spec) or (keep and len(frame) <= table.HEAD_ROWS)
+        wanted = code_all or is_named(part, votes.spec) or (keep and len(frame) <= table.HEAD_ROWS)
         if (
             wanted
             or (votes.ranked and part == "ranking_id")

@@ -1,7 +1,8 @@
-"""Columns that play no part, and might change the answer: counts, ties and marks of validity."""
+"""Columns that play no part, though their values show that they would change the answer."""
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -10,13 +11,13 @@ from humaine.errors import InputError, listing
 from humaine.spec import Spec
 from humaine.tables import find_column, label_key
 from humaine.tables.coded import as_labels, per_row, rows_where
-from humaine.tables.label_studio import MARK
-from humaine.tables.labels import MAYBE_MISSING, TRUTH
+from humaine.tables.labels import TRUTH
 from humaine.tables.numbers import parse_numbers
-from humaine.tables.table import Table, place
-from humaine.votes.layout import COUNTS, IDS, RANKED, Layout
+from humaine.tables.table import place
+from humaine.votes.layout import COUNTS, IDS, RANKED
 from humaine.votes.ledger import Ledger
 from humaine.votes.names import find, needed_columns, own_columns
+from humaine.votes.naming import NamedTable
 from humaine.votes.outcomes import BOTH_BAD, TIE
 from humaine.votes.raters import TIME_TAKEN
 from humaine.votes.votes import Votes
@@ -26,67 +27,66 @@ UNUSED = "Columns not used: "
 _HOW_MANY = "n|num|number|numberof|total"
 _COUNT = re.compile(
     rf"freq|frequency|counts?|cnt|tally|times|{_HOW_MANY}|({_HOW_MANY}|no|nr)?"
-    r"(wins|votes|(win|vote)(?=count)|comparisons|games|matches|trials|responses|obs)(count)?"
+    r"(wins?|votes?|voters|ballots|comparisons|judge?ments|games|matches|trials|responses|obs)"
+    r"(count)?"
 )
-_MAYBE_COUNT = re.compile(
-    rf"({_HOW_MANY}|nr)(judge?ments|choices|times|raters|voters|participants|respondents|people)"
-    r"|times(chosen|won|preferred)|(win|vote|choice)freq(uency)?|qty|quantity|repeats|repetitions"
+_TIES = re.compile(
+    rf"(is|{_HOW_MANY}|nr)?(ties?|tied|draws?|drawn|undecided|equal|same|neither|neutral"
+    r"|indifferent|nopreference|bothbad)(count|votes|flag)?"
 )
-_TIE_WORDS = "ties?|tied|draws?|drawn|undecided|equal|same|neither|indifferent|nopreference|bothbad"
-_TIES = re.compile(rf"(is|{_HOW_MANY}|nr)?({_TIE_WORDS})(count|votes|flag)?")
-_MAYBE_TIES = re.compile(
-    rf"({_HOW_MANY}|nr)?(even|neutral|both|unsure|notsure|dontknow|no(pref|decision|difference))"
+_VALIDITY = re.compile(
+    r"(is|was)?((?P<good>valid|validity|usable|included?|keep)"
+    r"|invalid|excluded?|exclusion|spam|rejected|discard(ed)?|void|disqualified)"
+    r"(vote|response|trial|flag)?"
 )
-_GOOD = "valid|validity|usable|included?|keep"
-_BAD = "invalid|excluded?|exclusion|spam|rejected|discard(ed)?|void|disqualified"
-_MAYBE_GOOD = "approved|accepted|pass(ed)?|attention|ok|anony|qc"
-_MAYBE_BAD = (
-    "flagged|fail(ed)?|deleted|removed|cancell?ed|skip(ped)?|bot|duplicate|suspicious|practice"
-)
-_TRUTH = TRUTH | {"t": 1, "y": 1, "f": 0, "n": 0}
-_MARK = re.compile(rf"(is|was)?({_GOOD}|{_BAD})(vote|response|trial|flag)?")
+_TRUTH = TRUTH | {"t": 1, "y": 1, "x": 1, "valid": 1, "f": 0, "n": 0, "invalid": 0}
 
-# What a column may be, whether its name and values show it, and the setting that would use it.
-Doubt = tuple[str, bool, str]
+
+@dataclass(frozen=True)
+class _Doubt:
+    """What a column may do, whether its values show it, and the setting that would use it."""
+
+    column: str
+    what: str
+    certain: bool
+    remedy: str
 
 
 def may_matter(name: str) -> bool:
     """Whether a column must be looked at, though nothing asks for it."""
-    words = f"{_TIE_WORDS}|{_GOOD}|{_BAD}|{_MAYBE_GOOD}|{_MAYBE_BAD}|status|grade"
-    forms = (_COUNT, _MAYBE_COUNT, _TIES, _MAYBE_TIES)
-    return any(form.fullmatch(_key(name)) for form in forms) or _has_word(name, words)
+    return any(form.fullmatch(_key(name)) for form in (_COUNT, _TIES, _VALIDITY))
 
 
-def check_ignored(
-    table: Table, layout: Layout, rows: pd.DataFrame, spec: Spec, ledger: Ledger
-) -> None:
+def check_ignored(named: NamedTable, rows: pd.DataFrame, spec: Spec, ledger: Ledger) -> None:
     """Refuse a column that would change the answer if it were used, and warn of one that might."""
     renames = [name for name in spec.named_columns if name != spec.sources.get("grade")]
-    told = [*layout.used, *needed_columns(spec), *renames, *spec.ignore, MARK]
+    told = [*named.layout.used, *needed_columns(spec), *renames, *spec.ignore]
     told += [part for part, column in spec.columns.items() if not column]
-    told += ["status"] if layout.shape == "questions" else []
-    for name in [name for name in table.frame if not find_column(told, name)]:
-        for what, certain, remedy in _doubts(table.frame[name], table, layout, rows, spec):
-            text = (
-                f"The column {name!r} of {table.name} {'seems to' if certain else 'may'} {what}, "
-                f"and {'would be' if certain else 'is'} ignored. If it does, {remedy}. "
-                f'If not, put ignore = "{name}" in the spec.'
-            )
-            if certain:
-                raise InputError(text)
-            ledger.warn(text)
+    spare = [column for name, column in named.table.frame.items() if not find_column(told, name)]
+    doubts = [doubt for column in spare for doubt in _doubts(column, named, rows, spec)]
+    if named.layout.shape == "counts" and spec.columns.get("ties") != "":
+        doubts += _missed_totals(named, spare, spec)
+    for doubt in doubts:
+        text = (
+            f"The column {doubt.column!r} of {named.table.name} "
+            f"{'seems to' if doubt.certain else 'may'} {doubt.what}, and "
+            f"{'would be' if doubt.certain else 'is'} ignored. If it does, {doubt.remedy}. "
+            f'If not, put ignore = "{doubt.column}" in the spec.'
+        )
+        if doubt.certain:
+            raise InputError(text)
+        ledger.warn(text)
 
 
 def unused_note(votes: Votes) -> tuple[str, ...]:
     """The line that lists the columns which play no part under the votes' spec, if any do not."""
-    spec, frame = votes.spec, votes.frame
+    spec = votes.spec
+    frame = votes.frame
     ids = [part for part in (*IDS, "judged_by") if part in frame]
     used = [*own_columns(votes), *ids, *(votes.columns.get(part, part) for part in ids), TIME_TAKEN]
     used += filter(None, (find(votes, name) for name in needed_columns(spec)))
-    used += [
-        name for source in spec.sources.values() if " + " in source for name in source.split(" + ")
-    ]
-    used += ["period"] * bool(spec.period) + ["status"] * (votes.source == "Qualtrics")
+    used += [name for names in spec.columns.values() if isinstance(names, tuple) for name in names]
+    used += ["period"] * bool(spec.period)
     names = [votes.columns.get(n, n) for n in (*frame, *votes.unread) if not find_column(used, n)]
     return (f"{UNUSED}{listing(dict.fromkeys(names), 30)}.",) if names else ()
 
@@ -95,43 +95,35 @@ def _key(name: str) -> str:
     return re.sub(r"[\W_]", "", name.casefold().replace("#", "n"))
 
 
-def _has_word(name: str, words: str) -> bool:
-    parts = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)
-    return any(re.fullmatch(f"(is)?({words})", part.lower()) for part in parts)
-
-
 def _doubts(
-    column: pd.Series, table: Table, layout: Layout, rows: pd.DataFrame, spec: Spec
-) -> Iterator[Doubt]:
-    name, key = str(column.name), _key(str(column.name))
+    column: pd.Series, named: NamedTable, rows: pd.DataFrame, spec: Spec
+) -> Iterator[_Doubt]:
+    name = str(column.name)
+    key = _key(name)
+    layout = named.layout
     if layout.shape == "winners" and key == "outcome":
-        yield "hold outcomes", True, "name the two item columns item_a and item_b"
+        yield _Doubt(name, "hold outcomes", True, "name the two item columns item_a and item_b")
     elif key == "grade" or find_column([spec.sources.get("grade", "")], name):
         if layout.shape == "votes" and (key != "grade" or (_numbers(column) < 0).any()):
-            yield "grade the votes", False, 'put [columns] outcome = "" in the spec'
-    elif (
-        _TIES.fullmatch(key)
-        or _has_word(name, _TIE_WORDS)
-        or (layout.shape == "counts" and _MAYBE_TIES.fullmatch(key))
-    ):
-        if spec.columns.get("ties") != "":
-            yield from _as_ties(column, layout, rows)
-    elif _COUNT.fullmatch(key) or _MAYBE_COUNT.fullmatch(key):
-        if "count" not in layout.columns and spec.columns.get("count") != "":
-            yield from _as_count(column, table, layout, spec)
-    elif may_matter(name):
-        yield from _as_validity(column)
+            yield _Doubt(name, "grade the votes", False, 'put [columns] outcome = "" in the spec')
+    elif _TIES.fullmatch(key) and spec.columns.get("ties") != "":
+        yield from _as_ties(column, named, rows)
+    elif _COUNT.fullmatch(key) and spec.columns.get("count") != "":
+        if "count" not in layout.columns and layout.shape != "counts":
+            yield from _as_count(column, named, spec)
+    elif mark := _VALIDITY.fullmatch(key):
+        yield from _as_validity(column, good=bool(mark["good"]))
 
 
 def _numbers(column: pd.Series) -> np.ndarray:
     """Each cell as a number: true is 1, false or empty is 0, and other text is NaN."""
     if column.dtype.kind in "iufb":
         return column.to_numpy(dtype=float, na_value=0)
-    texts = (labels := as_labels(column)).categories.tolist()
+    labels = as_labels(column)
+    texts = labels.categories.tolist()
     numbers = parse_numbers(texts, whole=True)[0]
-    return per_row(
-        labels, [_TRUTH.get(label_key(t), n) for t, n in zip(texts, numbers, strict=True)], 0.0
-    )
+    values = [_TRUTH.get(label_key(text), n) for text, n in zip(texts, numbers, strict=True)]
+    return per_row(labels, values, 0.0)
 
 
 def _are_counts(values: np.ndarray) -> bool:
@@ -140,71 +132,85 @@ def _are_counts(values: np.ndarray) -> bool:
     return 2 * len(numbers) > len(values) and bool(((numbers >= 0) & (numbers % 0.5 == 0)).all())
 
 
-def _as_count(column: pd.Series, table: Table, layout: Layout, spec: Spec) -> Iterator[Doubt]:
+def _ties_remedy(name: str, named: NamedTable) -> str:
+    part = "ties_both_bad" if "ties" in named.layout.columns else "ties"
+    return f'put [columns] {part} = "{name}" in the spec'
+
+
+def _missed_totals(named: NamedTable, spare: list[pd.Series], spec: Spec) -> Iterator[_Doubt]:
+    """In a table of counts, a total above the votes that were read shows that some were not."""
+    read = sum(_numbers(named.part(part)) for part in COUNTS if part in named.layout.columns)
+    for name in filter(None, (find_column(named.table.frame, name) for name in spec.ignore)):
+        read = read + np.nan_to_num(_numbers(named.table.frame[name]))
+    numbers = {str(column.name): _numbers(column) for column in spare}
+    counts = {name: values for name, values in numbers.items() if _are_counts(values)}
+    by_values = {values.tobytes(): name for name, values in counts.items()}
+    for total, values in counts.items():
+        left_over = values - read
+        if not (left_over > 0).any():
+            continue
+        if (rest := by_values.get(left_over.tobytes(), total)) != total:
+            what = f"count ties, since in every row it is what {total!r} leaves over"
+            yield _Doubt(rest, what, True, _ties_remedy(rest, named))
+        elif _COUNT.fullmatch(_key(total)):
+            where = place(named.about.index, int((left_over > 0).argmax()))
+            what = f"count more votes than the wins and ties add up to, as in {where}"
+            yield _Doubt(total, what, True, "give the votes that are left over a column 'ties'")
+
+
+def _as_count(column: pd.Series, named: NamedTable, spec: Spec) -> Iterator[_Doubt]:
+    """A table of counts has each outcome once. Row numbers and raters' attributes are no counts."""
+    name = str(column.name)
     values = _numbers(column)
     if not _are_counts(values) or (values == 1).all():
         return
-    if layout.shape == "counts":
-        parts = [table.frame[layout.columns[part]] for part in COUNTS if part in layout.columns]
-        if (values > sum(map(_numbers, parts))).any():
-            yield "count votes that are neither wins nor ties", False, "add any ties as 'ties'"
-        return
-    # A table of counts has each outcome once. Row numbers and a rater's attributes are no counts.
-    alike = {find_column(table.frame, name) for name in (*layout.used, *spec.cell_columns)} - {None}
-    tallied = layout.shape != "rankings" and not table.frame.duplicated([*alike]).any()
+    frame = named.table.frame
+    alike = {find_column(frame, other) for other in (*named.layout.used, *spec.cell_columns)}
+    tallied = not named.layout.is_long and not frame.duplicated([*alike - {None}]).any()
+    if tallied and "rater_id" in named.about:
+        varies = pd.Series(values).groupby(as_labels(named.about["rater_id"]).codes).nunique() > 1
+        tallied = varies.any() and _key(name).startswith(("freq", "count"))
+    tallied |= name == "Freq" and not values.all()  # R lists what never happened too.
     steady = len(values) > 2 and np.ptp(np.diff(values)) == 0 and values[1] - values[0] in (0, 1)
-    if tallied and (rater := layout.columns.get("rater_id")):
-        varies = pd.Series(values).groupby(as_labels(table.frame[rater])).nunique().gt(1).any()
-        tallied = varies and _key(str(column.name)).startswith(("freq", "count"))
-    tallied |= column.name == "Freq" and not values.all()  # R lists what never happened too.
-    remedy = f"rename it 'count', or put [columns] count = \"{column.name}\" in the spec"
-    named = bool(_COUNT.fullmatch(_key(str(column.name))))
-    if named or tallied:
-        yield "count the votes of each row", named and tallied and not steady, remedy
+    remedy = f"rename it 'count', or put [columns] count = \"{name}\" in the spec"
+    yield _Doubt(name, "count the votes of each row", tallied and not steady, remedy)
 
 
-def _as_ties(column: pd.Series, layout: Layout, rows: pd.DataFrame) -> Iterator[Doubt]:
-    values, named = _numbers(column), bool(_TIES.fullmatch(_key(str(column.name))))
+def _as_ties(column: pd.Series, named: NamedTable, rows: pd.DataFrame) -> Iterator[_Doubt]:
+    name = str(column.name)
+    layout = named.layout
     if layout.shape in RANKED or "grade" in layout.columns:
         return
+    values = _numbers(column)
+    numeric = _are_counts(values)
     if layout.shape == "counts":
-        part = "ties_both_bad" if "ties" in layout.columns else "ties"
-        if _are_counts(values) and values.any():
-            remedy = f'put [columns] {part} = "{column.name}" in the spec'
-            yield "count ties", named and part == "ties", remedy
+        if numeric and values.any():
+            yield _Doubt(
+                name, "count ties", "ties" not in layout.columns, _ties_remedy(name, named)
+            )
         return
+    if _key(name) == "neutral":  # Beside a match, this is its ground.
+        return
+    tallied = "count" in layout.columns
     tied = column.index.isin(rows.index[rows["outcome"].isin([TIE, BOTH_BAD])])
-    tallied, numeric = "count" in layout.columns, _are_counts(values)
-    lost = (values != 0) & (tallied | ~tied)  # Any text may be a mark, such as an x.
-    if lost.any() and (named or numeric) and (not (values > 1).any() or (tallied and numeric)):
+    lost = (values != 0) & (tallied | ~tied)
+    if lost.any() and (not (values > 1).any() or (tallied and numeric)):
         what = f"mark ties, as in {place(column.index, int(lost.argmax()))}"
         remedy = "give each tie the outcome 'tie', beside the columns item_a and item_b"
-        yield what, named and (numeric or layout.shape == "winners"), remedy
+        yield _Doubt(name, what, numeric or layout.shape == "winners", remedy)
 
 
-def _as_validity(column: pd.Series) -> Iterator[Doubt]:
-    name, labels = str(column.name), as_labels(column)
-    negative = _has_word(name, f"not|{_BAD}|{_MAYBE_BAD}")
-    truths = {label: _TRUTH.get(label_key(label)) for label in labels.categories.tolist()}
-    bad = [text for text in truths if re.fullmatch(f"{_BAD}|{_MAYBE_BAD}|notvalid", _key(text))]
-    if (negative or _has_word(name, f"{_GOOD}|{_MAYBE_GOOD}")) and [*truths.values()].count(
-        None
-    ) < 2:
-        bad += [label for label, truth in truths.items() if truth == negative]
-    certain = bool(bad and _MARK.fullmatch(_key(name)))
-    if not bad and _MARK.fullmatch(_key(name).removesuffix("reason")):
-        bad = _unlike_the_good(labels, negative)
-    if bad and (rows := rows_where(labels, bad.__contains__) | labels.isna() & ("" in bad)).any():
-        what = f"mark votes as not valid, as in {place(column.index, int(rows.argmax()))}"
+def _as_validity(column: pd.Series, good: bool) -> Iterator[_Doubt]:
+    """`good` says whether true marks the votes to keep, as under ``valid``, or those to drop."""
+    name = str(column.name)
+    labels = as_labels(column)
+    seen = pd.Series(labels).astype("str").fillna("").value_counts().index.tolist()
+    bad = [text for text in seen if _TRUTH.get(label_key(text)) == (not good)]
+    if bad:
+        where = place(column.index, int(rows_where(labels, bad.__contains__).argmax()))
         values = ", ".join(f'"{label}"' for label in bad)
         remedy = f'leave them out with [drop] "{name}" = [{values}] in the spec'
-        yield what, certain, remedy
-
-
-def _unlike_the_good(labels: pd.Categorical, negative: bool) -> list[str]:
-    """Of marks in words that we do not know, or crosses and gaps, all but those that pass."""
-    seen = pd.Series(labels).astype("str").fillna("").value_counts().index.tolist()
-    good = [text for text in seen if _TRUTH.get(label_key(text)) == (not negative)]
-    good += [text for text in seen if negative and label_key(text) in ("", *MAYBE_MISSING)]
-    good = good or [text for text in seen if text][:1]  # Most votes are valid.
-    return [text for text in seen if text not in good][:10] if good else []
+        yield _Doubt(name, f"mark votes as not valid, as in {where}", True, remedy)
+    elif len(seen) > 1 and not all(label_key(text) in _TRUTH for text in seen if text or good):
+        remedy = f"name those to leave out ({listing(seen, 5)}) under [drop] in the spec"
+        yield _Doubt(name, "mark votes as not valid", False, remedy)

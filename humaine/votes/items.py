@@ -11,18 +11,23 @@ from humaine.errors import HumaineWarning, InputError, listing
 from humaine.spec import Spec
 from humaine.tables import find_column, label_key, to_times
 from humaine.tables.coded import as_labels, relabel, without_unused
-from humaine.tables.labels import MAYBE_MISSING, TRUTH, UNKNOWN, first_spellings
+from humaine.tables.labels import MAYBE_MISSING, TRUTH, UNKNOWN, first_spellings, with_names
 from humaine.tables.numbers import parse_numbers
 from humaine.tables.read import Source, load_table
 from humaine.tables.table import Wanted, refuse_rows
-from humaine.tables.times import look_like_dates
+from humaine.tables.times import first_days, look_like_dates
+from humaine.votes import missing
 from humaine.votes.clean import aliases
 from humaine.votes.covariates import numbers_or_truths
-from humaine.votes.layout import require_column
+from humaine.votes.layout import PARTS, require_column
+from humaine.votes.ledger import Ledger
 from humaine.votes.read import hashed
 
 _KEYS = ("item", "model", "name")
-_QUANTITY = re.compile(r"[$€£]? ?[0-9][0-9.,]* ?(%|€|[a-zA-Z]{0,3})|[a-zA-Z]{3,9}[ -][12][0-9]{3}")
+_QUANTITY = re.compile(
+    r"[$€£]? ?[0-9][0-9.,]* ?(%|€|[a-zA-Z]{0,3})"  # 7B, $3
+    r"|[a-zA-Z]{1,9}[0-9.]?[ /-][12][0-9]{3}|[12][0-9]{3}[ /-]?[a-zA-Z]{0,9}[0-9]{0,2}"  # Q3 2021
+)
 _YEAR = pd.Timedelta(days=365.2425)
 
 
@@ -36,7 +41,7 @@ def read_items(source: Source, columns: Sequence[str] | None, spec: Spec) -> pd.
     columns
         The attributes to read. If none is named, every other column is.
     spec
-        Its encoding, aliases and time format apply.
+        Its encoding, names of columns, aliases, codes for missing values and time format apply.
 
     Returns
     -------
@@ -46,11 +51,14 @@ def read_items(source: Source, columns: Sequence[str] | None, spec: Spec) -> pd.
         in a tuple that is empty for a DataFrame.
     """
     names = [*_KEYS, *(columns or ())]
+    names += [column for key, column in spec.sources.items() if column and find_column(names, key)]
     table = load_table(source, Wanted(names, names, short=not columns), spec.encoding)
-    frame = table.frame
+    frame = with_names(table.frame, {k: c for k, c in spec.sources.items() if k not in PARTS})
+    header = [*frame, *(name for name in table.header if name not in table.frame)]
     if not (key := next(filter(None, (find_column(frame, name) for name in _KEYS)), None)):
         raise InputError(
-            f"{table.name} has no column 'item'. Its columns are {listing(table.header, 20)}."
+            f"{table.name} has no column 'item'. Its columns are {listing(table.header, 20)}. "
+            'Rename the right one, or name it in the spec as [columns] item = "...".'
         )
     if frame.empty:
         raise InputError(f"{table.name} has a header but no items. Save it again, with its rows.")
@@ -60,13 +68,23 @@ def read_items(source: Source, columns: Sequence[str] | None, spec: Spec) -> pd.
     )
     items = relabel(items, aliases(items.categories.tolist(), spec).get)
     sources = {
-        name: require_column(table.header, name, table.name, "item_covariates")
-        for name in columns or ()
+        name: require_column(header, name, table.name, "item_covariates") for name in columns or ()
     }
     sources = sources or {name: name for name in frame if name != key}
     values = pd.DataFrame(
-        {name: _typed(frame[c], spec) for name, c in sources.items()}, range(len(frame))
+        {
+            name: _typed(missing.blank_attributes(frame[c], spec), spec)
+            for name, c in sources.items()
+        },
+        range(len(frame)),
     )
+    ledger = Ledger()
+    for name, column in values.select_dtypes(float).items():
+        numbers = column.to_numpy()
+        # An item's size may well be 9, and its score -1.
+        if any(abs(code) >= 99 for code in missing.suspect_numbers(numbers)):
+            missing.check_numbers(frame[sources[name]], numbers, name, spec, ledger)
+    ledger.issue_warnings()
     by_item = values.groupby(pd.Index(items, name="item").astype("str"), sort=False)
     for name, column in values.items():
         differs = column.notna() & (column != by_item[name].transform("first"))
@@ -93,7 +111,7 @@ def _typed(column: pd.Series, spec: Spec) -> np.ndarray | pd.Categorical:
     if column.dtype.kind == "M" or look_like_dates(texts, months=True):
         if column.dtype.kind != "M":
             filled = pd.Series(as_labels(filled), column.index).astype("str")
-            filled = filled.str.replace(r"^([0-9]{4}-[0-9]{2})$", r"\1-01", regex=True)
+            filled = first_days(filled)
         times = to_times(filled, spec.time_format)
         return (1970 + (times - pd.Timestamp(0, tz="UTC")) / _YEAR).to_numpy(dtype=float)
     # One 7B among numbers is a slip, to be named, and does not make the numbers labels.

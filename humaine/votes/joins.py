@@ -13,10 +13,11 @@ from humaine.tables import column_key, find_column, label_key
 from humaine.tables.coded import as_labels, in_use, per_row, relabel, rows_where, without_unused
 from humaine.tables.groups import AGE_BANDS, for_axis, group_labels, is_withheld
 from humaine.tables.read import load_table
-from humaine.tables.table import Wanted
+from humaine.tables.table import Table, Wanted
 from humaine.votes.frames import end_to_end
 from humaine.votes.layout import IDS, PARTS, require_column
 from humaine.votes.ledger import Ledger
+from humaine.votes.missing import blank_attributes, blank_names
 from humaine.votes.names import own_columns, renamed, require
 from humaine.votes.votes import Votes
 
@@ -65,13 +66,25 @@ def _folded(keys: pd.Index) -> pd.Index:
     return keys.str.lower().str.replace(r"^([0-9]+)\.0$", r"\1", regex=True)
 
 
+def read_labels(labels: Labels, spec: Spec, ledger: Ledger) -> Table:
+    """Read a table that the spec's `labels` names."""
+    table = load_table(labels.file, Wanted([labels.on], [labels.on], True), spec.encoding)
+    ledger.headers += table.header
+    return table
+
+
+def names_brought(tables: Sequence[Table], spec: Spec) -> list[str]:
+    """The columns that these tables may add to the votes, or fill the gaps of."""
+    header = [name for table in tables for name in table.header]
+    names = [*header, *renamed(pd.DataFrame(columns=[*dict.fromkeys(header)]), spec)]
+    return [*names, "politics"] if find_column(header, "Submission id") else names
+
+
 def join_labels(
-    votes: Votes, labels: Labels, needed: Sequence[str] | None, ledger: Ledger
+    votes: Votes, labels: Labels, table: Table, needed: Sequence[str] | None, ledger: Ledger
 ) -> Votes:
     """The votes with the `needed` columns of a table such as each conversation's topic, or all."""
     on = require(votes, labels.on, f"for joining {labels.file}")
-    table = load_table(labels.file, Wanted([labels.on], [labels.on], True), votes.spec.encoding)
-    ledger.headers += table.header
     key = require_column(table.header, labels.on, table.name, "labels")
     match = match_keys(votes.frame[on], table.frame[key], table.name)
     ledger.record(votes.frame, match.rows < 0, "kept", f"{labels.on} is not in {table.name}")
@@ -109,7 +122,7 @@ def attach(
     names = [*(table if needed is None else needed), *spec.columns, "weight", *IDS]
     unread = [column for column in table if not find_column(names, column)]
     for column, values in table.drop(columns=unread).items():
-        labels = as_labels(values)
+        labels = as_labels((blank_names if column in IDS else blank_attributes)(values, spec))
         codes, conflict = _one_value_per_key(labels, match.keys, column, spec)
         joined = pd.Categorical.from_codes(match.spread(codes, -1), dtype=labels.dtype)
         own = find_column(frame, column)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from humaine.errors import InputError, listing
 from humaine.spec import Spec
-from humaine.tables import column_key, find_column, natural_key
+from humaine.tables import column_key, find_column, natural_key, preflib
 from humaine.tables.coded import as_labels
 from humaine.tables.table import SAMPLE_ROWS, Table, is_matrix
 
@@ -16,7 +16,7 @@ PAIRS = (
     ("player_1", "player_2"), ("player_a", "player_b"),
 )  # fmt: skip
 _WINNERS = (("winner", "loser"), ("winner_id", "loser_id"))
-_OUTCOMES = ("outcome", "winner", "choice", "result", "preference")
+OUTCOME_NAMES = ("outcome", "winner", "choice", "result", "preference")
 RATERS = (
     "rater_id", "rater", "worker", "worker_id", "annotator", "annotator_id", "participant_id",
     "prolific_pid", "judge", "judge_hash",
@@ -52,6 +52,16 @@ _SCORES = [
     for form in ("{0}_{1}", "{1}_{0}")
 ]
 _LONG = {"item": ("item", "model"), "rank": ("rank", "place", "position")}
+# These may be ranks, or slots on a screen. Beside them, a column of these names may be the result.
+PLACES_OR_SLOTS = ("place", "position")
+RESULTS = (
+    *OUTCOME_NAMES, "response", "answer", "chosen", "selected", "picked", "best", "worst", "score",
+    "rating", "value", "vote",
+)  # fmt: skip
+_PICKS = {"best": ("best", "most"), "worst": ("worst", "least")}
+OF_SETS = ("block", "set", "set_id", "task", "task_id", "trial", "trial_id", "question")
+SET_ITEM = "item of the set"  # With a number, a column that the spec's `sets` fills.
+_SLOT = re.compile(r"(?:item|option|alternative|model)([0-9]+)")
 _ORDINALS = [
     "first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth",
 ]  # fmt: skip
@@ -61,7 +71,7 @@ _PLACE = re.compile(
 SPARE = (
     *(
         name
-        for names in (*_TEAMS, *_WINS, *_SCORES, *_LONG.values(), *IDS.values())
+        for names in (*_TEAMS, *_WINS, *_SCORES, *_LONG.values(), *_PICKS.values(), *IDS.values())
         for name in names
     ),
     *("grade", "judged_by"),
@@ -83,12 +93,12 @@ _HUMAINE = (
 # Names that mark a header row, and that are always read.
 VOCABULARY = (
     *(name for names in (*PAIRS, *_WINNERS, *_OTHER_COUNTS.values()) for name in names),
-    *(*_OUTCOMES, *RATERS, *COUNTS, *ONE_HOT, *_HUMAINE),
+    *(*OUTCOME_NAMES, *RATERS, *COUNTS, *ONE_HOT, *_HUMAINE),
     *("dimension", "weight", "count", "simulated", "both_orders", "response_id", "status"),
 )
 TIMING = (*_OPTIONAL["time"], "date", "seconds")
 
-RANKED = ("rankings", "places", "ranks", "scores")
+RANKED = ("rankings", "places", "ranks", "scores", "best-worst")
 _SOURCES = {
     "one-hot": "LMArena on Kaggle",
     "winners": "winner and loser",
@@ -104,32 +114,68 @@ _SOURCES = {
 _ACCEPTED = (
     "The layouts read are: item_a and item_b, with an outcome, a grade, wins_a and wins_b, score_a "
     "and score_b, or winner_model_a, winner_model_b and winner_tie; winner and loser; a square "
-    "matrix of wins; ranking_id, item and rank; a column for each place; and those of the "
-    "settings wide, questions, places, ranks and scores."
+    "matrix of wins; ranking_id, item and rank; a column for each place; best and worst; and "
+    "those of the settings wide, questions, places, ranks, scores and shown."
 )
 Columns = dict[str, str]
 
 
 @dataclass(frozen=True)
 class Layout:
-    """A table's format, its shape, the column of each part, and any `series` of like columns."""
+    """How a table holds its votes.
+
+    Attributes
+    ----------
+    source
+        The format, as users know it.
+    shape
+        How its values are read.
+    columns
+        The column of each part, such as ``item_a`` or ``rater_id``.
+    series
+        Columns that are alike: one for each question, place or item.
+    shown
+        The columns that say which items a row showed, where those are more than a pair.
+    """
 
     source: str
     shape: str
     columns: Columns
     series: tuple[str, ...] = ()
+    shown: tuple[str, ...] = ()
 
     @property
     def used(self) -> tuple[str, ...]:
-        return (*self.columns.values(), *self.series)
+        return (*self.columns.values(), *self.series, *self.shown)
+
+    @property
+    def is_long(self) -> bool:
+        """Whether a ranking has a row for each of its items."""
+        return "item" in self.columns
+
+    @property
+    def lists_places(self) -> bool:
+        """Whether a ranking is a list of items, from the best down."""
+        return self.shape == "places" or self.source == preflib.PLATFORM
+
+    @property
+    def may_leave_out(self) -> bool:
+        """Whether a ranking can lack an item without saying if it was seen."""
+        return self.lists_places or (self.shape == "ranks" and not (self.is_long or self.shown))
 
 
 def recognise(table: Table, mapped: Columns, spec: Spec) -> Layout:
     """The layout of a table. What is `mapped` wins; two ways to read a table are refused."""
     parts = {part: column for part, column in mapped.items() if part in PARTS}
-    shape, columns, series = _named_series(table, mapped, spec) or _shape(table, mapped, spec)
-    source = _source(table.header, shape, columns, parts)
-    taken = {*columns.values(), *parts.values(), *series, mapped.get("judged_by")}
+    shown = _shown(table, mapped, spec)
+    shape, columns, series = (
+        _named_series(table, mapped, spec, bool(shown))
+        or (shown and _picks_from_shown(table, mapped))
+        or _shape(table, mapped, spec)
+    )
+    source = table.platform or _source(table.header, shape, columns, parts)
+    shown = shown if shape in ("ranks", "scores", "best-worst") else ()
+    taken = {*columns.values(), *parts.values(), *series, *shown, mapped.get("judged_by")}
     free = [column for column in table.header if column not in taken]
     # Beside the project's own columns, another tool's name may well mean something else.
     own = source == "canonical" or ("grade" in columns and find_column(table.header, "item_a"))
@@ -138,16 +184,17 @@ def recognise(table: Table, mapped: Columns, spec: Spec) -> Layout:
         if part != idle:
             found = _present(free, names[:1] if own and part == "dimension" else names)
             columns[part] = mapped.get(part, found[0] if found else "")
-    if "rater_id" not in mapped:
+    if "rater_id" in mapped:
+        columns["rater_id"] = mapped["rater_id"]
+    else:
         raters = _present(free, RATERS[:-2] if own else RATERS)
-        raters = raters or _present(free, ["response_id"] if shape == "questions" else [])
-    columns["rater_id"] = (
-        mapped["rater_id"] if "rater_id" in mapped else _one(table, "rater_id", raters)
-    )
+        if not raters and (shape == "questions" or _is_qualtrics(table)):
+            raters = _present(free, ["response_id"])
+        columns["rater_id"] = _one(table, "rater_id", raters)
     columns = {
         part: column for part, column in columns.items() if column and mapped.get(part) != ""
     }
-    return Layout(source, shape, columns, series)
+    return Layout(source, shape, columns, series, shown)
 
 
 def require_column(header: Sequence[str], column: str, name: str, setting: str) -> str:
@@ -167,14 +214,55 @@ def place_number(name: str) -> int | None:
     return _ORDINALS.index(found[3]) + 1 if found[3] else int(found[1] or found[2])
 
 
+def slot_number(name: str) -> int | None:
+    """The number of a column such as ``item_3`` or ``option_3``."""
+    found = _SLOT.fullmatch(column_key(name))
+    return int(found[1]) if found else None
+
+
 Found = tuple[str, Columns, tuple[str, ...]]
 
 
-def _named_series(table: Table, mapped: Columns, spec: Spec) -> Found | None:
+def _shown(table: Table, mapped: Columns, spec: Spec) -> tuple[str, ...]:
+    """The columns of the items shown: the spec's, or ``item_1`` to ``item_k`` beside ``best``."""
+    if spec.sets:
+        return tuple(name for name in table.header if name.startswith(SET_ITEM))
+    if spec.shown or "best" not in _picks(table, mapped):
+        return _series(table, spec, "shown")
+    slots = sorted(filter(slot_number, table.frame), key=lambda name: slot_number(name) or 0)
+    complete = list(map(slot_number, slots)) == [*range(1, max(len(slots), 3) + 1)]
+    return tuple(slots) if complete else ()
+
+
+def _picks(table: Table, mapped: Columns) -> Columns:
+    """The columns that hold the best item and the worst, as far as the table has them."""
+    found = {end: mapped.get(end, _first(table, names)) for end, names in _PICKS.items()}
+    return {end: column for end, column in found.items() if column}
+
+
+def _outcome(table: Table, mapped: Columns) -> str:
+    if "outcome" in mapped:
+        return mapped["outcome"]
+    return _one(table, "outcome", _present(table.header, OUTCOME_NAMES))
+
+
+def _picks_from_shown(table: Table, mapped: Columns) -> Found:
+    if picks := _picks(table, mapped):
+        return "best-worst", picks, ()
+    if chosen := _outcome(table, mapped):
+        return "best-worst", {"best": chosen}, ()
+    raise InputError(
+        f"The spec says which items the rows of {table.name} show, but not where the answer is. "
+        'Name a column for each item under ranks or scores, or put [columns] best = "..." in it, '
+        "and worst too if raters picked both."
+    )
+
+
+def _named_series(table: Table, mapped: Columns, spec: Spec, shown: bool) -> Found | None:
     """The shapes without two columns of items, which a setting names."""
     for setting in ("questions", "places", "ranks", "scores"):
         if series := _series(table, spec, setting):
-            if setting in ("questions", "places") or len(series) > 1:
+            if setting in ("questions", "places") or len(series) > 1 or shown:
                 return setting, {}, series
             if not (item := mapped.get("item") or _first(table, _LONG["item"])):
                 raise _missing(table, "item")
@@ -202,7 +290,7 @@ def _shape(table: Table, mapped: Columns, spec: Spec) -> Found:
             raise _missing(table, "winner")
         pair = _both(table.frame, _TEAMS)
         if not pair:
-            return _without_pairs(table, known)
+            return _without_pairs(table, known, mapped)
     if not pair:
         raise _missing(table, "item_b")
     items = dict(zip(PAIRS[0], pair, strict=True))
@@ -240,14 +328,12 @@ def _results(table: Table, known: Columns, mapped: Columns, spec: Spec) -> tuple
         and not {"score", *_SCORES[0]} & {*spec.covariates}
     ):
         return "two scores", dict(zip(_SCORES[0], scores, strict=True))
-    others = dict.fromkeys(filter(None, [known.get("winner"), *_present(table.header, _OUTCOMES)]))
-    outcome = (
-        known["outcome"]
-        if "outcome" in known
-        else ""
-        if "outcome" in mapped
-        else _one(table, "outcome", [*others])
+    others = dict.fromkeys(
+        filter(None, [known.get("winner"), *_present(table.header, OUTCOME_NAMES)])
     )
+    outcome = known.get("outcome", "")
+    if not outcome and "outcome" not in mapped:
+        outcome = _one(table, "outcome", [*others])
     grade = mapped.get("grade", _first(table, ["grade"]))
     if outcome:
         graded = grade and (spec.grades or _take_turns(table, outcome, grade))
@@ -274,11 +360,13 @@ def _is_matrix(table: Table) -> bool:
     return len(names) > 0 and is_matrix(names[1:], table.frame.iloc[:SAMPLE_ROWS, 0].dropna())
 
 
-def _without_pairs(table: Table, known: Columns) -> Found:
+def _without_pairs(table: Table, known: Columns, mapped: Columns) -> Found:
     frame = table.frame
     if _is_matrix(table):
         return "matrix", {}, tuple(frame)
     long = {part: known.get(part) or _first(table, names) for part, names in _LONG.items()}
+    if long["item"] and (marks := _marks_of_items(table, long["rank"], mapped)):
+        return "best-worst", {"item": long["item"], **marks, **_set_column(table, mapped)}, ()
     if all(long.values()):
         return "rankings", long, ()
     places = sorted(filter(place_number, frame), key=lambda name: place_number(name) or 0)
@@ -286,12 +374,44 @@ def _without_pairs(table: Table, known: Columns) -> Found:
     if list(map(place_number, places)) == [*range(1, max(len(places), 3) + 1)]:
         _refuse_numbers_as_places(table, places)
         return "places", {}, tuple(places)
-    if len(_present(table.header, ("response_id", "status"))) == 2:
+    if _is_qualtrics(table):
         raise InputError(
             f"{table.name} looks like a Qualtrics export. Say in the spec which pair each question "
-            'shows, as in [questions] Q1 = { a = "first item", b = "second item" }.'
+            'shows, as in [questions] Q1 = { a = "first item", b = "second item" }. For a question '
+            'that ranks items, name its columns, as in ranks = ["Q1_1", "Q1_2", "Q1_3"].'
         )
     raise _missing(table, "item_a")
+
+
+def _is_qualtrics(table: Table) -> bool:
+    return len(_present(table.header, ("response_id", "status"))) == 2
+
+
+def _marks_of_items(table: Table, rank: str, mapped: Columns) -> Columns:
+    """With a row for each item, the columns that mark the best and the worst, if they are meant."""
+    told = any(mapped.get(part) for part in ("outcome", *_PICKS))
+    if rank and not told and (mapped.get("rank") or not find_column(PLACES_OR_SLOTS, rank)):
+        return {}
+    if not mapped.get("outcome") and (picks := _picks(table, mapped)):
+        return picks if told or not rank or len(picks) == 2 else {}
+    if rank and not told:  # Only the words themselves show that a position is a mere slot.
+        worded = [name for name in _present(table.frame, RESULTS) if _says_both_ends(table, name)]
+        return {"outcome": worded[0]} if worded else {}
+    outcome = _outcome(table, mapped)
+    return {"outcome": outcome} if outcome else {}
+
+
+def _says_both_ends(table: Table, column: str) -> bool:
+    labels = as_labels(table.frame[column].head(SAMPLE_ROWS)).categories
+    return all(_present(labels, words) for words in _PICKS.values())
+
+
+def _set_column(table: Table, mapped: Columns) -> Columns:
+    """What tells a rater's sets apart, unless an id does."""
+    if "ranking_id" in mapped or _present(table.header, ("ranking_id", *IDS["prompt_id"])):
+        return {}
+    found = [name for name in _present(table.frame, OF_SETS) if name not in mapped.values()]
+    return {"ranking_id": _one(table, "ranking_id", found)}
 
 
 def _refuse_numbers_as_places(table: Table, places: list[str]) -> None:

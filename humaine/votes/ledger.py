@@ -88,11 +88,16 @@ class Ledger:
     def note(self, private_note: str) -> None:
         self._private_notes.append(private_note)
 
+    def issue_warnings(self, but: Iterable[str] = ()) -> list[str]:
+        """Issue each warning once, `but` those that were issued before, and return them."""
+        new = [text for text in dict.fromkeys(self._warnings) if text not in but]
+        for text in new:
+            warnings.warn(text, HumaineWarning, stacklevel=4)
+        return new
+
     def close(self, votes: Votes) -> Votes:
         """`votes` with this account, after issuing the warnings that are new."""
-        new = [text for text in dict.fromkeys(self._warnings) if text not in votes.warnings]
-        for text in new:
-            warnings.warn(text, HumaineWarning, stacklevel=3)
+        new = self.issue_warnings(but=votes.warnings)
         return replace(
             votes,
             ledger=self.entries,

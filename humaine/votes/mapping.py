@@ -2,86 +2,106 @@
 
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
-
-import pandas as pd
+from pathlib import Path
 
 from humaine.errors import InputError, listing
 from humaine.spec import Spec
 from humaine.tables import column_key, find_column
-from humaine.tables.coded import as_labels, from_names
-from humaine.tables.table import Table
+from humaine.tables.read import Source, load_table
+from humaine.tables.statistical import R_FILES
+from humaine.tables.table import Table, Wanted
 from humaine.votes.layout import AXIS_NAMES, PARTS, SPARE, TIMING, Layout, require_column
 from humaine.votes.ledger import Ledger
 from humaine.votes.names import needed_columns
 from humaine.votes.votes import Votes
 
 _SERIES = ("wide", "questions", "places", "ranks", "scores")
+# A table of votes can be read without these, so another table may be the one that has them.
+_OF_ANY_TABLE = ("weight", "count", "rater_id", "judged_by")
 
 
-def mapped_columns(table: Table, spec: Spec) -> tuple[Table, dict[str, str]]:
-    """The table with one column for any name that the spec gives to several, and the spec's
-    [columns] as far as this table has them.
+def require_layout_columns(table: Table, spec: Spec) -> None:
+    """Refuse a table of votes that lacks a column which the spec names for its layout."""
+    keys = [key for key in spec.columns if find_column((*PARTS, *SPARE), key)]
+    keys = [key for key in keys if not find_column(_OF_ANY_TABLE, key)]
+    _require(table.header, table.name, spec, keys)
+
+
+def check_columns(names: list[str], others: Iterable[Source], spec: Spec, ledger: Ledger) -> None:
+    """Refuse a column that the spec names, and no table has.
+
+    `names` are the tables that were read. The `others`, which hold items, judges or a population,
+    are opened only if a column is still to be found.
     """
-    frame, header, mapped = table.frame, table.header, {}
-    for key, source in spec.sources.items():
+    header = [*dict.fromkeys(ledger.headers)]
+    named = [*filter(None, spec.named_columns), *spec.ignore]
+    files = [spec.items, *spec.judges, spec.population]
+    for source in [*others, *(file for file in files if file and Path(file).is_file())]:
+        if all(find_column(header, name) for name in named):
+            break
+        table = load_table(source, Wanted(named, named, short=False), spec.encoding)
+        header += table.header
+        names = [*names, table.name]
+    _require(header, ", ".join(names), spec, spec.columns)
+    for name in spec.ignore:
+        require_column(header, name, ", ".join(names), "ignore")
+
+
+def _require(header: Sequence[str], source: str, spec: Spec, keys: Iterable[str]) -> None:
+    for key in keys:
         names = spec.columns[key]
-        if not isinstance(names, str) and all(found := [find_column(header, n) for n in names]):
-            frame, header = frame.assign(**{source: _joined(frame[found])}), (*header, source)
-        if (column := source and find_column(header, source)) is not None:
-            mapped[find_column((*PARTS, *SPARE), key) or key] = column
-    return Table(table.name, frame, header), mapped
-
-
-def _joined(columns: pd.DataFrame) -> pd.Categorical:
-    labels = pd.DataFrame({name: as_labels(column) for name, column in columns.items()})
-    groups = labels.groupby([*labels], dropna=False, sort=False)
-    distinct = groups.head(1).astype("str").fillna("").itertuples(index=False)
-    return from_names(
-        groups.ngroup().to_numpy(), [" / ".join(filter(None, row)) or None for row in distinct]
-    )
-
-
-def require_named(header: Sequence[str], name: str, spec: Spec, keys: Iterable[str] = ()) -> None:
-    """Refuse a header without a column that the spec names for a part of a vote, or for `keys`."""
-    for key, names in spec.columns.items():
-        if find_column((*PARTS, *keys), key):
-            for column in filter(None, [names] if isinstance(names, str) else names):
-                require_column(header, column, name, f"columns.{key}")
-    for setting in _SERIES:
+        for column in filter(None, [names] if isinstance(names, str) else names):
+            require_column(header, column, source, f"columns.{key}")
+    for setting in (*_SERIES, "shown"):
         for column in getattr(spec, setting):
-            require_column(header, column, name, setting)
+            require_column(header, column, source, setting)
 
 
-def check_layouts(layouts: list[Layout], names: list[str], spec: Spec, ledger: Ledger) -> None:
-    """Refuse a setting that none of the files' layouts can use."""
-    require_named([*dict.fromkeys(ledger.headers)], ", ".join(names), spec)
-    shapes, used = {layout.shape for layout in layouts}, [c for lay in layouts for c in lay.used]
-    labelled = shapes & {"votes", "grades", "wide", "questions"}
-    fits = dict.fromkeys(("outcomes", "winner_is", "grades"), labelled)
-    fits |= {name: shapes & {name} for name in _SERIES}
+def check_layouts(layouts: list[Layout], tables: list[Table], spec: Spec, ledger: Ledger) -> None:
+    """Refuse a setting that none of the layouts of the tables of votes can use."""
+    shapes = {layout.shape for layout in layouts}
+    names = [table.name for table in tables]
+    labelled = bool(shapes & {"votes", "grades", "wide", "questions"})
+    in_one_cell = [len(layout.series) == 1 or len(layout.shown) == 1 for layout in layouts]
+    with_sheets = (".xls", ".zip", *R_FILES)
+    fits = {name: name in shapes for name in _SERIES} | {
+        "outcomes": labelled,
+        "grades": labelled,
+        "winner_is": labelled or "best-worst" in shapes,
+        "shown": any(layout.shown for layout in layouts),
+        "sets": any(layout.shown for layout in layouts),
+        "separator": any(in_one_cell) and not labelled,
+        "unlisted": any(layout.is_long or layout.shown or layout.series for layout in layouts),
+        "sheet": any(suffix in name.lower() for name in names for suffix in with_sheets),
+    }
     idle = [name for name, fitting in fits.items() if getattr(spec, name) and not fitting]
-    parts = {key: column for key, column in spec.sources.items() if find_column(PARTS, key)}
+    used = [column for layout in layouts for column in layout.used]
+    header = [column for table in tables for column in table.header]
     idle += [
-        f"columns.{key}" for key, name in parts.items() if name and not find_column(used, name)
+        f"columns.{key}"
+        for key, name in spec.sources.items()
+        if name and find_column(PARTS, key) and find_column(header, name)
+        if not find_column(used, name)
     ]
-    if spec.sheet and not any(".xls" in name.lower() or ".zip" in name.lower() for name in names):
-        idle.append("sheet")
     if idle:
         sources = listing(dict.fromkeys(layout.source for layout in layouts))
         raise InputError(
             f"The setting {listing(idle)} would do nothing, as {', '.join(names)} has the layout "
             f"{sources}, which cannot use it. Take it out of the spec."
         )
+    if spec.unlisted and not any(layout.may_leave_out for layout in layouts):
+        ledger.warn(
+            f"The setting 'unlisted' does nothing, as {', '.join(names)} says which items each "
+            "rater saw. There, an item with an empty rank came last, and an item with no row or "
+            "with an empty score was not seen."
+        )
 
 
 def check_names(votes: Votes, spec: Spec, ledger: Ledger) -> None:
-    """Refuse settings for columns that no file has."""
-    header = [*dict.fromkeys(ledger.headers)]
-    require_named(header, "What was read", spec, spec.columns)
-    for name in spec.ignore:
-        require_column(header, name, "What was read", "ignore")
-    header += [*votes.frame, *votes.unread, *spec.columns]
+    """Refuse settings for times or groups that no file has."""
+    header = [*dict.fromkeys(ledger.headers), *votes.frame, *votes.unread, *spec.columns]
     header += [short for long, short in AXIS_NAMES.items() if find_column(header, long)]
+    header += ["rank", "score"] if votes.ranked else []
     if spec.time_format and not any(
         find_column(header, name) for name in (*TIMING[:-1], spec.period or "time")
     ):

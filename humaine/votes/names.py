@@ -5,9 +5,10 @@ from difflib import get_close_matches
 
 import pandas as pd
 
-from humaine.errors import InputError, listing
+from humaine.errors import InputError, listing, option
 from humaine.spec import Spec
 from humaine.tables import column_key, find_column
+from humaine.tables.labels import with_names
 from humaine.votes.layout import AXIS_NAMES, PARTS, TIMING
 from humaine.votes.votes import Votes
 
@@ -53,16 +54,11 @@ def time_column(votes: Votes) -> str | None:
 
 def renamed(frame: pd.DataFrame, spec: Spec) -> pd.DataFrame:
     """Give columns the names in the spec's [columns], and the paper's axes their short names."""
-    columns = frame.columns.tolist()
-    own = {old: new for new, old in spec.sources.items() if old and not find_column(PARTS, new)}
-    names = {found: new for old, new in own.items() if (found := find_column(columns, old))}
-    replaced = [c for c in columns if c not in names and find_column(names.values(), c)]
-    for old, new in AXIS_NAMES.items():
-        found = find_column(columns, old)
-        if found and found not in names and not find_column([*columns, *names.values()], new):
-            names[found] = new
-    frame = frame.drop(columns=replaced) if replaced else frame
-    return frame.rename(columns=names) if names else frame
+    frame = with_names(frame, {k: c for k, c in spec.sources.items() if not find_column(PARTS, k)})
+    for long, short in AXIS_NAMES.items():
+        if not (find_column(frame, short) or find_column(spec.columns, long)):
+            frame = with_names(frame, {short: long})
+    return frame
 
 
 def find(votes: Votes, name: str) -> str | None:
@@ -87,7 +83,7 @@ def require(votes: Votes, name: str, purpose: str) -> str:
     raise InputError(
         f"The votes have no column {name!r} to use {purpose}{_suggestion(name, others)}. "
         + (f"Their other columns are {listing(others, 20)}. " if others else "")
-        + "If it is in a table of raters, join that with --raters."
+        + f"If it is in a table of raters, join that with {option('raters')}."
     )
 
 
@@ -97,8 +93,8 @@ def require_axis(votes: Votes, name: str) -> str:
     if found == "rater_id":
         raise InputError(
             f"{name!r} identifies raters, and an axis must put many raters in each group. Use an "
-            "attribute such as age, joined with --raters if need be. Raters who vote more than "
-            "once are already allowed for."
+            f"attribute such as age, joined with {option('raters')} if need be. Raters who vote "
+            "more than once are already allowed for."
         )
     if column_key(found) == "share":
         raise InputError(

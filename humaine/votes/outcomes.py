@@ -9,8 +9,10 @@ import pandas as pd
 from humaine.errors import InputError, listing
 from humaine.spec import Spec
 from humaine.tables import column_key, label_key
-from humaine.tables.coded import as_labels, per_row, rows_where
+from humaine.tables.coded import as_labels, per_row, rows_where, without_unused
 from humaine.tables.table import place, refuse_rows
+from humaine.votes.missing import looks_empty
+from humaine.votes.votes import OUTCOMES
 
 # The first three are positions in `OUTCOMES`.
 A, TIE, B, BOTH_BAD, SKIP, EMPTY, _OTHER = np.arange(7, dtype=np.int8)
@@ -45,7 +47,7 @@ def meaning(label: str, spec: Spec) -> np.int8 | None:
 
 def read_outcomes(column: pd.Series, a: pd.Series, b: pd.Series, spec: Spec) -> np.ndarray:
     """The code of each outcome, in a column that names the winning side or the winner."""
-    labels = as_labels(column)
+    labels = without_unused(as_labels(column))
     texts = labels.categories.tolist()
     known = {key: _CODES[outcome] for key, outcome in _MEANINGS.items()}
     known |= {_key(str(a.name)): A, _key(str(b.name)): B}
@@ -60,6 +62,7 @@ def read_outcomes(column: pd.Series, a: pd.Series, b: pd.Series, spec: Spec) -> 
     told = {_key(label) for label in spec.outcomes}
     could_be_names = [label_key(text) in items and _key(text) not in told for text in texts]
     if spec.winner_is == "side" or not (any(could_be_names) or spec.winner_is):
+        _refuse_one_sided_labels(texts, known, told, column)
         return _complete(sides, column, a, b, by_name=False)
     names = _by_name(labels, a.array, b.array)
     names[rows_where(labels, lambda text: _key(text) in told)] = _OTHER
@@ -72,6 +75,23 @@ def read_outcomes(column: pd.Series, a: pd.Series, b: pd.Series, spec: Spec) -> 
     if spec.winner_is == "name" or not claimed.any():
         return _complete(names, column, a, b, by_name=True)
     return _when_items_look_like_sides(sides, names, column, a, b)
+
+
+def _refuse_one_sided_labels(
+    texts: list[str], known: dict[str, np.int8], told: set[str], column: pd.Series
+) -> None:
+    """With B and W for black and white, a spec that explains W alone leaves B to mean side b."""
+    if not all(_key(text) in known for text in texts):
+        return
+    for side, other in ((A, B), (B, A)):
+        same = [text for text in texts if known[_key(text)] == side]
+        assumed = [text for text in same if _key(text) not in told]
+        if assumed and assumed != same and all(known[_key(text)] != other for text in texts):
+            raise InputError(
+                f"In the column {column.name!r}, {listing(same)} would all mean that item_"
+                f"{OUTCOMES[side]} won, and nothing that item_{OUTCOMES[other]} did. Say under "
+                f"[outcomes] in the spec what {listing(assumed)} means, too."
+            )
 
 
 def _refuse_codes_as_names(
@@ -131,14 +151,22 @@ def _complete(
 def _refuse(
     other: np.ndarray, column: pd.Series, a: pd.Series, b: pd.Series, by_name: bool
 ) -> NoReturn:
-    at, rows = int(other.argmax()), int(other.sum())
+    at = int(other.argmax())
+    rows = int(other.sum())
     label = str(column.iloc[at]).strip()[:60]
+    seen = without_unused(as_labels(column)).categories.tolist()
     accepted = "; ".join(", ".join(labels) for labels in _LABELS.values())
     pair = f" ({listing([a.iloc[at], b.iloc[at]])})" if by_name else ""
-    raise InputError(
+    sentences = [
         f"In {place(column.index, at)}, the outcome {label!r} is not known"
-        + (f" ({rows:,} rows have such labels)" if rows > 1 else "")
-        + f". The labels accepted are {accepted}; or the name of one of the row's items{pair}. "
-        f'Say in the spec what it means, as [outcomes] "{label}" = "a", "b", "tie" or "skip".'
-        + (' If 1 and 2 are the sides, put winner_is = "side".' if label in ("1", "2") else "")
-    )
+        + (f" ({rows:,} rows have such labels)." if rows > 1 else "."),
+        f"The labels accepted are {accepted}; or the name of one of the row's items{pair}.",
+        f'Say in the spec what it means, as [outcomes] "{label}" = "a", "b", "tie" or "skip".',
+    ]
+    if not by_name and len(seen) > 1:
+        sentences.append(f"Do so for each of the column's labels: {listing(seen)}.")
+    if looks_empty(label) or label in ("99", "-99"):
+        sentences.append("If it stands for no answer, list it under missing.")
+    if {text for text in seen if find_outcome(text) is None} == {"1", "2"}:
+        sentences.append('If 1 is the first side and 2 the second, put winner_is = "side".')
+    raise InputError(" ".join(sentences))

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from humaine.errors import InputError, listing
+from humaine.errors import InputError, listing, option
 from humaine.spec import Spec
 from humaine.tables import find_column, label_key, to_numbers, to_times
 from humaine.tables.coded import as_labels, from_names, spell, tidy, without_unused
@@ -16,6 +17,7 @@ from humaine.tables.times import look_like_dates
 from humaine.votes.ledger import Ledger
 from humaine.votes.limits import check_limit
 from humaine.votes.names import find, require, time_column
+from humaine.votes.naming import NamedTable
 from humaine.votes.votes import Votes
 
 # Each unit's frequency in pandas, and the form of its labels.
@@ -26,6 +28,15 @@ _UNITS = {
     "quarter": ("Q", "%Y-Q%q"),
     "year": ("Y", "%Y"),
 }
+
+
+def with_dates_coded(named: NamedTable, spec: Spec) -> NamedTable:
+    """Before a filter, dates as labels: the rows that it removes may show which is the day."""
+    if not (spec.period and (spec.keep or spec.drop)):
+        return named
+    columns = [find_column(named.about, name) for name in ("time", "date", spec.period)]
+    dates = {c: as_labels(named.about[c]) for c in columns if c and named.about[c].dtype == "str"}
+    return replace(named, about=named.about.assign(**dates))
 
 
 def period_column(votes: Votes) -> str | None:
@@ -39,14 +50,14 @@ def to_periods(votes: Votes) -> pd.Categorical:
     spec, name = votes.spec, votes.spec.period or ""
     if find_column([*spec.model_columns, *spec.keep, *spec.drop], "period"):
         raise InputError(
-            "With --period, the name 'period' is taken, and cannot be an axis, a covariate or a "
+            "With periods, the name 'period' is taken, and cannot be an axis, a covariate or a "
             'filter too. Rename that column in the spec, as [columns] phase = "period".'
         )
     unit = _UNITS.get(label_key(name))
     if unit and (source := time_column(votes)):
         return _of_calendar(to_times(votes.frame[source], spec.time_format), *unit)
     column = votes.frame[
-        require(votes, "time" if unit and not find(votes, name) else name, "for --period")
+        require(votes, "time" if unit and not find(votes, name) else name, "for periods")
     ]
     if getattr(column.dtype, "ordered", False):
         names = [tidy(spell(value)) for value in column.cat.categories]
@@ -61,6 +72,8 @@ def to_periods(votes: Votes) -> pd.Categorical:
     ):
         codes, times = pd.factorize(to_times(column, spec.time_format), sort=True)
         names = times.tz_localize(None).astype(str).tolist()
+    elif _are_versions(texts, name):
+        return _in_natural_order(labels, name)
     elif np.isfinite(parse_numbers(texts)[0]).all():
         codes, names = _of_numbers(to_numbers(column, name, missing=np.nan).to_numpy())
     else:
@@ -81,7 +94,7 @@ def warn_of_strays(periods: pd.Series, ledger: Ledger) -> None:
         row = int(few.argmax())
         ledger.warn(
             f"The vote in {place(periods.index, row)} is from {periods.iloc[row]}, far from most "
-            "others. If that is a slip, mend it, or use --since and --until."
+            f"others. If that is a slip, mend it, or use {option('since')} and {option('until')}."
         )
 
 
@@ -108,19 +121,55 @@ def _of_calendar(times: pd.Series, frequency: str, form: str) -> pd.Categorical:
     return pd.Categorical.from_codes(codes, names.astype("str"), ordered=True)
 
 
+def _are_versions(texts: list[str], name: str) -> bool:
+    """Whether labels such as 4.9 and 4.10 count their second part, and so are not decimals."""
+    parts = [re.fullmatch(r"([0-9]+)\.(0|[1-9][0-9]*)", text) for text in texts]
+    versions = {(int(found[1]), int(found[2])) for found in parts if found}
+    if not all(parts):
+        return False
+    if len({len(str(minor)) for _, minor in versions}) > 1:
+        # Versions run on from 9 to 10 and 11. Decimals such as 0.25, 0.5 and 0.75 lie far apart.
+        counted_on = [
+            (major, minor)
+            for major, minor in sorted(versions)
+            if 10 <= minor < 100
+            if any((major, minor + step) in versions for step in (-2, -1, 1, 2))
+        ]
+        if any(minor % 10 == 0 for _, minor in counted_on):  # A decimal would not end in 0.
+            return True
+        if counted_on and sorted(versions) != sorted(
+            versions, key=lambda v: float(f"{v[0]}.{v[1]}")
+        ):
+            _refuse_as_unclear(name, sorted(texts, key=float), "have one order as decimals")
+    by_value = pd.Series(texts).groupby([*map(float, texts)]).agg(list)
+    for same in by_value[by_value.map(len) > 1]:
+        if {text.partition(".")[2] for text in same} != {"0"}:
+            _refuse_as_unclear(name, same, "are one period as decimals")
+    return False
+
+
+def _refuse_as_unclear(name: str, texts: list[str], as_decimals: str) -> None:
+    raise InputError(
+        f"The {name} {listing(texts)} {as_decimals}, but not as versions. If they are versions, "
+        "put a letter before each, as in v4.10. If they are decimals, give each the same number "
+        "of digits."
+    )
+
+
 def _of_numbers(numbers: np.ndarray) -> tuple[np.ndarray, list[str]]:
     codes, values = pd.factorize(numbers, sort=True) if (numbers % 1 > 0).any() else _steps(numbers)
     return codes, [spell(value) for value in values.tolist()]
 
 
 def _in_natural_order(labels: pd.Categorical, name: str) -> pd.Categorical:
-    """Labels that differ only in their numbers: in one, or in a year and others."""
+    """Labels that differ only in their numbers: in one, in a year and others, or as versions."""
     texts = labels.categories.tolist()
     forms = {label_key(re.sub("[0-9]+", "#", text)) for text in texts}
     found = [map(int, re.findall("[0-9]+", text)) for text in texts]
     numbers = pd.DataFrame(found, texts) if len(forms) == 1 else pd.DataFrame()
     years = [column for column in numbers if numbers[column].between(1000, 2999).all()]
-    if len(forms) > 1 or (not years and (numbers.nunique() > 1).sum() > 1):
+    versions = all(re.fullmatch(r"[^0-9]*[0-9]+(\.[0-9]+)+", text) for text in texts)
+    if len(forms) > 1 or not (years or versions or (numbers.nunique() > 1).sum() <= 1):
         raise InputError(
             f"The order in time of the {name} {listing(texts, 5)} is not clear. Number them, write "
             "them as dates, or in Python make the column an ordered categorical."

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from humaine.errors import InputError, listing
+from humaine.errors import InputError, listing, option
 from humaine.spec import Spec
 from humaine.spec.reading import Reading
 from humaine.tables import column_key, find_column
@@ -12,6 +12,7 @@ from humaine.tables.coded import as_labels
 from humaine.tables.groups import for_axis
 from humaine.votes import axes, clean, graph, periods
 from humaine.votes.covariates import covariate, with_style
+from humaine.votes.filters import filters_of
 from humaine.votes.ids import with_clusters
 from humaine.votes.ignored import UNUSED, unused_note
 from humaine.votes.layout import IDS
@@ -64,7 +65,15 @@ def with_groups(votes: Votes, spec: Spec, ledger: Ledger) -> Votes:
         votes = replace(votes, frame=votes.frame.assign(period=periods.to_periods(votes)))
     rows = len(votes.frame)
     if set(changed) & set(_SELECTING):
-        votes = select(votes, ledger)
+        # A filter that the votes were read under has done its work, on the values as written.
+        new = [
+            one for one in filters_of(votes.spec) if ("keep" if one.keeps else "drop") in changed
+        ]
+        votes = select(votes, new, ledger)
+        if (
+            len(votes.frame) < rows
+        ):  # Which of the votes that are left said "both bad" is not known.
+            votes = replace(votes, both_bad=votes.both_bad.iloc[:0])
     votes = _fittable(_under_spec_names(votes), ledger)
     votes = clean.finished(votes) if len(votes.frame) < rows else votes
     votes = with_clusters(_with_cells(votes, ledger))
@@ -105,7 +114,7 @@ def _check_model(votes: Votes) -> None:
         kind = "Rankings" if votes.ranked else "Winners and losers, and votes from both orders,"
         raise InputError(
             f"{kind} do not say which side each was shown on, so no position effect can be "
-            "fitted. Leave out --position."
+            f"fitted. Leave out {option('position', True)}."
         )
 
 

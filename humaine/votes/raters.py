@@ -13,7 +13,7 @@ from humaine.tables.coded import as_labels, per_row, relabel, rows_where
 from humaine.tables.groups import for_axis
 from humaine.tables.numbers import parse_numbers
 from humaine.tables.read import Source, load_table
-from humaine.tables.table import Wanted
+from humaine.tables.table import Table, Wanted
 from humaine.votes.frames import stack
 from humaine.votes.joins import Match, attach, attributes, match_keys
 from humaine.votes.layout import require_column
@@ -39,26 +39,38 @@ _BOOKKEEPING = (
 _COUNTRIES = {"recodes": {"country": {"United States": "US", "United Kingdom": "UK"}}}
 
 
+def read_raters(source: Source, in_votes: Sequence[str], spec: Spec, ledger: Ledger) -> Table:
+    """Read a table of raters. `in_votes` is what the votes call their column of rater ids."""
+    names = [*_id_names(in_votes, spec), *spec.model_columns, *spec.named_columns]
+    table = load_table(source, Wanted(names, [*names, "Status", "Age"], True), spec.encoding)
+    ledger.headers += table.header
+    return table
+
+
 def join_raters(
-    votes: Votes, sources: Sequence[Source], needed: Sequence[str] | None, ledger: Ledger
+    votes: Votes, tables: Sequence[Table], needed: Sequence[str] | None, ledger: Ledger
 ) -> Votes:
     """The votes with their raters' `needed` attributes, or all, less those who must be left out."""
     require_rater_ids(votes, "a table of raters")
-    loaded = [_load(source, votes, ledger) for source in sources]
-    name, table = ", ".join(name for name, _ in loaded), stack([frame for _, frame in loaded])
+    name = ", ".join(table.name for table in tables)
+    table = stack([_named(table, votes) for table in tables])
     prolific = find_column(table, "Submission id") is not None
     if prolific:
         votes = replace(votes, spec=votes.spec.over(Spec.parse(_COUNTRIES)))
     match = match_keys(votes.frame["rater_id"], table["rater_id"], name)
     reasons = _reasons_to_leave_out(table, match, prolific, ledger)
     columns = _without_bookkeeping(table, prolific, needed)
-    if "weight" in votes.frame or for_axis(votes.spec.columns, "weight", None) == "":
+    told = for_axis(votes.spec.sources, "weight", None)
+    if told and "weight" in columns and not find_column(votes.columns.values(), told):
+        votes = replace(votes, frame=votes.frame.drop(columns="weight", errors="ignore"))
+    if "weight" in votes.frame or told == "":
         columns = columns.drop(columns="weight", errors="ignore")
     votes, conflicts = attach(votes, columns, needed, match, name, ledger)
     frame = votes.frame
     if "weight" in columns:
         frame["weight"] = to_numbers(frame["weight"], "weight", missing=np.nan)
-        votes = replace(votes, columns=votes.columns | {"weight": f"weight in {name}"})
+        votes = replace(votes, columns=votes.columns | {"weight": f"{told or 'weight'} in {name}"})
+    if "weight" in columns and not told:
         ledger.warn(
             f"The column 'weight' of {name} is taken as each rater's sampling weight. "
             'If it is something else, put [columns] weight = "" in the spec.'
@@ -85,12 +97,16 @@ def revoked_rows(labels: pd.Categorical) -> np.ndarray:
     return rows_where(labels, lambda label: label_key(label) in _REVOKED)
 
 
-def _load(source: Source, votes: Votes, ledger: Ledger) -> tuple[str, pd.DataFrame]:
+def _id_names(in_votes: Sequence[str], spec: Spec) -> list[str]:
+    if spec.raters_on:
+        return [spec.raters_on]
+    return [*filter(None, [for_axis(spec.sources, "rater_id", "")]), *in_votes, *_IDS]
+
+
+def _named(table: Table, votes: Votes) -> pd.DataFrame:
+    """A table's rater ids and attributes, under the names that they have among the votes."""
     spec = votes.spec
-    ids = [spec.raters_on] if spec.raters_on else [votes.columns["rater_id"], *_IDS]
-    names = [*ids, *spec.model_columns]
-    table = load_table(source, Wanted(names, [*names, "Status", "Age"], True), spec.encoding)
-    ledger.headers += table.header
+    ids = _id_names([votes.columns["rater_id"]], spec)
     key = next(filter(None, (find_column(table.frame, name) for name in ids)), None)
     if spec.raters_on:
         key = require_column(table.header, spec.raters_on, table.name, "raters_on")
@@ -101,11 +117,25 @@ def _load(source: Source, votes: Votes, ledger: Ledger) -> tuple[str, pd.DataFra
         )
     if table.frame.empty:
         raise InputError(f"{table.name} has a header but no raters. Export it again.")
-    frame = attributes(_with_one_party(table.frame.drop(columns=key)), votes, but="weight")
+    frame = _with_simple_ethnicity(_with_one_party(table.frame.drop(columns=key)), spec)
+    if weight := find_column(frame, for_axis(spec.sources, "weight", "")):
+        others = [name for name in frame if find_column([weight, "weight"], name)]
+        frame = frame.drop(columns=others).assign(weight=frame[weight])
+    frame = attributes(frame, votes, but="weight")
     if weight := find_column(frame, "weight"):
         weights = to_numbers(frame[weight], "weight", missing=np.nan)
         frame = frame.drop(columns=weight).assign(weight=weights)
-    return table.name, frame.assign(rater_id=table.frame[key])
+    return frame.assign(rater_id=table.frame[key])
+
+
+def _with_simple_ethnicity(table: pd.DataFrame, spec: Spec) -> pd.DataFrame:
+    """Prolific may export both. Its simplified ethnicity has the groups that populations have."""
+    detailed = find_column(table, "Ethnicity")
+    if not (detailed and find_column(table, "Ethnicity simplified")):
+        return table
+    if find_column(spec.sources.values(), detailed):
+        return table
+    return table.rename(columns={detailed: "ethnicity_detailed"})
 
 
 def _with_one_party(table: pd.DataFrame) -> pd.DataFrame:

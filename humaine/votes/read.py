@@ -1,4 +1,4 @@
-"""Reading votes."""
+"""Reading votes, in one pass: read, name the columns, filter the rows, interpret, validate."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -10,19 +10,25 @@ from typing import Any
 import pandas as pd
 
 from humaine.errors import InputError
-from humaine.spec import Spec, SpecLike, as_spec
+from humaine.progress import track
+from humaine.spec import Spec, SpecLike, as_spec, paper_spec
 from humaine.tables import file_hash
-from humaine.tables.read import Source
-from humaine.votes import clean, ids, mapping, periods
+from humaine.tables.read import Source, load_table
+from humaine.tables.table import Table
+from humaine.votes import both_bad, clean, ids, mapping, periods
 from humaine.votes.covariates import covariate, with_style
+from humaine.votes.filters import Filter, filter_rows
 from humaine.votes.grades import with_grades
-from humaine.votes.joins import join_labels
+from humaine.votes.joins import join_labels, names_brought, read_labels
 from humaine.votes.ledger import Ledger
-from humaine.votes.names import STYLE, needed_columns
-from humaine.votes.raters import join_raters
+from humaine.votes.names import STYLE, needed_columns, on_top
+from humaine.votes.naming import NamedTable, name_columns
+from humaine.votes.platforms import without_marked
+from humaine.votes.raters import join_raters, read_raters
 from humaine.votes.select import select
-from humaine.votes.sources import read_rows
+from humaine.votes.sources import interpret
 from humaine.votes.votes import Input, Votes
+from humaine.votes.wanted import OfVotes
 
 
 def read_votes(
@@ -71,60 +77,127 @@ def read_votes(
     return read_sources(_several(source), spec, tables, every_column)
 
 
-def read_needed(source: Source | Iterable[Source], spec: Spec) -> Votes:
-    """Read votes that will be fitted under `spec` and no other, and so only what it needs."""
-    return read_sources(_several(source), spec, spec.raters, every_column=spec.exclude.repeats)
+def read_needed(
+    source: Source | Iterable[Source],
+    spec: Spec,
+    *,
+    keep_ids: bool = False,
+    beside: Iterable[object] = (),
+) -> Votes:
+    """Read votes that will be fitted under `spec` and no other, and so only what it needs.
+
+    Parameters
+    ----------
+    keep_ids
+        Keep the ids of prompts and conversations even if no two votes share one.
+    beside
+        The fit's other inputs that the spec does not name, such as a DataFrame of items. A column
+        that the spec names may be in one of those.
+    """
+    others = [other for other in beside if _is_table(other)]
+    return read_sources(_several(source), spec, spec.raters, spec.exclude.repeats, keep_ids, others)
 
 
 def read_sources(
-    sources: Sequence[Source], spec: Spec, raters: Sequence[Source], every_column: bool
+    sources: Sequence[Source],
+    spec: Spec,
+    raters: Sequence[Source],
+    every_column: bool,
+    keep_ids: bool = False,
+    others: Sequence[Source] = (),
 ) -> Votes:
     """Read votes, and `every_column` that could be an axis or only those that the spec needs."""
     if not sources:
         raise InputError("No votes were given. Name a file, or pass a DataFrame.")
     ledger = Ledger()
-    votes = ids.coded_ids(read_rows(sources, spec, every_column, ledger), keep=every_column)
+
+    # Read, and name the columns.
+    tables = _named_tables(sources, spec, OfVotes(spec, every_column, keep_ids), ledger)
+    rater_ids = [named.sources["rater_id"] for named in tables if "rater_id" in named.sources]
+    of_raters = [read_raters(source, rater_ids, spec, ledger) for source in raters]
+    of_labels = [read_labels(labels, spec, ledger) for labels in spec.labels]
+    _check_settings(tables, [*of_raters, *of_labels], others, spec, ledger)
+    is_humaine = any(named.layout.source == "HUMAINE" for named in tables)
+    whole_spec = on_top(spec, paper_spec()) if is_humaine else spec
+
+    # Filter the rows.
+    tables = [without_marked(periods.with_dates_coded(t, spec), spec, ledger) for t in tables]
+    joined = names_brought([*of_raters, *of_labels], spec)
+    tables, waiting = filter_rows(tables, joined, whole_spec, ledger)
+    ledger.require_votes(max((named.about for named in tables), key=len))
+    tables = [named for named in tables if len(named.about)]
+
+    # Interpret the values.
+    votes = ids.coded_ids(interpret(tables, whole_spec, ledger), every_column, keep_ids)
     ledger.ranked = votes.ranked
-    votes = with_grades(replace(votes, frame=clean.named(votes.frame, votes.spec, ledger)), ledger)
-    votes = replace(votes, frame=clean.usable(votes.frame, votes.spec, ledger))
+    votes = replace(votes, frame=clean.named(votes.frame, votes.spec, ledger))
+    votes = with_grades(votes, ledger)
+    votes = replace(votes, frame=clean.usable(votes.frame, ledger))
     ledger.require_votes(votes.frame)
-    votes = _joined(votes, raters, every_column, ledger)
+    votes = _joined(votes, of_raters, of_labels, every_column, ledger)
     mapping.check_names(votes, spec, ledger)
-    votes = _selected(votes, ledger)
+    votes = _selected(votes, waiting, ledger)
+
+    # Validate.
     clean.check_items(len(votes.frame["item_a"].cat.categories))
     clean.warn_of_near_twins(votes.frame["item_a"].cat.categories, ledger)
-    clean.warn_of_gaps_as_raters(votes.frame, ledger)
-    _warn_of_copies(inputs := hashed(sources), ledger)
-    others = [*raters, *(labels.file for labels in spec.labels), spec.exclude.raters or ""]
+    clean.warn_of_gaps_as_raters(votes.frame, spec, ledger)
+    inputs = hashed(sources)
+    _warn_of_copies(inputs, ledger)
+    inputs += hashed([*raters, *(labels.file for labels in spec.labels), spec.exclude.raters or ""])
     origins = {
         by: known | {"ledger": ledger.of_judge[by].entries} for by, known in votes.origins.items()
     }
-    return ledger.close(replace(votes, inputs=inputs + hashed(others), origins=origins))
+    return ledger.close(replace(votes, inputs=inputs, origins=origins))
 
 
-def _joined(votes: Votes, raters: Sequence[Source], every_column: bool, ledger: Ledger) -> Votes:
+def _named_tables(
+    sources: Sequence[Source], spec: Spec, wanted: OfVotes, ledger: Ledger
+) -> list[NamedTable]:
+    return [
+        name_columns(load_table(source, wanted, spec.encoding, spec.sheet), wanted, spec, ledger)
+        for source in (track(sources, "Reading votes") if len(sources) > 1 else sources)
+    ]
+
+
+def _check_settings(
+    tables: list[NamedTable],
+    sides: list[Table],
+    others: Sequence[Source],
+    spec: Spec,
+    ledger: Ledger,
+) -> None:
+    of_votes = [named.table for named in tables]
+    mapping.check_columns([table.name for table in (*of_votes, *sides)], others, spec, ledger)
+    mapping.check_layouts([named.layout for named in tables], of_votes, spec, ledger)
+
+
+def _joined(
+    votes: Votes, of_raters: list[Table], of_labels: list[Table], every_column: bool, ledger: Ledger
+) -> Votes:
     spec = votes.spec
-    if not (raters or spec.labels):
+    if not (of_raters or of_labels):
         return votes
     needed = None if every_column else [*needed_columns(spec), *spec.named_columns]
-    if raters:
-        votes = join_raters(votes, raters, needed, ledger)
-    for labels in spec.labels:
-        votes = join_labels(votes, labels, needed, ledger)
+    if of_raters:
+        votes = join_raters(votes, of_raters, needed, ledger)
+    for labels, table in zip(spec.labels, of_labels, strict=True):
+        votes = join_labels(votes, labels, table, needed, ledger)
     ledger.require_votes(votes.frame)
     # A table may bring ids, such as the prompt of each conversation.
     return replace(votes, frame=ids.with_ids(votes.frame, spec))
 
 
-def _selected(votes: Votes, ledger: Ledger) -> Votes:
+def _selected(votes: Votes, waiting: list[Filter], ledger: Ledger) -> Votes:
     """The votes that the spec asks for. A bad value is refused now, while its row is known."""
     spec = votes.spec
     if timed := spec.period and periods.period_column(votes):
         votes = replace(votes, frame=votes.frame.assign(period=periods.to_periods(votes)))
-    votes = select(votes, ledger)
+    votes = select(votes, waiting, ledger)
     if timed:
         periods.warn_of_strays(votes.frame["period"], ledger)
     votes = replace(votes, frame=clean.with_weight(votes.frame, ledger))
+    votes = both_bad.settled(votes, ledger)
     for name in spec.covariates:
         if not (spec.style_control and name in STYLE):
             covariate(votes, name)
@@ -136,6 +209,12 @@ def _several(source: Source | Iterable[Source]) -> list[Source]:
     if isinstance(source, Iterable) and not isinstance(source, single):
         return list(source)
     return [source]
+
+
+def _is_table(source: object) -> bool:
+    if isinstance(source, str | PathLike):
+        return Path(source).is_file()
+    return isinstance(source, pd.DataFrame)
 
 
 def hashed(sources: Iterable[Source]) -> tuple[Input, ...]:

@@ -1,7 +1,7 @@
-"""The votes that the spec asks for: filters, a period, and exclusions. Nothing goes unasked."""
+"""The votes that the spec asks for: by date, and by `[exclude]`. Nothing goes unasked."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from datetime import date, datetime
 from pathlib import Path
@@ -9,28 +9,29 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from humaine.errors import InputError, listing
+from humaine.errors import InputError, listing, option
 from humaine.spec import Spec
 from humaine.tables import label_key, to_times
-from humaine.tables.coded import as_labels, in_use, per_row, rows_where
+from humaine.tables.coded import per_row, rows_where
 from humaine.tables.delimited import open_text
-from humaine.tables.groups import group_labels
-from humaine.votes.axes import with_age_bands
+from humaine.votes.both_bad import without_dropped
+from humaine.votes.filters import Filter, Reasons, filter_votes
 from humaine.votes.habits import can_tell_repeats, rater_habits, rater_pace, repeated_rows
-from humaine.votes.ids import is_person
 from humaine.votes.ledger import Ledger
-from humaine.votes.names import require, time_column
+from humaine.votes.missing import looks_empty
+from humaine.votes.names import time_column
 from humaine.votes.raters import require_rater_ids
 from humaine.votes.votes import Votes
 
-Reasons = dict[str, np.ndarray]
 
+def select(votes: Votes, filters: Iterable[Filter], ledger: Ledger) -> Votes:
+    """Apply the `filters` that had to wait, and then the spec's dates and exclusions.
 
-def select(votes: Votes, ledger: Ledger) -> Votes:
-    """Apply the spec's filters. Raters' habits are judged last, on the votes that remain."""
+    Raters' habits are judged last, on the votes that remain.
+    """
     steps: list[Callable[[Votes, Ledger], Reasons]] = [
         _repeats,
-        _filters,
+        lambda votes, ledger: filter_votes(votes, filters, ledger),
         _period,
         _listed,
         _habits,
@@ -55,42 +56,13 @@ def _repeats(votes: Votes, ledger: Ledger) -> Reasons:
     return {"repeats an earlier row": repeated_rows(votes)}
 
 
-def _filters(votes: Votes, ledger: Ledger) -> Reasons:
-    reasons = {}
-    for name, values in votes.spec.keep.items():
-        reasons[f"{name} is not one that the spec keeps"] = ~_has(votes, name, values, ledger)
-    for name, values in votes.spec.drop.items():
-        reasons[f"{name} is one that the spec drops"] = _has(votes, name, values, ledger)
-    return reasons
-
-
-def _has(votes: Votes, name: str, values: Sequence[str], ledger: Ledger) -> np.ndarray:
-    """Which rows have one of the values, as written or as the group that they fall in."""
-    column = require(votes, name, "in a filter")
-    if column == "rater_id":
-        raise InputError(
-            "The spec is published with a fit, so it may not hold rater ids. "
-            'Put them in a file, one to a line, and name it as [exclude] raters = "FILE".'
-        )
-    labels, keys = as_labels(votes.frame[column]), {label_key(value) for value in values}
-    spec = with_age_bands(votes.spec, column, labels)
-    gaps = {"", *filter(is_person, keys if column == "judged_by" else ())}
-    rows, seen = labels.isna() & bool(gaps & keys), gaps
-    for version in (labels, group_labels(labels, column, spec).groups):
-        rows |= rows_where(version, lambda label: label_key(label) in keys)
-        seen |= {label_key(label) for label in version.categories[in_use(version)]}
-    if absent := [value for value in values if label_key(value) not in seen]:
-        ledger.warn(f"A filter names {name} {listing(absent)}, which no vote has.")
-    return rows
-
-
 def _period(votes: Votes, ledger: Ledger) -> Reasons:
     spec = votes.spec
     if not (spec.since or spec.until):
         return {}
     if not (column := time_column(votes)):
         raise InputError(
-            "The votes were read without a column 'time', which --since and --until need. "
+            "The votes were read without a column 'time', so they cannot be chosen by date. "
             'If another column holds the times, name it in the spec as [columns] time = "...".'
         )
     times = to_times(votes.frame[column], spec.time_format)
@@ -123,7 +95,8 @@ def _listed(votes: Votes, ledger: Ledger) -> Reasons:
         chosen: set[str] = set()
         for name in exclude.items:
             chosen |= {name} & alike[label_key(name)] or alike[label_key(name)]
-            if not alike[label_key(name)]:
+            # In rankings, a word such as undervote has already become an empty place.
+            if not alike[label_key(name)] and not (votes.ranked and looks_empty(name)):
                 ledger.warn(f"The spec excludes the item {name!r}, which no vote has.")
         a, b = (rows_where(frame[side].array, chosen.__contains__) for side in ("item_a", "item_b"))
         reasons["the spec excludes an item"] = a | b
@@ -152,16 +125,18 @@ def _habits(votes: Votes, ledger: Ledger) -> Reasons:
     if not (exclude.one_sided or exclude.always_tie or exclude.faster_than):
         return {}
     require_rater_ids(votes, "excluding raters by their habits")
-    habits, flags = rater_habits(votes), {}
+    judged = without_dropped(votes)
+    habits = rater_habits(judged)
+    flags = {}
     if exclude.one_sided:
         flags["the rater always picks one side"] = habits["one_sided"]
     if exclude.always_tie:
         flags["the rater always ties"] = habits["always_tie"]
     if limit := exclude.faster_than:
-        if (pace := rater_pace(votes, habits["comparisons"])) is None:
+        if (pace := rater_pace(judged, habits["comparisons"])) is None:
             raise InputError(
                 "[exclude] faster_than needs a column 'seconds' or 'time' in the votes, "
-                "or Prolific's export as --raters."
+                f"or Prolific's export, given with {option('raters')}."
             )
         flags[f"the rater takes under {limit:g} s a comparison"] = pace < limit
     raters = votes.frame["rater_id"].array

@@ -1,85 +1,81 @@
-"""Tables of every shape to one row per outcome: two items, an outcome's code and a count."""
+"""Tables of pairs in every shape, to one row per outcome: two items, its code and a count."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 import pandas as pd
 
-from humaine.errors import InputError, listing
+from humaine.errors import InputError
 from humaine.spec import Spec
-from humaine.tables import column_key, find_column, label_key, to_numbers
-from humaine.tables.coded import as_labels, constant, from_names, relabel, rows_where, without_gaps
-from humaine.tables.labels import MAYBE_MISSING, TRUTH, is_true
-from humaine.tables.table import Table, check_rows, heads_losers, place, refuse_rows
-from humaine.votes.frames import melt, stack
+from humaine.tables import label_key, to_numbers
+from humaine.tables.coded import as_labels, constant, rows_where, without_gaps
+from humaine.tables.labels import TRUTH, is_true
+from humaine.tables.table import check_rows, place, refuse_rows
+from humaine.votes import missing
+from humaine.votes.frames import stack
 from humaine.votes.grades import GIVEN
-from humaine.votes.layout import COUNTS, ONE_HOT, PARTS, RANKED, Layout
+from humaine.votes.layout import COUNTS, IDS, ONE_HOT, RANKED
 from humaine.votes.ledger import Ledger
+from humaine.votes.naming import NamedTable
 from humaine.votes.outcomes import BOTH_BAD, EMPTY, TIE, A, B, read_outcomes
 
 MAX_COUNT = 10**12
-_CARRIED = ("dimension", "rater_id", "weight", "time", "seconds", "simulated", "both_orders")
-_TOTALS = ("total", "totals", "grandtotal", "sum", "all")
-# Qualtrics writes a response's status as words or as their number.
-_NOT_RESPONSES = {
-    "a survey preview": ("surveypreview", "1", "offlinesurveypreview", "17"),
-    "a survey test": ("surveytest", "2"),
-    "marked as spam": ("spam", "8", "spampreview", "9", "importedspam", "12"),
-}
+_ANSWERS = ("outcome", "grade", "score_a", "score_b")
 
 
-def to_rows(table: Table, layout: Layout, spec: Spec, ledger: Ledger) -> pd.DataFrame:
-    """The table's votes, still with those that must be left out, beside its other columns."""
-    if layout.shape == "matrix":
-        table, layout = _as_winners(table, layout, ledger)
-    source, shared = table.frame, shared_columns(table, layout)
-    if layout.shape == "questions":
-        shared = _responses(shared, len(layout.series), ledger)
-        source = source.loc[shared.index]
-    check_rows(len(shared) * max(len(layout.series), 1), table.name)
-    columns = {part: source[name] for part, name in layout.columns.items() if name in source}
-    if "item_a" in columns or "winner" in columns:
-        a, b = (_labelled(columns.get(p, columns.get(q))) for p, q in _SIDES)
-        shared = shared.assign(item_a=a, item_b=b)
-        columns |= {"item_a": a, "item_b": b}
-    series = [source[name] for name in layout.series]
-    parts = [shared.assign(**own) for own in _SHAPES[layout.shape](columns, series, spec)]
-    frame = stack([part if part["count"].all() else part[part["count"] > 0] for part in parts])
+def to_rows(named: NamedTable, spec: Spec, ledger: Ledger) -> pd.DataFrame:
+    """The table's votes, still with those that are not usable, beside what describes them."""
+    layout = named.layout
+    source = named.table.frame
+    check_rows(len(source) * max(len(layout.series), 1), named.table.name)
+    shared = descriptions(named, spec)
+    parts = {part: source[name] for part, name in layout.columns.items() if name in source}
+    for side, other_name in (("item_a", "winner"), ("item_b", "loser")):
+        if (items := parts.get(side, parts.get(other_name))) is not None:
+            shared[side] = parts[side] = _labelled(missing.blank_names(items, spec))
+    for part in parts.keys() & {*_ANSWERS}:
+        parts[part] = missing.blank_answers(parts[part], spec.missing)
+    if layout.shape == "two scores":
+        parts |= _scores(parts, spec, ledger)
+    series = [missing.blank_answers(source[name], spec.missing) for name in layout.series]
+    frames = [shared.assign(**own) for own in _SHAPES[layout.shape](parts, series, spec)]
+    frame = stack([f if f["count"].all() else f[f["count"] > 0] for f in frames])
     if frame["count"].dtype.kind == "f":
         frame = _halves_as_ties(frame, ledger)
     return frame if frame.index.is_monotonic_increasing else frame.sort_index(kind="stable")
 
 
-def shared_columns(table: Table, layout: Layout) -> pd.DataFrame:
+def descriptions(named: NamedTable, spec: Spec) -> pd.DataFrame:
     """What every vote of a row has in common: its rater, weight, count and other columns."""
-    source, columns = table.frame, layout.columns
-    taken = {column_key(name) for name in ("", *PARTS, *layout.used)}
-    frame = source[[name for name in source if column_key(name) not in taken]]
-    carried = {part: source[columns[part]] for part in _CARRIED if columns.get(part) in source}
-    for part in {"dimension", "rater_id"} & carried.keys():
-        carried[part] = as_labels(carried[part])
-    if "weight" in carried:
-        carried["weight"] = to_numbers(carried["weight"], "weight", missing=np.nan)
-    if "dimension" not in carried:
-        carried["dimension"] = constant("overall", len(frame))
-    halves = layout.shape not in RANKED
-    count = _counts(source[columns["count"]], halves) if "count" in columns else 1
-    return frame.assign(**carried, count=count)
+    frame = named.about.copy(deep=False)
+    for name, column in named.about.items() if spec.missing else ():
+        is_id = name in ("rater_id", "dimension", *IDS)
+        frame[name] = (missing.blank_names if is_id else missing.blank_attributes)(column, spec)
+    for part in {"dimension", "rater_id"} & {*frame}:
+        frame[part] = as_labels(frame[part])
+    if "weight" in frame:
+        frame["weight"] = to_numbers(frame["weight"], "weight", missing=np.nan)
+    if "dimension" not in frame:
+        frame["dimension"] = constant("overall", len(frame))
+    if "count" not in named.layout.columns:
+        return frame.assign(count=1)
+    return frame.assign(count=_counts(named.part("count"), named.layout.shape not in RANKED))
 
 
 def _labelled(column: pd.Series) -> pd.Series:
     return pd.Series(as_labels(column), column.index, name=column.name, copy=False)
 
 
-def _responses(frame: pd.DataFrame, questions: int, ledger: Ledger) -> pd.DataFrame:
-    if not (name := find_column(frame, "status")):
-        return frame
-    status = relabel(as_labels(frame[name]), label_key)
-    reasons = {reason: status.isin(keys) for reason, keys in _NOT_RESPONSES.items()}
-    return frame.loc[
-        ledger.leave_out(frame.assign(count=frame["count"] * questions), reasons).index
-    ]
+def _scores(parts: dict[str, pd.Series], spec: Spec, ledger: Ledger) -> dict[str, pd.Series]:
+    scores = {}
+    for part in ("score_a", "score_b"):
+        missing.check_words(column := without_gaps(parts[part]), "score", spec, ledger)
+        scores[part] = to_numbers(column, "score", missing=np.nan)
+    both = pd.concat(scores.values())
+    numbers = both.to_numpy()
+    # A side may well score 9 goals, where no other has more than 5.
+    missing.check_numbers(both, np.where(numbers == 9, np.nan, numbers), "score", spec, ledger)
+    return scores
 
 
 def _counts(column: pd.Series, halves: bool = True) -> np.ndarray:
@@ -109,39 +105,8 @@ def _halves_as_ties(frame: pd.DataFrame, ledger: Ledger) -> pd.DataFrame:
     return stack([frame.astype({"count": np.int64})[frame["count"] >= 1], ties])
 
 
-def _as_winners(table: Table, layout: Layout, ledger: Ledger) -> tuple[Table, Layout]:
-    """A matrix of wins, row over column, as a table of winners, losers and counts."""
-    names = _labelled(table.frame.iloc[:, 0])
-    heads, given = layout.series[1:], names.dropna().tolist()
-    if totals := {name for name in (*heads, *given) if label_key(name) in _TOTALS}:
-        ledger.warn(f"In {table.name}, {listing(totals)} is taken as a total, and not as an item.")
-    spelling = {label_key(name): name for name in given} | {name: name for name in given}
-    items = {h: spelling.get(h) or spelling.get(label_key(h), h) for h in heads if h not in totals}
-    excess = Counter(items.values())
-    excess.subtract(name for name in given if name not in totals)
-    if odd := sorted(name for name, times in excess.items() if times):
-        raise InputError(
-            f"{table.name} looks like a matrix of wins, but {listing(odd)} does not head one row "
-            "and one column. Give each item both, spelled alike."
-        )
-    kept = ~names.isin(totals).to_numpy()
-    rows, columns, cells = melt(table.frame[kept], [*items])
-    winner, loser = names[kept].iloc[rows], from_names(columns, [*items.values()])
-    labels = as_labels(cells)
-    gap = labels.isna() | rows_where(labels, lambda cell: label_key(cell) in MAYBE_MISSING)
-    diagonal = winner.to_numpy(dtype=object) == loser.to_numpy(dtype=object)
-    gap |= diagonal & ~rows_where(labels, str.isdigit)  # People fill it with all sorts of marks.
-    frame = cells.to_frame("wins").assign(winner=winner.array, loser=loser)[~gap]
-    parts = {"winner": "winner", "loser": "loser", "count": "wins"}
-    if heads_losers(layout.series[0]):
-        ledger.warn(f"The rows of {table.name} are read as the losers, as its corner says.")
-        parts |= {"winner": "loser", "loser": "winner"}
-    return Table(table.name, frame, tuple(frame)), Layout(layout.source, "winners", parts)
-
-
 # Each shape takes the columns of its parts and its series, and yields what sets its rows apart.
 Parts = dict[str, pd.Series]
-_SIDES = (("item_a", "winner"), ("item_b", "loser"))
 
 
 def _answers(column: pd.Series, a: pd.Series, b: pd.Series, spec: Spec) -> dict:
@@ -166,8 +131,8 @@ def _table_of_counts(parts: Parts, *_: object) -> Iterator[dict]:
 
 
 def _two_scores(parts: Parts, *_: object) -> Iterator[dict]:
-    scores = (without_gaps(parts[f"score_{side}"]) for side in "ab")
-    a, b = (to_numbers(score, "score", missing=np.nan).to_numpy() for score in scores)
+    a = parts["score_a"].to_numpy()
+    b = parts["score_b"].to_numpy()
     yield {"outcome": np.select([a > b, a == b, a < b], [A, TIE, B], EMPTY)}
 
 

@@ -87,6 +87,10 @@ class Votes:
         an item that was shown but not ranked. Both are 0 in a plain pair.
     origins
         What `split_judges` needs to know of each judge's files and ledger.
+    both_bad
+        For each ``dimension`` and ``item``, how many of people's votes said that both items were
+        bad (``both_bad``), and how many there were in all (``votes``). It is empty if none did, or
+        if `prepare` removed votes under a filter that they were not read with.
     """
 
     frame: pd.DataFrame
@@ -104,6 +108,9 @@ class Votes:
     grades: tuple[int, ...] = ()
     ranked: bool = False
     origins: dict[str, dict[str, Any]] = field(default_factory=dict)
+    both_bad: pd.DataFrame = field(
+        default_factory=lambda: pd.DataFrame(columns=["dimension", "item", "both_bad", "votes"])
+    )
 
     def __len__(self) -> int:
         """The number of votes. A ranking is one."""

@@ -141,7 +141,8 @@ def test_of_many_items_only_the_odd_ones_are_shown(cli, tmp_path):
 
 def test_check_counts_rankings(cli, tmp_path):
     (path := tmp_path / "votes.csv").write_text("rater,first,second,third\nr,x,y,z\nr,z,x,\n")
-    out = cli("check", path).out
+    assert "--unlisted last" in cli("check", path).err
+    out = cli("check", path, "--unlisted", "unseen").out
     assert "Rankings: 2, on 3 items" in out
     assert has_row(out, "overall", 2, 1)
     assert has_row(out, "x", 2, 2, 0, 1)

@@ -122,7 +122,7 @@ def test_a_column_that_says_all_throughout_is_no_total(read):
         ("", "empty"),
         ("age,count\n", "no rows"),
         ("count\n5\n", "no axis"),
-        ("age,people\nyoung,5\n", "no column 'count' or 'share', only 'age', 'people'"),
+        ("age,men,women\nyoung,5,6\n", "no column 'count' or 'share', only 'age', 'men', 'women'"),
         ("age,count\nyoung,5\nold,\n", "row 3, the count is empty"),
         ("age,count\nyoung,5\nold,many\n", "row 3, the count 'many' is not a number"),
         ("age,count\nyoung,5\nold,inf\n", "row 3.*not a number"),

@@ -109,7 +109,7 @@ def test_quotes_that_swallow_no_row_are_let_be(read):
 
 
 def test_a_bad_byte_far_into_the_file(read):
-    with pytest.raises(InputError, match="--encoding"):
+    with pytest.raises(InputError, match='encoding="cp1252"'):
         read(b"p,q\n" + b"one,two\n" * 20_000 + b"caf\xe9,x\n")
 
 

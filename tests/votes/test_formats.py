@@ -47,7 +47,8 @@ def example(name, **settings):
 
 def test_every_example_is_tested_and_documented():
     files = {path.name for path in EXAMPLES.iterdir() if path.suffix not in (".md", ".toml")}
-    assert files == {*SIDED, *UNSIDED, "matrix.csv", "rankings.csv", "prolific.csv", "topics.csv"}
+    ranked = {"rankings.csv", "ballots.csv", "best_worst.csv"}
+    assert files == {*SIDED, *UNSIDED, *ranked, "matrix.csv", "prolific.csv", "topics.csv"}
     page = (EXAMPLES.parents[1] / "docs" / "formats.md").read_text(encoding="utf-8")
     assert [name for name in files if name not in page] == []
 

@@ -19,7 +19,7 @@ def read(request, save):
     return lambda text, **settings: read_votes(save(text), **by | settings)
 
 
-@pytest.mark.parametrize("name", ["Freq", "frequency", "n", "wins", "votes", "Num Votes", "counts"])
+@pytest.mark.parametrize("name", ["Freq", "n", "wins", "votes", "Num Votes", "n_judgments"])
 def test_a_count_under_another_name(read, name):
     text = f"winner,loser,{name}\nx,y,90\ny,x,10\ny,z,0\n"
     with pytest.raises(InputError, match=f'count = "{name}"'):
@@ -35,11 +35,8 @@ def test_a_count_under_another_name(read, name):
         f"{HEAD},n\nx,y,a,1\nx,y,b,2\nx,z,b,3\n",
         f"{HEAD},rater_id,votes\nx,y,a,r,2\nx,z,b,r,2\n",
         f"{HEAD},rater_id,frequency\nx,y,a,r,0\nx,z,b,r,0\nx,y,b,s,4\n",
-        f"{COUNTS},total\nx,y,3,1,9\n",
-        f"{HEAD},flagged\nx,y,a,no\nx,y,b,yes\n",
-        f"{HEAD},passed_attention_check\nx,y,a,1\nx,y,b,0\n",
-        f"{HEAD},status\nx,y,a,done\nx,y,b,rejected\n",
-        f"{HEAD},tie_break\nx,y,a,1\n",
+        f"{HEAD},valid\nx,y,a,yes\nx,y,b,\n",
+        f"{HEAD},Valid\nx,y,a,WAHR\nx,y,b,FALSCH\n",
         f"{HEAD},grade\nx,y,a,2\nx,y,b,-1\n",
     ],
 )
@@ -63,7 +60,7 @@ def test_what_cannot_matter_is_let_be(read, text):
     assert read(text).warnings == ()
 
 
-@pytest.mark.parametrize("name", ["undecided", "tied", "drawn", "n_ties", "No preference"])
+@pytest.mark.parametrize("name", ["undecided", "neutral", "n_ties", "No preference"])
 def test_counted_ties_under_another_name(read, name):
     text = f"{COUNTS},{name}\nx,y,3,1,6\n"
     with pytest.raises(InputError, match=f'ties = "{name}"'):
@@ -91,7 +88,7 @@ def test_marked_ties_are_not_taken_for_wins(read, text):
         ("Valid", "TRUE", "FALSE"),
         ("is_spam", 0, 1),
         ("include", "Y", "N"),
-        ("excluded", "", "yes"),
+        ("excluded", "", "x"),
         ("validity", "ok", "invalid"),
     ],
 )
@@ -142,31 +139,14 @@ def test_one_line_lists_the_columns_not_used():
     assert prepare(read_votes(pd.read_csv(EXAMPLES / "evalica.csv")), Spec()).warnings == ()
 
 
-@pytest.mark.parametrize(
-    ("name", "good", "bad"),
-    [
-        ("exclude", "", "x"),
-        ("exclusion_reason", "NA", "too fast"),
-        ("include", "x", ""),
-        ("valid", "yes", ""),
-        ("Valid", "WAHR", "FALSCH"),
-        ("practice", 0, 1),
-    ],
-)
-def test_a_mark_of_validity_in_other_words(read, name, good, bad):
-    text = f"{HEAD},{name}\nx,y,a,{good}\nx,y,b,{bad}\nx,y,a,{good}\n"
-    with pytest.warns(HumaineWarning, match=rf'row 3.*\[drop\] "{name}" = \["{bad}"\]'):
-        assert len(read(text)) == 3
-    assert tally(read(text, drop={name: bad})) == {("x", "y", "a"): 2}
-
-
-@pytest.mark.parametrize(
-    ("text", "what"),
-    [
-        ("winner,loser,n_judgments\nx,y,90\ny,x,10\n", "may count the votes"),
-        (f"{COUNTS},neutral\nx,y,3,1,6\n", "may count ties"),
-    ],
-)
-def test_counts_under_less_usual_names(read, text, what):
-    with pytest.warns(HumaineWarning, match=what):
+def test_a_total_shows_which_column_holds_the_ties(read):
+    text = f"{COUNTS},year,r_ij,t_ij\nx,y,20,5,1970,60,35\nx,z,15,5,1970,50,30\n"
+    with pytest.raises(InputError, match=r"'t_ij'.*'r_ij' leaves over.*ties = \"t_ij\""):
         read(text)
+    assert tally(read(text, columns={"ties": "t_ij"}))["x", "y", "tie"] == 35
+    assert len(read(text, ignore="t_ij")) == 45
+
+
+def test_counts_that_miss_their_total(read):
+    with pytest.raises(InputError, match=r"'total'.*more votes than the wins and ties.*row 3"):
+        read(f"{COUNTS},total\nx,y,3,1,4\nx,z,3,1,9\n")

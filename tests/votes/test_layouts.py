@@ -195,7 +195,7 @@ def test_true_and_false_are_covariates(values):
 
 def test_the_largest_component_of_each_dimension():
     frame = written("a>b, b>c, y>z, a>b, y>z, y>z").assign(dimension=[*"pppqqq"], sex=[*"ffmfff"])
-    with pytest.raises(InputError, match="--largest-component"):
+    with pytest.raises(InputError, match="largest_component=True"):
         prepare(read_votes(frame), Spec())
     with pytest.warns(HumaineWarning, match="Items left out") as caught:
         votes = prepare(read_votes(frame), Spec(by=("sex",), largest_component=True))

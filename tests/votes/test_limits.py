@@ -6,7 +6,7 @@ import pytest
 
 from humaine import InputError, read_votes
 from humaine.spec import Spec
-from humaine.tables import compressed, table
+from humaine.tables import read, table
 from humaine.votes import prepare
 from humaine.votes.limits import LIMITS
 from humaine.votes.shapes import MAX_COUNT
@@ -26,7 +26,7 @@ def test_the_docs_state_each_limit():
     others = {
         "rows": table.MAX_ROWS,
         "votes in one column of counts": MAX_COUNT,
-        "bytes that a compressed file unpacks to": compressed.MAX_UNPACKED_BYTES,
+        "bytes that a compressed file unpacks to": read.MAX_UNPACKED_BYTES,
     }
     assert [w for w, most in (LIMITS | others).items() if f"| {w} | {most:,} |" not in page] == []
 
@@ -91,7 +91,7 @@ def test_too_many_rows(monkeypatch, tmp_path, kind):
 
 
 def test_too_many_bytes_unpacked(monkeypatch, tmp_path):
-    monkeypatch.setattr(compressed, "MAX_UNPACKED_BYTES", 1000)
+    monkeypatch.setattr(read, "MAX_UNPACKED_BYTES", 1000)
     (path := tmp_path / "votes.csv.gz").write_bytes(gzip.compress(HEAD.encode() + b"\n" * 1000))
     with pytest.raises(InputError, match="unpacks to more"):
         read_votes(path)

@@ -84,7 +84,7 @@ def test_what_a_ranking_shares_goes_on_each_pair(read):
 
 def test_the_ledger_counts_rankings(read):
     text = "first,second,third,sex\nx,y,z,f\nx,z,,f\nx,y,z,m\n"
-    votes = read(text, keep={"sex": "f"}, exclude={"items": "z"})
+    votes = read(text, keep={"sex": "f"}, exclude={"items": "z"}, unlisted="unseen")
     assert [(e.action, e.rows) for e in votes.ledger] == [
         ("left out", 1),
         ("shortened", 1),
@@ -146,5 +146,3 @@ def test_real_rankings(real_data, name, rankings, items):
 
 def test_gaps_as_r_writes_them(read):
     assert pairs(read(f"{LONG}\n1,x,1\n1,y,NA\n")) == [("x", "y", "a", 1, 0)]
-    with pytest.warns(UserWarning, match="'NA' is ranked as an item"):
-        read("first,second,third\nx,y,z\ny,x,NA\n")

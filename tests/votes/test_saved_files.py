@@ -107,7 +107,7 @@ def test_styles_of_text(table, save):
 def test_another_encoding_must_be_named(table, save, encoding):
     cells, read, expected = table
     path = save(text(cells), encoding=encoding)
-    with pytest.raises(InputError, match="--encoding"):
+    with pytest.raises(InputError, match='encoding="cp1252"'):
         read(path, "utf-8")
     assert read(path, encoding) == expected
 

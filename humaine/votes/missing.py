@@ -1,0 +1,157 @@
+"""Codes for an empty value, such as 99 or ``No answer``: the setting `missing`, and its suspects.
+
+A word means "empty" in every column of every table. A number does so among answers, and in any
+other column only where it stands out as a code: 0 may mean "not tasted" among ranks, and still be
+a rater's id or number of children.
+"""
+
+import json
+import re
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import pandas as pd
+
+from humaine.errors import InputError, listing
+from humaine.spec import Spec
+from humaine.tables import label_key
+from humaine.tables.coded import as_labels, in_use, per_row, relabel, spell
+from humaine.tables.labels import MAYBE_MISSING
+from humaine.tables.numbers import parse_numbers
+from humaine.tables.table import place
+from humaine.votes.ledger import Ledger
+
+_WORDS = re.compile(
+    r"(under|over)votes?|no(answer|response|selection|choice|vote)|unanswered|unranked|skipped"
+    r"|not(answered|ranked|rated|seen|shown|applicable)|dontknow|refused|blank|missing|none"
+)
+# The codes that surveys use: 9, 77, 88, 97 to 99, their longer forms, and small negative numbers.
+_HIGH_CODES = [9, 77, 88, 97, 98, 99, 777, 888, 997, 998, 999, 7777, 8888, 9997, 9998, 9999, 99999]
+_LOW_CODES = [-1, -2, -7, -8, *(-code for code in _HIGH_CODES)]
+
+
+def looks_empty(label: str) -> bool:
+    """Whether a label is one of the words that stand for no answer."""
+    key = label_key(label)
+    return key in MAYBE_MISSING or bool(_WORDS.fullmatch(re.sub(r"[\W_]", "", key)))
+
+
+def suspect_numbers(numbers: np.ndarray) -> list[float]:
+    """The numbers that are usual codes for no answer, and lie well outside all the others."""
+    seen = pd.unique(numbers[np.isfinite(numbers)])
+    coded = np.isin(seen, _HIGH_CODES + _LOW_CODES)
+    if coded.all() or not coded.any():
+        return []
+    lowest = seen[~coded].min()
+    highest = seen[~coded].max()
+    reach = max(abs(lowest), abs(highest))
+    others = (~coded).sum()
+    suspects = []
+    for code in sorted(seen[coded].tolist()):
+        if abs(code) >= 77:
+            stands_out = abs(code) > 3 * reach or (code < 0 <= lowest)
+        elif code == 9:  # It must stand apart from a scale that is all in use, such as 1 to 5.
+            stands_out = 4 <= others == highest - lowest + 1 and 0 <= lowest < highest <= 7
+        else:  # It must be negative among many marks that are not.
+            stands_out = lowest >= 0 and others >= 4 and highest > 2
+        if stands_out:
+            suspects.append(code)
+    return suspects
+
+
+def blank_answers(column: pd.Series, codes: Sequence[str] | None) -> pd.Series:
+    """A column of answers, empty wherever it has one of the codes."""
+    if not codes:
+        return column
+    numbers = parse_numbers(codes)[0]
+    if column.dtype.kind in "iuf":
+        return column.mask(column.isin(numbers[np.isfinite(numbers)]))
+    if column.dtype.kind != "O":
+        return column
+    labels = as_labels(column)
+    texts = labels.categories.tolist()
+    words = {label_key(code) for code in codes}
+    same_number = np.isin(parse_numbers(texts)[0], numbers)
+    empty = {t for t, same in zip(texts, same_number, strict=True) if same or label_key(t) in words}
+    if not empty:
+        return column
+    blanked = pd.Series(relabel(labels, lambda t: None if t in empty else t), column.index)
+    blanked.name = column.name
+    blanked.attrs = column.attrs
+    return blanked
+
+
+def blank_names(column: pd.Series, spec: Spec) -> pd.Series:
+    """A column of ids or names, empty wherever it has a word of the spec's `missing`."""
+    return blank_answers(column, _words(spec))
+
+
+def blank_attributes(column: pd.Series, spec: Spec) -> pd.Series:
+    """As `blank_names`, and empty too where a number of `missing` stands out as a code."""
+    words = _words(spec)
+    if len(words) == len(spec.missing or ()):
+        return blank_answers(column, words)
+    given = parse_numbers(spec.missing or ())[0]
+    numbers = [spell(code) for code in suspect_numbers(_distinct_numbers(column)) if code in given]
+    return blank_answers(column, [*words, *numbers])
+
+
+def check_numbers(
+    column: pd.Series, numbers: np.ndarray, what: str, spec: Spec, ledger: Ledger
+) -> None:
+    """Refuse numbers that look like codes. `numbers` is what the column was read as."""
+    if codes := suspect_numbers(numbers):
+        _object(column, np.isin(numbers, codes), [*map(spell, codes)], what, spec, ledger)
+
+
+def check_words(
+    column: pd.Series, what: str, spec: Spec, ledger: Ledger, but: Iterable[str] = ()
+) -> None:
+    """Refuse words that look like codes, `but` those that are known to be gaps."""
+    if column.dtype.kind != "O":
+        return
+    labels = as_labels(column)
+    texts = labels.categories[in_use(labels)].tolist()
+    if codes := [text for text in texts if looks_empty(text) and label_key(text) not in but]:
+        rows = per_row(labels, labels.categories.isin(codes), False)
+        _object(column, rows, codes, what, spec, ledger)
+
+
+def remedy(codes: Sequence[str], spec: Spec) -> str:
+    """The setting that adds these codes to the spec's own."""
+    texts = [*(spec.missing or ()), *codes]
+    values = [
+        text if re.fullmatch("-?(0|[1-9][0-9]*)", text) else json.dumps(text) for text in texts
+    ]
+    return f"missing = [{', '.join(values)}]"
+
+
+def _object(
+    column: pd.Series, rows: np.ndarray, codes: list[str], what: str, spec: Spec, ledger: Ledger
+) -> None:
+    """Refuse until `missing` is set. If it lists only other codes, warn that it may lack these."""
+    found = (
+        f"In {place(column.index, int(rows.argmax()))}, the {what} {listing(codes)} looks like a "
+        f"code for no answer (cells that have it: {rows.sum():,})"
+    )
+    if spec.missing is None:
+        raise InputError(
+            f"{found}. If it is one, put {remedy(codes, spec)} in the spec. If it is a real "
+            f"{what}, put missing = [] there, to say that there are no such codes."
+        )
+    if spec.missing:
+        ledger.warn(f"{found}, and is kept. If it is one, put {remedy(codes, spec)} in the spec.")
+
+
+def _words(spec: Spec) -> list[str]:
+    codes = spec.missing or ()
+    return [code for code, n in zip(codes, parse_numbers(codes)[0], strict=True) if np.isnan(n)]
+
+
+def _distinct_numbers(column: pd.Series) -> np.ndarray:
+    if column.dtype.kind in "iuf":
+        return column.to_numpy(dtype=float, na_value=np.nan)
+    if column.dtype.kind != "O":
+        return np.array([])
+    labels = as_labels(column)
+    return parse_numbers(labels.categories[in_use(labels)].tolist())[0]

@@ -1,0 +1,83 @@
+"""A survey's row with several tasks, as one row for each task.
+
+In the name of a column, ``*`` stands for the number of a task: ``Q*_left`` means ``Q1_left``,
+``Q2_left`` and so on.
+"""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from humaine.errors import InputError, listing
+from humaine.spec import Spec
+from humaine.tables import find_column, label_key
+from humaine.tables.coded import as_labels, from_names, relabel, rows_where, tidy
+from humaine.tables.table import Table, check_rows, refuse_rows
+from humaine.votes.frames import melt
+from humaine.votes.layout import SET_ITEM, require_column
+from humaine.votes.names import needed_columns
+
+TASK = "task"
+
+
+def stands_for(pattern: str, name: str) -> str | None:
+    """The number that ``*`` stands for, if the pattern fits the name of a column."""
+    form = "([0-9]+)".join(map(re.escape, label_key(pattern).split("*", 1)))
+    found = re.fullmatch(form, label_key(name))
+    return str(int(found[1])) if found and found.groups() else None
+
+
+def one_row_per_task(table: Table, spec: Spec) -> Table:
+    """The table with one column for each of the spec's patterns, and a row for each task."""
+    families = _families(table, spec)
+    if not families:
+        return table
+    tasks = sorted({task for columns in families.values() for task in columns}, key=int)
+    for pattern, columns in families.items():
+        if lacking := [pattern.replace("*", task) for task in tasks if task not in columns]:
+            raise InputError(
+                f"{table.name} has no column {listing(lacking)}, though it has other columns of "
+                "that task. Every task needs a column for each name with a *."
+            )
+    check_rows(len(table.frame) * len(tasks), table.name)
+    stacked = [name for columns in families.values() for name in columns.values()]
+    frame = table.frame.drop(columns=stacked).take(np.arange(len(table.frame)).repeat(len(tasks)))
+    for pattern, columns in families.items():
+        _, task, cells = melt(table.frame, [columns[number] for number in tasks])
+        frame[pattern] = cells.array
+    header = [*(name for name in table.header if name not in stacked), *families]
+    if (spec.sets or find_column(needed_columns(spec), TASK)) and not find_column(header, TASK):
+        frame[TASK] = from_names(task, tasks)
+        header.append(TASK)
+    return replace(table, frame=frame, header=tuple(header))
+
+
+def _families(table: Table, spec: Spec) -> dict[str, dict[str, str]]:
+    """For each pattern that the table has columns for, the column of each task."""
+    families = {}
+    for pattern in spec.named_columns:
+        if "*" in pattern and not find_column(table.header, pattern):
+            numbered = {stands_for(pattern, name): name for name in table.frame}
+            families[pattern] = {task: name for task, name in numbered.items() if task}
+    return {pattern: columns for pattern, columns in families.items() if columns}
+
+
+def with_sets(table: Table, spec: Spec) -> Table:
+    """The table with columns for the items shown, which the spec's `sets` lists for each task."""
+    if not spec.sets:
+        return table
+    column = require_column(table.header, spec.sources.get(TASK, TASK), table.name, "sets")
+    tasks = as_labels(table.frame[column])
+    sets = {label_key(task): [*map(tidy, items)] for task, items in spec.sets.items()}
+    unlisted = rows_where(tasks, lambda task: label_key(task) not in sets)
+    refuse_rows(table.frame[column], unlisted, "task", "is not among the spec's sets. Add it")
+
+    def in_slot(slot: int) -> pd.Categorical:
+        items = {task: shown[slot] for task, shown in sets.items() if slot < len(shown)}
+        return relabel(tasks, lambda task: items.get(label_key(task)))
+
+    longest = max(map(len, sets.values()))
+    slots = {f"{SET_ITEM} {slot + 1}": in_slot(slot) for slot in range(longest)}
+    return replace(table, frame=table.frame.assign(**slots), header=(*table.header, *slots))
