@@ -8,7 +8,7 @@ from humaine.errors import in_words
 from humaine.evidence.clusters import plural
 from humaine.report.explanations import APPROXIMATE, absence_findings, is_approximate
 from humaine.report.methods import population_phrase
-from humaine.report.outcomes import outcomes, split_rankings
+from humaine.report.outcomes import answers, outcomes, split_rankings
 from humaine.report.predictions import marks_note
 from humaine.report.units import ELO, on_elo, unit
 
@@ -29,7 +29,7 @@ def leaderboard_caption(fit: Fit, board: pd.DataFrame, sign: str = "≈") -> str
         intervals += f", which allow for clusters of {in_words(kinds)}"
     sentences = (
         "Simulated data." * fit.provenance.simulated,
-        f"{what}, from {counted(facts.votes, votes.noun)}, for {population_phrase(fit)}.",
+        f"{what}, from {counted(answers(fit, dimension), votes.noun)}, for {population_phrase(fit)}.",
         *split_rankings(fit, dimension),
         f"A score is the points expected from meeting every other item once ({votes.points}), so "
         f"at most {len(board) - 1:,}. The win rate is its share of that.",

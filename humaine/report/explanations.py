@@ -15,8 +15,8 @@ from humaine.report.outcomes import outcomes, split_rankings
 from humaine.report.tastes import taste_findings
 
 APPROXIMATE = (
-    "These results are approximate: they come from the variational engine, which no importance "
-    "weights check."
+    "These results are approximate. They come from the variational engine, whose error, unlike "
+    "that of the other engines, is not checked or corrected."
 )
 
 
@@ -36,13 +36,14 @@ def findings(fit: Fit, dimension: str) -> dict[str, list[str]]:
 def clusters(fit: Fit, dimension: str) -> pd.DataFrame:
     """`Fit.clusters`, with each kind's ``name`` in words."""
     table = _rows_of(fit.clusters(), dimension)
-    single = f"single {outcomes(fit, dimension).noun}s"
+    single = f"single {outcomes(fit, dimension).unit}s"
     return table.assign(name=[*map(plural, table["cluster"][:-1]), single])
 
 
 def precision_findings(fit: Fit, dimension: str) -> list[str]:
     """Which clusters the intervals allow for, and what would narrow them."""
-    model, noun = fit.model(dimension), outcomes(fit, dimension).noun
+    model = fit.model(dimension)
+    noun = outcomes(fit, dimension).noun
     none = f"Intervals take each {noun} as independent, and more {noun}s would narrow them."
     if model.design_effect > 1:
         none = f"Intervals are widened by a design effect of {model.design_effect:.2f}."
@@ -51,7 +52,7 @@ def precision_findings(fit: Fit, dimension: str) -> list[str]:
 
 def reliability_finding(fit: Fit, dimension: str) -> str:
     (share,) = fit.reliability(dimension=dimension)["reliability"]
-    return f"Scale separation reliability is {reliability_text(share)}."
+    return f"Scale separation reliability is {reliability_text(share)}, where 1 means no error."
 
 
 def reliability_text(share: float) -> str:
@@ -76,7 +77,10 @@ def interaction_findings(fit: Fit, dimension: str) -> list[str]:
     """A sentence, if the model has interactions."""
     table = parameters(fit, dimension, "interaction_tau")
     sizes = [f"{r.name} (τ {r.mean:.2f}, {r.low:.2f} to {r.high:.2f})" for r in table.itertuples()]
-    text = f"The axes need not add up: scores include pooled interactions of {in_words(sizes)}."
+    text = (
+        "The effect of one axis may depend on another, so scores include pooled interactions of "
+        f"{in_words(sizes)}."
+    )
     return [text] if sizes else []
 
 

@@ -93,7 +93,7 @@ def _leaderboards(fit: Fit, sign: str) -> Iterator[tuple[pd.DataFrame, str]]:
     """Each dimension's table for a paper, and its caption."""
     for name in fit.dimensions:
         board = fit.leaderboard(dimension=name)
-        yield brief(board, sign, outcomes(fit, name).noun), leaderboard_caption(fit, board, sign)
+        yield brief(board, sign, outcomes(fit, name).unit), leaderboard_caption(fit, board, sign)
 
 
 def _markdown(text: object) -> str:

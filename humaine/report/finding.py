@@ -70,8 +70,8 @@ def _neighbours(level: np.ndarray) -> str:
     if level.all() or not level.any():
         return f"{'No' if level.all() else 'Each'} item can be told apart from the next in rank."
     return (
-        f"Of the {len(level):,} pairs of neighbours in the ranking, {level.sum():,} cannot be told "
-        "apart."
+        f"Of the {len(level):,} pairs of neighbours in the leaderboard, {level.sum():,} cannot be "
+        "told apart."
     )
 
 

@@ -6,7 +6,7 @@ from humaine.api import Fit
 from humaine.api.describe import counted
 from humaine.errors import in_words
 from humaine.evidence.clusters import ANONYMOUS, plural
-from humaine.report.outcomes import outcomes, split_rankings
+from humaine.report.outcomes import answers, outcomes, split_rankings
 from humaine.report.units import ELO, on_elo
 
 _ENGINES = {
@@ -31,7 +31,7 @@ def methods(fit: Fit) -> list[str]:
 
 def _data(fit: Fit) -> str:
     facts = [fit.facts(name) for name in fit.dimensions]
-    votes = sum(each.votes for each in facts)
+    votes = sum(answers(fit, name) for name in fit.dimensions)
     items = len({item for each in facts for item in each.items})
     kind = "simulated " * fit.provenance.simulated + outcomes(fit).noun
     each = f", one for each of {len(facts)} dimensions," if len(facts) > 1 else ""
@@ -52,10 +52,8 @@ def _model(fit: Fit) -> list[str]:
         sentences += [term.sentence for term in fit.model(name).all_terms if term.sentence]
         if facts.weighted:
             sentences.append("The data carry sampling weights, which we rescaled to a mean of 1.")
-        if facts.extension is not None:
-            named = (
-                f", with the variables {in_words(facts.extension, 99)}" if facts.extension else ""
-            )
+        if (added := facts.extension) is not None:
+            named = f", with the variables {in_words(added, 99)}" if added else ""
             sentences.append(f"We extended this model in PyMC{named}; scores leave that out.")
     return list(dict.fromkeys(sentences))
 
@@ -65,26 +63,29 @@ def _priors(fit: Fit) -> str:
 
 
 def _dependence(fit: Fit) -> str:
-    models = [posterior.model for posterior in fit.posteriors.values()]
+    """How the intervals allow for answers that go together."""
+    models = [fit.model(name) for name in fit.dimensions]
+    facts = [fit.facts(name) for name in fit.dimensions]
+    votes = outcomes(fit)
     effects = sorted(model.design_effect for model in models)
     span = " to ".join(dict.fromkeys(f"{effect:.2f}" for effect in (effects[0], effects[-1])))
-    named = any(model.counts.ballots.n_named for model in models)
-    noun = outcomes(fit).noun
-    start = "" if named else f"{ANONYMOUS.replace('vote', noun)} "
-    if kinds := [
-        plural(k) for k in dict.fromkeys(k for model in models for k in model.dependence.kinds)
-    ]:
-        return (
-            f"{start}{noun.capitalize()}s are clustered by {in_words(kinds)}: each has a "
-            "working weight, and the likelihood is adjusted to the slope and curvature of a "
-            "sandwich estimator. Its cluster effects have variances estimated by the method of "
-            f"moments, and correlate through factors. That amounts to a design effect of {span}."
+    kinds = dict.fromkeys(plural(kind) for model in models for kind in model.dependence.kinds)
+    if kinds:
+        text = (
+            f"{votes.unit.capitalize()}s are clustered by {in_words(list(kinds))}. We gave each "
+            "cluster an effect on each item, and estimated the covariance of those effects by the "
+            f"method of moments. We then weighted the {votes.unit}s, so that a large cluster "
+            "counts for less than its size, and adjusted the likelihood so that its curvature "
+            f"matches the sandwich variance. The design effect is {span}."
         )
-    if effects[-1] == 1:
-        extended = any(posterior.extension is not None for posterior in fit.posteriors.values())
-        given = ", given the extension" * extended
-        return f"{start}Intervals take the {noun}s as independent{given}."
-    return f"{start}The likelihood is adjusted for a design effect of {span}."
+    elif effects[-1] == 1:
+        given = ", given the extension" * any(each.extension is not None for each in facts)
+        text = f"Intervals take the {votes.unit}s as independent{given}."
+    else:
+        text = f"The likelihood is adjusted for a design effect of {span}."
+    if any(each.raters for each in facts):
+        return text
+    return f"{ANONYMOUS.replace('vote', votes.noun)} {text}"
 
 
 def _engine(fit: Fit) -> str:
@@ -105,7 +106,8 @@ def _estimands(fit: Fit) -> str:
         f"item once ({outcomes(fit).points}). Scores are {how} {population_phrase(fit)}. {scale}"
         "We report posterior means and central 95% intervals. We say that two items can be told "
         "apart when the 95% interval of their difference in score excludes zero, with no "
-        "adjustment for the number of pairs."
+        "adjustment for the number of pairs. Joint intervals for the ranks are widened until all "
+        "of them hold at once in 95% of the draws."
     )
 
 

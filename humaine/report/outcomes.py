@@ -4,28 +4,50 @@ from dataclasses import dataclass
 
 from humaine.api import Fit
 from humaine.api.describe import counted
-
-_RANKING = "ranking_id"
+from humaine.model import Counts
+from humaine.model.counts import RANKING
 
 
 @dataclass(frozen=True)
 class Outcomes:
-    """What a fit's votes are. `tied` says that some are ties, and `can_tie` that they may be."""
+    """What people gave.
+
+    Attributes
+    ----------
+    ranked, graded
+        Whether they gave rankings, or grades for pairs. If neither, they gave plain votes.
+    split
+        Whether rankings were fitted as their pairs.
+    tied, can_tie
+        Whether some outcomes favour neither item, and whether any may.
+    """
 
     ranked: bool
     graded: bool
+    split: bool
     tied: bool
     can_tie: bool
 
     @property
     def noun(self) -> str:
-        return "ranking" if self.ranked else "vote"
+        """One answer of a rater."""
+        return "ranking" if self.ranked else "grade" if self.graded else "vote"
+
+    @property
+    def unit(self) -> str:
+        """What the column ``votes`` of a table counts."""
+        return "pair" if self.ranked and self.split else self.noun
+
+    @property
+    def tie(self) -> str:
+        """An outcome that favours neither item."""
+        return "shared place" if self.ranked else "middle grade" if self.graded else "tie"
 
     @property
     def points(self) -> str:
         """How a score counts."""
         if self.ranked:
-            return "1 for each that it is ranked above"
+            return "1 for each that it is ranked above" + ", and ½ for a shared place" * self.tied
         if self.graded:
             return "1 for any grade in its favour" + ", and ½ for the middle one" * self.tied
         return "1 for a win" + ", and ½ for a tie" * self.tied
@@ -38,8 +60,7 @@ class Outcomes:
             event = "the row's item is ranked above the column's"
         elif self.graded:
             event = "a grade favours the row's item over the column's, by any margin"
-        rest = "the middle grade" if self.graded else "ties"
-        lack = f" What a pair lacks of 100 is {rest}." * self.tied
+        lack = f" What the two items lack of 100 is the chance of a {self.tie}." * self.tied
         return f"The chance, in percent, that {event}.{lack}"
 
 
@@ -48,21 +69,38 @@ def outcomes(fit: Fit, *dimensions: str) -> Outcomes:
     every = [fit.model(name).counts for name in dimensions or fit.dimensions]
     paired = [counts for counts in every if counts.placed is None]
     return Outcomes(
-        ranked=not paired,
+        ranked=all(map(_all_ranked, every)),
+        split=any(RANKING in counts.ballots.others for counts in paired),
         graded=any(counts.grades[0] > 1 for counts in paired),
         tied=any((counts.ballot_grades == 0).any() for counts in paired),
         can_tie=any(0 in counts.grades for counts in paired),
     )
 
 
+def _all_ranked(counts: Counts) -> bool:
+    ballots = counts.ballots
+    as_pairs = RANKING in ballots.others and bool(ballots.by(RANKING).named.all())
+    return as_pairs or counts.placed is not None
+
+
+def answers(fit: Fit, dimension: str) -> int:
+    """The number of votes, grades or rankings, whichever `Outcomes.noun` names."""
+    if outcomes(fit, dimension).unit == "pair":
+        return fit.model(dimension).counts.ballots.by(RANKING).n_named
+    return fit.facts(dimension).votes
+
+
 def counted_as(fit: Fit, dimension: str) -> str:
     """What the size of a group counts: raters, or votes if there are no rater ids."""
-    return "rater" if fit.facts(dimension).raters else outcomes(fit, dimension).noun
+    return "rater" if fit.facts(dimension).raters else outcomes(fit, dimension).unit
 
 
 def split_rankings(fit: Fit, *dimensions: str) -> list[str]:
-    """A sentence, if rankings were fitted as pairs, as those with ties are."""
+    """A sentence, if rankings were fitted as their pairs."""
     every = [fit.model(name).counts.ballots for name in dimensions or fit.dimensions]
-    split = sum(each.by(_RANKING).n_named for each in every if _RANKING in each.others)
-    text = f"Each pair of items in a ranking counts as a vote, for {counted(split, 'ranking')}."
-    return [text] if split else []
+    split = [ballots.by(RANKING) for ballots in every if RANKING in ballots.others]
+    if not split:
+        return []
+    rankings = counted(sum(ballots.n_named for ballots in split), "ranking")
+    pairs = counted(sum(int(ballots.count[ballots.named].sum()) for ballots in split), "pair")
+    return [f"The model takes the {rankings} as the {pairs} of items that they hold."]

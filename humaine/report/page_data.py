@@ -29,13 +29,12 @@ def dimension_data(fit: Fit, dimension: str) -> dict[str, Any]:
     """One dimension. Every list of items runs in the order of the whole population's ranking."""
     board = boards(fit, dimension)
     moves = shifts(fit, dimension)
-    noun = outcomes(fit, dimension).noun
     wins = fit.win_probabilities(dimension=dimension, top=MOST_DRAWN).to_numpy()
     return {
         "name": dimension,
         "unit": counted_as(fit, dimension),
         "shown": unit(fit, dimension),
-        "counts": f"{noun.capitalize()}s",
+        "counts": f"{outcomes(fit, dimension).unit.capitalize()}s",
         "predicted": sorted(predicted(fit, dimension)),
         "time": _time(fit, dimension) if fit.spec.period else None,
         "items": board.items.tolist(),

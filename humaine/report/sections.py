@@ -20,7 +20,7 @@ from humaine.report.finding import failed_checks, lead, members, withheld_findin
 from humaine.report.group_findings import group_findings
 from humaine.report.groups import MOST_DRAWN, model_groups
 from humaine.report.methods import methods
-from humaine.report.outcomes import counted_as, outcomes
+from humaine.report.outcomes import answers, counted_as, outcomes
 from humaine.report.predictions import marked
 from humaine.report.tastes import any_tastes, taste_section
 from humaine.report.units import unit
@@ -43,7 +43,7 @@ _ABOUT = {
 
 @dataclass(frozen=True)
 class Section:
-    """`name` is that of its template, its anchor and its link."""
+    """`name` is that of its template and its anchor. In `title`, ``{tie}`` is the data's word."""
 
     name: str
     title: str
@@ -57,7 +57,7 @@ def finding(fit: Fit) -> Content:
     def part(name: str) -> Content:
         return {
             "lead": lead(fit, name),
-            "votes": fit.facts(name).votes,
+            "votes": answers(fit, name),
             "noun": outcomes(fit, name).noun,
             "period": fit.facts(name).period,
             "size": len(fit.leaderboard(dimension=name)),
@@ -199,7 +199,7 @@ def _population(fit: Fit) -> Content:
 def _checks(fit: Fit) -> Content:
     def part(name: str) -> Content:
         votes = outcomes(fit, name)
-        idle = _OF_TIES * (not votes.tied) + _OF_PAIRS * votes.ranked
+        idle = _OF_TIES * (not votes.tied) + _OF_PAIRS * (votes.ranked and not votes.split)
         return {
             "description": fit.facts(name).description,
             "members": members(fit, name),
@@ -223,7 +223,7 @@ SECTIONS = (
     Section("judges", "What are the judges worth?", _judges, why.has_judges),
     Section("covariates", "What explains skill?", _covariates, why.has_covariates),
     Section("precision", "What limits the precision?", _precision),
-    Section("ties", "Ties", _ties, lambda fit: outcomes(fit).tied),
+    Section("ties", "How common are {tie}s?", _ties, lambda fit: outcomes(fit).tied),
     Section("population", "Population", _population),
     Section("checks", "Checks", _checks),
     Section("ledger", "Ledger", _ledger),

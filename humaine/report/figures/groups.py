@@ -125,11 +125,12 @@ def plot_tie_rates(
         headings = []
     places = np.delete(np.arange(len(names)), headings)
 
+    tie = outcomes(subject.fit).tie
     key = [("model", _DOT), ("observed", _ring() | {"color": BLUE})]
     if by_group and len(parts) > 1:
         key = [(subject.name(str(x)), look) for (x, _), look in zip(parts, looks, strict=True)]
     words = subject.words(
-        "Tie rates",
+        f"How common are {tie}s?",
         "A filled mark is the model's rate in a round robin, with its 95% interval. A hollow one "
         "is the rate observed, which depends on the pairs that were shown.",
         subject.withheld_note(),
@@ -137,7 +138,7 @@ def plot_tie_rates(
         every_dimension=len(parts) > 1,
     )
     end = np.nanmax([*table["tie_rate_high"], *table["observed"], 0.05])
-    scale = Scale(0, min(1.08 * end, 1), "Share of ties", ".0%")
+    scale = Scale(0, min(1.08 * end, 1), f"Share of {tie}s", ".0%")
     sheet = rows_sheet(ax, words, names, scale, headings=headings)
     for i, ((_, rows), look) in enumerate(zip(parts, looks, strict=True)):
         dodge = by_group * 0.4 * ((i + 0.5) / len(parts) - 0.5)
