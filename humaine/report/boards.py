@@ -40,9 +40,9 @@ class Boards:
         return pd.DataFrame({"item": self.items[order], **columns})
 
 
-def boards(fit: Fit, dimension: str, simultaneous: bool = False) -> Boards:
+def boards(fit: Fit, dimension: str) -> Boards:
     """`Fit.leaderboard` of the whole, and of the groups shown. Its counts are not yet withheld."""
-    table = fit.leaderboard(by="*", dimension=dimension, simultaneous=simultaneous)
+    table = fit.leaderboard(by="*", dimension=dimension)
     items = pd.Index(table["item"].unique())  # The whole population's rows come first.
     groups = [scope for scope in withholding(fit, dimension).shown if scope != Scope()]
     return _spread(table, [Scope(), *groups], items)

@@ -24,12 +24,13 @@ def leaderboard_caption(fit: Fit, board: pd.DataFrame, sign: str = "≈") -> str
         what += f" on {dimension}"
     if facts.period:
         what += f" in {facts.period}"
+    size = counted(answers(fit, dimension), votes.noun)
     intervals = f"central {level} intervals for {unit(fit, dimension).name} and rank"
     if kinds := [plural(kind) for kind in fit.model(dimension).dependence.kinds]:
         intervals += f", which allow for clusters of {in_words(kinds)}"
     sentences = (
         "Simulated data." * fit.provenance.simulated,
-        f"{what}, from {counted(answers(fit, dimension), votes.noun)}, for {population_phrase(fit)}.",
+        f"{what}, from {size}, for {population_phrase(fit)}.",
         *split_rankings(fit, dimension),
         f"A score is the points expected from meeting every other item once ({votes.points}), so "
         f"at most {len(board) - 1:,}. The win rate is its share of that.",

@@ -128,7 +128,8 @@ def absence_findings(fit: Fit, dimension: str) -> list[str]:
     if absent.empty:
         return []
     noun = outcomes(fit, dimension).noun
-    before = counted(int(absent["lapse"].iloc[0]), "period")
+    lapse = int(absent["lapse"].iloc[0])
+    before = "period" if lapse == 1 else f"{lapse:,} periods"
     return [
         f"The leaderboard leaves out {counted(len(absent), 'item')} with no {noun} in "
         f"{fit.facts(dimension).period} or in the {before} before it: "

@@ -52,8 +52,6 @@ def _scopes(fit: Fit, dimension: str, board: Boards, moves: Boards) -> list[dict
     ranks = scope_ranks(fit, dimension, board.items[leading])
     pairs = pair_data(fit, dimension, board, ranks)
     columns = {name: _short(board.columns[name]) for name in _COLUMNS if name in board.columns}
-    joint = boards(fit, dimension, simultaneous=True).columns
-    columns |= {f"joint_{name}": joint[name].tolist() for name in ("rank_low", "rank_high", "tier")}
     moved = {name: _short(moves.columns[name]) for name in ("shift", "grade")}
     moved |= {name: moves.columns[name].tolist() for name in ("shift_low", "shift_high")}
 
@@ -77,6 +75,8 @@ def _scopes(fit: Fit, dimension: str, board: Boards, moves: Boards) -> list[dict
         if scope in rules.uncounted:
             data |= {"raters": None, "votes": None, "both_bad": None}
         scopes.append(data)
+    joint = fit.leaderboard(dimension=dimension, simultaneous=True)
+    scopes[0]["joint"] = joint[["rank_low", "rank_high", "tier"]].to_dict("list")
     return scopes
 
 

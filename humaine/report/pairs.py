@@ -19,8 +19,8 @@ from humaine.report.text import percents
 
 _MOST_IN_GROUPS = 60_000  # Pairs in all groups together. Each takes about 7 bytes of the page.
 # An interval needs every draw of its pair, in every cell, and a sort. So fewer pairs get one.
+_MOST_INTERVALS = 10_000  # In all groups and on all dimensions together.
 _MOST_WITH_INTERVALS = 60  # Items.
-_MOST_INTERVALS = 8_000  # On the whole page. Past that, groups go without.
 
 
 def pair_data(
@@ -31,7 +31,7 @@ def pair_data(
     `ranks` has each scope's drawn ranks of the leading items, as (item, draw).
     """
     groups = max(len(board.scopes) - 1, 1)
-    in_groups = min(isqrt(2 * _MOST_IN_GROUPS // groups), MOST_DRAWN)
+    in_groups = min(_items_for(_MOST_IN_GROUPS // groups), MOST_DRAWN)
     intervals = _intervals(fit, dimension, board)
     data = {}
     for scope in board.scopes:
@@ -49,19 +49,21 @@ def pair_data(
             "win": percents(win).tolist(),
             "better": percents(better).tolist(),
             "level": "".join(np.where(is_level(better), "1", "0")),
-            "intervals": intervals.get(scope, []),
+            "intervals": intervals[scope],
         }
     return data
 
 
+def _items_for(pairs: int) -> int:
+    """About how many items make so many pairs."""
+    return max(isqrt(2 * pairs), 2)
+
+
 def _intervals(fit: Fit, dimension: str, board: Boards) -> dict[Scope, list[list[int]]]:
     """From `Fit.difference`: the ends of ``win`` in percent, and ``skill`` in hundredths."""
-    items = board.items[:_MOST_WITH_INTERVALS]
-    pairs = len(items) * (len(items) - 1) // 2
-    affordable = pairs * len(board.scopes) * len(fit.dimensions) <= _MOST_INTERVALS
-    table = fit.difference(
-        among=items.tolist(), by="*" if affordable else None, dimension=dimension
-    )
+    tables = len(board.scopes) * len(fit.dimensions)
+    items = board.items[: min(_items_for(_MOST_INTERVALS // tables), _MOST_WITH_INTERVALS)]
+    table = fit.difference(among=items.tolist(), by="*", dimension=dimension)
     first = items.get_indexer(table["item_a"])
     second = items.get_indexer(table["item_b"])
     table = table.iloc[np.lexsort([first, second])]

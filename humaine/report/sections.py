@@ -60,7 +60,7 @@ def finding(fit: Fit) -> Content:
             "votes": answers(fit, name),
             "noun": outcomes(fit, name).noun,
             "period": fit.facts(name).period,
-            "size": len(fit.leaderboard(dimension=name)),
+            "size": len(fit.facts(name).items),
             "topics": _topics(fit, name),
             "raters": fit.facts(name).raters,
             "members": members(fit, name),

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import pandas as pd
 
@@ -25,7 +26,7 @@ _SHARE_OF_RATERS = re.compile(r"(?<=those raters) \([^()]*%\)")
 _EMPTY_GROUPS = re.compile(r"(?<=['\"]): .*(?=\. They are estimated)")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Withholding:
     """One dimension's scopes, by what may be shown of them.
 
@@ -33,20 +34,40 @@ class Withholding:
     ----------
     raters
         Of every scope, counting those with weight in the population.
-    small
-        Scopes with too few raters, which may include the whole: no name, row or mark. Those with
-        none give nobody away, and may be listed as empty.
-    uncounted
-        Scopes without counts or shares: the small ones, and enough others that no subtraction
-        gives a small one's size.
-    within
-        The spec's `within` column, or None if the population has only one value of it.
     """
 
+    fit: Fit
+    dimension: str
     raters: Mapping[Scope, int]
-    small: frozenset[Scope]
-    uncounted: frozenset[Scope]
-    within: str | None
+
+    @cached_property
+    def small(self) -> frozenset[Scope]:
+        """Scopes with too few raters, which get no name, row or mark. The whole may be one.
+
+        Groups with no raters give nobody away, and may be listed as empty.
+        """
+        fewest = self.fit.spec.min_group_size
+        small = {scope for scope, count in self.raters.items() if count < fewest}
+        facts = self.fit.facts(self.dimension)
+        if facts.raters is None and self.raters[Scope()] == facts.votes:
+            small.discard(Scope())  # A few matches or anonymous votes are nobody's own ranking.
+        return frozenset(small)
+
+    @cached_property
+    def uncounted(self) -> frozenset[Scope]:
+        """Scopes without counts or shares, so that no subtraction gives a small one's size.
+
+        The same people vote on every dimension, so a count withheld on one is withheld on all.
+        """
+        population = _raters(self.fit)
+        sample = _sample_raters(self.fit, population)
+        each = (_uncounted_on(population[name], sample[name], self.fit.spec) for name in population)
+        return frozenset[Scope]().union(*each).intersection(self.raters)
+
+    @cached_property
+    def within(self) -> str | None:
+        """The spec's `within` column, or None if the population has only one value of it."""
+        return self.fit.spec.within if divides(self.raters) else None
 
     @property
     def shown(self) -> list[Scope]:
@@ -84,26 +105,12 @@ class Withholding:
 
 def withholdings(fit: Fit) -> dict[str, Withholding]:
     """What to withhold on each dimension, for the fit's own population."""
-    fewest = fit.spec.min_group_size
-    population = _raters(fit)
-    sample = _sample_raters(fit, population)
-    # The same people vote on every dimension, so a count withheld on one is withheld on all.
-    uncounted = frozenset[Scope]().union(
-        *(_uncounted_on(population[name], sample[name], fit.spec) for name in fit.dimensions)
-    )
-    rules = {}
-    for name, raters in population.items():
-        small = {scope for scope, count in raters.items() if count < fewest}
-        if fit.facts(name).raters is None and raters[Scope()] == sample[name][Scope()]:
-            small.discard(Scope())  # A few matches or anonymous votes are nobody's own ranking.
-        within = fit.spec.within if divides(raters) else None
-        rules[name] = Withholding(raters, frozenset(small), uncounted.intersection(raters), within)
-    return rules
+    return {name: Withholding(fit, name, raters) for name, raters in _raters(fit).items()}
 
 
 def withholding(fit: Fit, dimension: str) -> Withholding:
     """What to withhold on one dimension."""
-    return withholdings(fit)[dimension]
+    return Withholding(fit, dimension, _raters(fit, dimension=dimension)[dimension])
 
 
 def shown_dimensions(fit: Fit) -> list[str]:
@@ -174,13 +181,15 @@ def counted_groups(fit: Fit, dimension: str) -> pd.DataFrame:
     return model_groups(table.assign(raters=table["raters"].fillna(table["votes"])), rules.within)
 
 
-def _raters(fit: Fit, population: str | None = None) -> dict[str, _Raters]:
+def _raters(
+    fit: Fit, population: str | None = None, dimension: str | None = None
+) -> dict[str, _Raters]:
     """On each dimension, the raters in every scope. A vote with no rater id counts as one."""
-    table = fit.representation(population=population)
-    raters: dict[str, _Raters] = {name: {} for name in fit.dimensions}
+    table = fit.representation(population=population, dimension=dimension)
+    raters: dict[str, _Raters] = {}
     counts = table["raters"].fillna(table["votes"])
     for name, scope, count in zip(table["dimension"], scopes_of(table), counts, strict=True):
-        raters[name][scope] = int(count)
+        raters.setdefault(name, {})[scope] = int(count)
     return raters
 
 

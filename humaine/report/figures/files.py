@@ -4,11 +4,13 @@ import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from matplotlib.figure import Figure
 
 from humaine.api import Fit
 from humaine.ranking import Scope
+from humaine.report.boards import NOISE, shifts
 from humaine.report.figures.groups import plot_heterogeneity, plot_representation, plot_tie_rates
 from humaine.report.figures.history import plot_history
 from humaine.report.figures.matrices import (
@@ -77,11 +79,14 @@ def _of_one_dimension(subject: Subject, everything: bool) -> _Plots:
         if has_map(subject.fit, subject.dimension):
             yield "tastes", plot_tastes
     drawn = _families(subject, everything)
+    moves = shifts(subject.fit, subject.dimension)
     names = file_names(family.name for family in drawn)
     for family in drawn:
         inside = None if family.parent == Scope() else family.parent.within
-        for stem, plot in (("rank_shift", plot_rank_shift), ("shifts", plot_shift_intervals)):
-            yield f"{stem}_{names[family.name]}", partial(plot, by=family.axis, within=inside)
+        options: dict[str, Any] = {"by": family.axis, "within": inside}
+        yield f"rank_shift_{names[family.name]}", partial(plot_rank_shift, **options)
+        if everything or (moves.of("grade", family.members) > NOISE).any():
+            yield f"shifts_{names[family.name]}", partial(plot_shift_intervals, **options)
 
 
 def _families(subject: Subject, everything: bool) -> list[Family]:

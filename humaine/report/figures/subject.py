@@ -52,7 +52,8 @@ class Subject:
         name = pick(name, fit.dimensions, "dimension")
         subject = cls(fit.for_population(population), name, title, renamed, notes)
         # A population with few of the raters is a small group under another name.
-        if Scope() in subject.withholding.small & subject.withholding.uncounted:
+        rules = subject.withholding
+        if Scope() in rules.small and Scope() in rules.uncounted:
             raise InputError(withheld_whole(subject.fit))
         return subject
 

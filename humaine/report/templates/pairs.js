@@ -59,5 +59,5 @@ function pairTable(scopes, a, b) {
       make("th", extra, "Skill, A\u00a0−\u00a0B"), make("th", extra, "Interval"), make("th", {}, "P(A\u00a0better)"))),
     make("tbody", {}, rows.map(row)));
   const whole = rows.length === scopes.length && rows.every(({ gaps }) => gaps.length);
-  return [table, note(!whole && "To stay small, the page leaves out some figures for this pair. fit.difference gives them all.")];
+  return [table, note(!whole && "To stay small, the page has intervals only for the leading items, and in groups it may lack a pair. In Python, fit.difference gives them all.")];
 }

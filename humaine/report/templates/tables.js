@@ -50,7 +50,7 @@ function makeSortable(table) {
   UNSORTED.set(table, [...table.tBodies[0].rows]);
 }
 
-const hasTiers = (scope) => scope.joint_tier.some((tier) => tier > 1);
+const hasTiers = (scope) => scope.joint?.tier.some((tier) => tier > 1);
 
 // Each column has a head, the value that sorts an item, and the content of its cell.
 // The plot's scale is that of the items in `view`.
@@ -73,11 +73,11 @@ function boardColumns(dimension, s, view) {
     column("Item", (i) => items[i], (i) => (time ? historyLink(dimension, items[i]) : marked(dimension, items[i])), "name"),
     column(scale, null, (i) => track(at(value[i]), at(low[i]), at(high[i])), "plot"),
     column(s.rating ? "Rating" : "Score", (i) => value[i], (i) => value[i].toFixed(digits)),
-    column("Interval", (i) => low[i], (i) => `${low[i].toFixed(digits)} to ${high[i].toFixed(digits)}`),
+    column("Interval", (i) => low[i], (i) => `${low[i].toFixed(digits)} to ${high[i].toFixed(digits)}`, "interval"),
     column("Win rate", (i) => s.score[i], (i) => `${Math.round((100 * s.score[i]) / (items.length - 1))}%`, "extra"),
     ranks("Ranks", s.rank_low, s.rank_high),
-    ranks("Joint ranks", s.joint_rank_low, s.joint_rank_high),
-    hasTiers(s) && column("Tier", (i) => s.joint_tier[i], undefined, "extra"),
+    s.joint && ranks("Joint ranks", s.joint.rank_low, s.joint.rank_high),
+    hasTiers(s) && column("Tier", (i) => s.joint.tier[i], undefined, "extra"),
     column("P(best)", (i) => s.p_best[i], (i) => s.best[i] ?? percent(0)),
     column("Next", next, next, "extra"),
     s.shift && column("Shift", (i) => s.shift[i], shift),
@@ -120,7 +120,8 @@ function drawLeaderboard(dimension, s, search) {
   sort();
   const notes = [
     make("span", { class: "extra" },
-      "Each range under Ranks holds with a 95% chance. The joint ranks are wider, so that all of them hold at once with that chance. ",
+      "Each range under Ranks holds with a 95% chance. ",
+      s.joint ? "The joint ranks are wider, so that all of them hold at once with that chance. " : "",
       hasTiers(s) ? "Where they hold, each tier is wholly ahead of the next. " : "",
       "Under Next, ≈ means that the item cannot be told apart from the next in rank, and > that it can. ",
       s.both_bad ? "Both bad is the share of the item's votes that called both sides bad." : ""),
