@@ -19,7 +19,7 @@ from humaine.report.text import percents
 
 _MOST_IN_GROUPS = 60_000  # Pairs in all groups together. Each takes about 7 bytes of the page.
 # An interval needs every draw of its pair, in every cell, and a sort. So fewer pairs get one.
-_MOST_INTERVALS = 10_000  # In all groups and on all dimensions together.
+_MOST_INTERVALS = 5_000  # In all groups and on all dimensions together.
 _MOST_WITH_INTERVALS = 60  # Items.
 
 

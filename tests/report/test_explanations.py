@@ -163,29 +163,37 @@ def test_only_the_variational_engine_is_called_approximate(plain, printed, cli, 
     assert "approximat" not in part(render_report(plain), "finding") + printed(plain)
 
 
-def rankings(*orders):
+def rankings(*orders, **options):
     entries = [
         (n, item, rank)
         for n, order in enumerate(orders * 15)
         for item, rank in zip("abc", order, strict=True)
     ]
-    return humaine.fit(pd.DataFrame(entries, columns=["ranking_id", "item", "rank"]), draws=500)
+    table = pd.DataFrame(entries, columns=["ranking_id", "item", "rank"])
+    return humaine.fit(table, draws=500, **options)
 
 
-def test_rankings_are_not_called_votes_or_said_to_tie():
-    page = render_report(rankings((1, 2, 3), (2, 1, 3), (1, 3, 2)))
+def words(page, *sections):
+    return " ".join(part(page, name) for name in sections)
+
+
+def test_whole_rankings_are_not_called_votes_or_said_to_tie():
+    page = render_report(rankings((1, 2, 3), (2, 1, 3), (1, 3, 2), family="plackett-luce"))
     assert "45 rankings on 3 items" in part(page, "finding")
     assert "Plackett-Luce" in part(page, "methods")
-    assert not re.search(r"\b(votes?|ties?)\b", part(page, "leaderboard") + part(page, "methods"))
+    assert not re.search(r"(?i)\b(votes?|ties?)\b", words(page, "leaderboard", "methods"))
     assert 'id="ties"' not in page
 
 
-def test_rankings_with_ties_are_said_to_be_fitted_as_pairs(printed):
+def test_rankings_are_counted_as_rankings_and_as_pairs(printed):
     fit = rankings((1, 2, 3), (1, 1, 3), (3, 1, 2))
     page = render_report(fit)
-    assert "135 votes on 3 items" in part(page, "finding")
+    assert "45 rankings on 3 items" in part(page, "finding")
     for text in (part(page, "finding"), part(page, "methods"), printed(fit)):
-        assert "counts as a vote, for 45 rankings" in text
+        assert "the 45 rankings as the 135 pairs" in text
+    assert "How common are shared places?" in part(page, "ties")
+    shown = words(page, "leaderboard", "difference", "ties", "precision", "ledger")
+    assert not re.search(r"(?i)\b(votes?|ties?)\b", shown)
 
 
 @pytest.mark.parametrize("grades", [(2, 1, 0, -1, -2), (2, 1, -1, -2)])
@@ -193,5 +201,9 @@ def test_grades_have_a_middle_only_if_their_scale_does(grades):
     rng = np.random.default_rng(0)
     votes = cast(replace(make_truth(rng, items=3), grades=grades), rng, raters=80)
     page = render_report(humaine.fit(votes, by="none", draws=500))
+    assert re.search(r"\d grades on 3 items", part(page, "finding"))
+    assert not re.search(
+        r"(?i)\b(votes?|ties?)\b", words(page, "leaderboard", "precision", "ledger")
+    )
     assert "1 for any grade in its favour" in part(page, "leaderboard")
     assert ("middle" in part(page, "leaderboard")) == ('id="ties"' in page) == (0 in grades)

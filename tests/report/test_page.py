@@ -61,6 +61,14 @@ def test_the_headline_is_as_sure_as_the_votes(votes, headline, level):
     assert sorted(found.level["a"]) == level
 
 
+def test_the_tiers_are_told_and_the_joint_ranks_are_the_fits(fit, page):
+    joint = fit.leaderboard(dimension="overall", simultaneous=True)
+    shown = data(page)["dimensions"][0]["scopes"][0]["joint"]
+    assert pd.DataFrame(shown).equals(joint[["rank_low", "rank_high", "tier"]])
+    clear = lead(humaine.fit(written("a>b, b>a, a>c, b>c," * 40), draws=500), "overall")
+    assert re.search("2 tiers .* The top tier holds (a and b|b and a)", " ".join(clear.sentences))
+
+
 def test_items_are_level_when_the_interval_of_their_difference_holds_zero(fit):
     for name, standings in fit.view().standings.items():
         draws = dict(zip(standings.items, standings.score[0], strict=True))
