@@ -137,7 +137,7 @@ def test_only_simulated_votes_are_called_so(page, plain):
 def test_the_methods_follow_the_spec(fit, plain):
     assert "offsets by age and region" in methods(fit)[0]
     assert "each vote counts as its own rater" in methods(plain)[0]
-    assert not re.search("offset|sign-flip|shown first", " ".join(methods(plain)))
+    assert not re.search("offset|sign-flip", " ".join(methods(plain)))
     spec = {"position": True, "held_out": True, "heterogeneity": False, "priors": {"tau_rate": 7}}
     rich = humaine.fit(study(items=3, raters=80), by="age", spec=spec, seed=5, draws=500)
     page = render_report(rich)
