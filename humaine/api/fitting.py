@@ -11,6 +11,7 @@ from humaine.api.result import Fit
 from humaine.api.sources import attach, gather
 from humaine.api.view import PopulationLike, as_population, check_view
 from humaine.errors import HumaineWarning, InputError
+from humaine.evidence.checks import warn_of_failures
 from humaine.evidence.cross_validation import FOLDS
 from humaine.inference.engines import fit_dimensions, stored_values
 from humaine.inference.rough import is_dense
