@@ -16,6 +16,7 @@ from humaine.evidence.cross_validation import FOLDS
 from humaine.inference.engines import fit_dimensions, stored_values
 from humaine.inference.rough import is_dense
 from humaine.model import Counts, build_model, count_votes
+from humaine.population.countries import ignored_countries, refuse_foreigners, within_countries
 from humaine.spec import Engine, Spec, SpecLike, as_spec
 from humaine.tastes import rater_ids
 from humaine.tastes.screening import without_careless
@@ -90,12 +91,13 @@ def fit(
         whole.judges if listed is None else listed,
     )
     votes, sources = gather(votes, whole, items, listed)
+    target = as_population(whole.population if population is None else population, whole)
+    asked = within_countries(asked, whole, votes.frame, target)
     votes = prepare(votes, asked, linked=bool(sources))
     if votes.spec.exclude.careless:
         votes = prepare(without_careless(votes), asked, linked=bool(sources))
     _refuse_idle_terms(votes)
     votes = _without_idle_within(votes, asked)
-    target = as_population(votes.spec.population if population is None else population, votes.spec)
     final = votes.spec.updated(population=target.name if target else "sample")
     counts = _count_dimensions(votes)
     if sources:
@@ -103,6 +105,7 @@ def fit(
     votes = _with_notes(votes, sources.warnings, sources.inputs)
     final = _with_draws(counts, final)
     _refuse_nul(counts)
+    refuse_foreigners(target, ignored_countries(votes.frame, final))
     check_view(counts, target, final)  # What cannot be used is refused before the wait.
     if final.held_out:
         _refuse_empty_folds(counts)
@@ -140,14 +143,15 @@ def _refuse_idle_terms(votes: Votes) -> None:
         raise InputError("within_offset needs a column to act on. Name one with --within.")
     if spec.at_period and not spec.period:
         raise InputError("at_period needs periods. Name them with --period.")
-    if spec.group_ties and not (spec.by or spec.within_offset):
+    if spec.group_ties and not (spec.by or spec.within_is_an_axis):
         raise InputError("group_ties needs groups. Name an axis with --by.")
 
 
 def _without_idle_within(votes: Votes, asked: Spec) -> Votes:
     """With no offsets, each `within` value would get the whole's leaderboard as its own."""
     spec = votes.spec
-    if spec.within is None or spec.by or spec.within_offset:
+    is_wanted = spec.within_is_an_axis and (asked.within or spec.within_offset)
+    if spec.within is None or spec.by or is_wanted:
         return votes
     votes = replace(votes, spec=spec.updated(within="none"))
     if asked.within is None:  # The file's format implied it.

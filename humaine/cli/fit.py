@@ -48,6 +48,9 @@ def command(
     without: Annotated[
         str | None, Option(help="Default terms to leave out, such as pair,position.")
     ] = None,
+    smooth: Annotated[
+        str | None, Option(help="Axes of numbers to fit as a curve, such as age.")
+    ] = None,
     family: Annotated[
         str | None, Option(help="plackett-luce, for rankings.", show_default="their pairs")
     ] = None,
@@ -121,6 +124,7 @@ def command(
         anchor=anchor,
         interactions=interactions,
         without=without,
+        smooth=smooth,
         family=family,
         draws=draws,
         position=position or None,

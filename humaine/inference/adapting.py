@@ -9,19 +9,24 @@ from humaine.model import Model, build_model
 from humaine.model.build import pair_term
 from humaine.model.interactions import called_for
 from humaine.model.latent import Latent
+from humaine.model.sharpness import with_sharpness
 
 
 def adapted(model: Model) -> tuple[Model, Rough]:
     """With the terms that the votes call for, and allowing for the dependence between votes."""
     rough = rough_fit(model)
     # Each step may return the model with one more term. Those that build it anew come first.
-    for step in (_interactions, with_outlier_effects, _pairs_among_the_latent):
+    for step in (_interactions, with_outlier_effects, _sharpness, _pairs_among_the_latent):
         changed = step(model, rough)
         if changed is not None and changed.latent.dense >= model.latent.dense:
             model = changed
             rough = rough_fit(changed)
     dependent, rough = with_dependence(model, rough)
     return dependent, rough if dependent is model else rough_fit(dependent, rough)
+
+
+def _sharpness(model: Model, rough: Rough) -> Model | None:
+    return with_sharpness(model, rough.mean)
 
 
 def _pairs_among_the_latent(model: Model, rough: Rough) -> Model | None:

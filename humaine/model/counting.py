@@ -96,8 +96,8 @@ def _outcomes(frame: pd.DataFrame, grades: tuple[int, ...]) -> tuple[tuple[int, 
 
 def _cells(frame: pd.DataFrame, spec: Spec) -> tuple[np.ndarray, pd.DataFrame]:
     """Each vote's cell, and the groups that make each cell."""
-    cell, first = distinct(len(frame), *(_codes(frame[name]) for name in spec.cell_columns))
-    groups = {name: frame[name].iloc[first].astype(str).to_numpy() for name in spec.cell_columns}
+    cell, first = distinct(len(frame), *(_codes(frame[name]) for name in spec.fitted_columns))
+    groups = {name: frame[name].iloc[first].astype(str).to_numpy() for name in spec.fitted_columns}
     return cell, pd.DataFrame(groups, index=range(len(first)))
 
 

@@ -1,10 +1,46 @@
-"""Groups that see the same order of items more or less sharply."""
+"""Groups that see the same order of items more or less sharply.
+
+A group that guesses more often, or is more divided, has skills of κ · θ with κ under 1. That is
+linear once a first fit's skills stand in for θ. Without this term, the group's offsets would have
+to undo θ item by item, and their shrinkage would blur its order.
+"""
+
+from dataclasses import replace
 
 import numpy as np
 
+from humaine.model.latent import Latent
 from humaine.model.model import Model
 from humaine.model.predictor import joint_design
+from humaine.model.priors import Exponential, Pooled
 from humaine.model.terms import Rows
+from humaine.model.terms.offsets import Sharpness
+
+_SD = Exponential(4)
+
+
+def with_sharpness(model: Model, point: np.ndarray) -> Model | None:
+    """The model with a sharpness for each group, given the latent `point` of a first fit."""
+    offsets = model.offsets
+    # With two items, a sharpness is the same thing as an offset.
+    if "sharpness" in model.spec.without or model.n_items < 3 or not offsets:
+        return None
+    if not offsets.basis.shape[1]:
+        return None
+    counts = model.counts
+    votes = counts.by_cell(counts.ballots.count * counts.ballots.weight)
+    skills = np.average(skills_in_cells(model, point), axis=0, weights=votes)
+    term = Sharpness(
+        name="sharpness",
+        adds_to="skill",
+        coords={"group": offsets.coords["group"]},
+        prior=Pooled("sharpness_sd", _SD),
+        sentence="Each group's skills have a partially pooled scale of their own.",
+        axes=offsets.axes,
+        weight=offsets.weight,
+        skills=skills - skills.mean(),
+    )
+    return replace(model, latent=Latent((*model.terms, term)))
 
 
 def skills_in_cells(model: Model, point: np.ndarray) -> np.ndarray:

@@ -47,7 +47,7 @@ def respell(
         )
     recodes, bands = for_axis(spec.recodes, column, {}), for_axis(spec.bands, column, ())
     grouped = _recoded_and_banded(tuple(labels), column, name, tuple(recodes.items()), bands)
-    key = _place_key if column == spec.within or column_key(column) == "country" else label_key
+    key = place_key if column == spec.within or column_key(column) == "country" else label_key
     theirs = _by_key(raters.known(column), key, column)
     groups = [theirs.get(key(group), group) for group in grouped]
     nested = _nested_ranges(list(dict.fromkeys(groups)), raters.known(column), column, name)
@@ -64,7 +64,8 @@ def _country(label: str) -> str | None:
     return _COUNTRY_OF.get(label_key(label).replace(".", ""))
 
 
-def _place_key(label: str) -> str:
+def place_key(label: str) -> str:
+    """What all spellings of a place have in common."""
     return _country(label) or label_key(label)
 
 
@@ -99,8 +100,9 @@ def _recoded_and_banded(
         if cause.startswith("is not a number"):
             raise InputError(
                 f"In the population {name!r}, the {column} {label!r} fits no band. Write it as a "
-                f"number or a range, such as 18-24 or 85+, or leave those people out with this in "
-                f"the spec:{recode(column, {label: UNKNOWN})}"
+                f"number or a range, such as 18-24 or 85+, or recode it to the range that it "
+                f"means. This in the spec would leave those people out:"
+                f"{recode(column, {label: UNKNOWN})}"
             )
     return groups
 
@@ -118,9 +120,9 @@ def _nested_ranges(ours: list[str], theirs: list[str], column: str, name: str) -
 
 def _warn_of_lookalikes(population: Population, raters: Raters, pairs: dict[str, str]) -> None:
     for column in (column for column in raters.labels if column not in pairs):
-        theirs = set(map(_place_key, raters.known(column)))
+        theirs = set(map(place_key, raters.known(column)))
         for axis in (axis for axis in population.axes if axis not in pairs.values()):
-            ours = set(map(_place_key, population.table[axis].unique()))
+            ours = set(map(place_key, population.table[axis].unique()))
             if len(ours & theirs) >= min(2, len(ours)):
                 warnings.warn(
                     f"The votes' {column!r} has groups like those of {axis!r} in the population "

@@ -16,6 +16,7 @@ from humaine.population.population import Population
 from humaine.population.raters import Raters
 from humaine.population.reading import SHIPPED, read_population
 from humaine.population.remedies import lacking_groups
+from humaine.population.steps import with_steps
 from humaine.population.unsampled import UnsampledGroup, admit_unsampled, find_unsampled
 from humaine.spec import Spec
 from humaine.tables import UNKNOWN, column_key, find_column
@@ -78,14 +79,15 @@ def match(population: Population | None, sample: pd.DataFrame, spec: Spec) -> Ma
             cells = with_raters_mix(cells, axis, raters, spec, notes)
     notes += _fuller(population, spec)
     notes += [*_weightless(cells, raters, spec), *_unlisted(listed, sample, spec)]
+    notes += [f"Inside each band, {axis} keeps the raters' mix." for axis in spec.number_columns]
     share, unsampled = find_unsampled(cells, raters, spec)
     if unsampled:
         notes.append(admit_unsampled(population.name, share, unsampled, spec))
-    return Match(as_frame(cells, raters), tuple(notes), share, unsampled)
+    return Match(with_steps(as_frame(cells, raters), sample, spec), tuple(notes), share, unsampled)
 
 
 def _as_they_came(sample: pd.DataFrame, spec: Spec) -> Match:
-    cells = sample[list(spec.cell_columns)].astype("str")
+    cells = sample[list(spec.fitted_columns)].astype("str")
     cells = cells.assign(weight=sample["share"] / sample["share"].sum())
     note = "The population is the sample: each rater counts once, however many votes they cast."
     return Match(cells.reset_index(drop=True), (note,))

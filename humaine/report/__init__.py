@@ -5,6 +5,7 @@ from typing import Any
 
 # Each name loads on first use, so that the page does not wait for matplotlib.
 _HOMES = {
+    "plot_curves": "figures.curves",
     "plot_dimensions": "figures.slopes",
     "plot_disagreement": "figures.tastes",
     "plot_heterogeneity": "figures.groups",

@@ -113,7 +113,7 @@ def _estimands(fit: Fit) -> str:
 
 def _tests(fit: Fit) -> list[str]:
     spec, found = fit.spec, []
-    if spec.heterogeneity and (spec.by or spec.within_offset):
+    if spec.heterogeneity and (spec.by or spec.within_is_an_axis):
         found.append(
             "Sign-flip score tests on whole clusters ask whether the groups of each axis differ in "
             "their order of the items, in sharpness and in ties, with the other axes held alike. "

@@ -58,8 +58,8 @@ class Spec(Reading):
         The axes: columns that put raters, or prompts, into groups. A HUMAINE file gets the
         paper's, unless this is ``"none"``.
     within
-        The column, such as the country, inside which groups are formed. It is left out if there
-        is no axis and no `within_offset`.
+        The column, such as the country, inside which groups are formed. Its values are compared
+        as an axis of their own.
     population
         Whom the tables speak for: ``"sample"``, ``"us"``, ``"uk"``, ``"us+uk"`` or a file.
     allow_unsampled
@@ -82,6 +82,10 @@ class Spec(Reading):
         pairs, which are a cluster.
     smooth
         Axes of numbers, such as age, to fit as a curve. Tables still use their bands.
+    order
+        For an axis, its groups from first to last, so that neighbours are alike in the prior.
+        Ranges of numbers and the usual levels of education have that by default. ``[]`` says that
+        an axis has no order.
     interactions
         True gives each two axes a pooled interaction, and false none. A list of pairs, such as
         ``[["age", "ethnicity"]]``, names them. By default, those that the votes call for.
@@ -113,9 +117,11 @@ class Spec(Reading):
         Model an advantage for the item shown first. By default it is modelled wherever the
         sides can show one, under a tighter prior than `effect_sd`.
     within_offset
-        Give the `within` column offsets and a test of its own, like an axis.
+        Whether the `within` column has offsets and tests of its own, like an axis. By default it
+        has, unless it has only one value.
     group_ties
-        Let the rate of ties vary by group, partially pooled.
+        Whether the rate of ties varies by group, partially pooled. By default it does, if there are
+        groups and ties.
     covariates
         Columns that set a vote's sides apart: a's value minus b's, or true and false. If there is
         no ``length`` but there are ``length_a`` and ``length_b``, it is (a − b) / (a + b), and 0
@@ -144,6 +150,7 @@ class Spec(Reading):
     without: tuple[DefaultTerm, ...] = ()
     family: Literal["plackett-luce"] | None = None
     smooth: tuple[str, ...] = ()
+    order: dict[str, tuple[Text, ...]] = Field(default_factory=dict)
     interactions: bool | tuple[tuple[str, str], ...] | None = None
     clusters: tuple[str, ...] | None = None
     period: str | None = None
@@ -156,8 +163,8 @@ class Spec(Reading):
     anchor: tuple[Text, float] | None = None
     largest_component: bool = False
     position: bool | None = None
-    within_offset: bool = False
-    group_ties: bool = False
+    within_offset: bool | None = None
+    group_ties: bool | None = None
     covariates: tuple[str, ...] = ()
     priors: Priors = Priors()
     heterogeneity: bool = True
@@ -227,6 +234,22 @@ class Spec(Reading):
     def cell_columns(self) -> tuple[str, ...]:
         """The columns that make a cell: `within`, if any, and then the axes."""
         return self.by if self.within is None else (self.within, *self.by)
+
+    @property
+    def within_is_an_axis(self) -> bool:
+        """Whether the values of `within` get offsets of their own."""
+        by_default = self.within_offset is None and "within" not in self.without
+        return self.within is not None and bool(self.within_offset or by_default)
+
+    @property
+    def number_columns(self) -> dict[str, str]:
+        """For each smooth axis, the column that holds its numbers beside its bands."""
+        return {axis: f"{axis} (number)" for axis in self.by if axis in self.smooth}
+
+    @property
+    def fitted_columns(self) -> tuple[str, ...]:
+        """The columns that tell the model's cells apart."""
+        return (*self.cell_columns, *self.number_columns.values())
 
     @property
     def interacting(self) -> tuple[tuple[str, str], ...]:

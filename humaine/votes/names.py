@@ -13,6 +13,8 @@ from humaine.votes.layout import AXIS_NAMES, PARTS, TIMING
 from humaine.votes.votes import Votes
 
 _OWN = ("item_a", "item_b", "outcome", "dimension", "rater_id", "count", "weight")
+# These are read even if no setting names them, so that a population can be checked against them.
+COUNTRY_COLUMNS = ("country", "country_of_residence")
 # LMArena's measures of style, and its name for each side's count.
 STYLE = {
     "style_length": "sum_assistant_{}_tokens",
@@ -31,6 +33,7 @@ def own_columns(votes: Votes) -> list[str]:
 def needed_columns(spec: Spec) -> list[str]:
     """Every column that the spec may need, from the votes or from a table joined to them."""
     names = [*spec.model_columns, *spec.keep, *spec.drop, *(table.on for table in spec.labels)]
+    names += spec.smooth
     names += [*(spec.clusters or ()), *([spec.period] if spec.period else [])]
     names += [f"{name}_{side}" for name in spec.covariates for side in "ab"]
     keys = {column_key(name) for name in names}

@@ -22,6 +22,7 @@ from humaine.votes.names import on_top, require_axis
 from humaine.votes.rankings import check_unmixed
 from humaine.votes.raters import revoked_rows
 from humaine.votes.select import select
+from humaine.votes.smooth import check_order, to_steps, with_smooth_axes
 from humaine.votes.votes import Votes, tallies
 
 _GROUPING = ("recodes", "bands", "groups")
@@ -56,7 +57,7 @@ def prepare(votes: Votes, spec: Spec, *, linked: bool = False) -> Votes:
 
 def with_groups(votes: Votes, spec: Spec, ledger: Ledger) -> Votes:
     """All of `prepare` but the test of the comparison graph."""
-    read_under, votes = votes.spec, replace(votes, spec=on_top(spec, votes.spec))
+    read_under, votes = votes.spec, replace(votes, spec=with_smooth_axes(on_top(spec, votes.spec)))
     changed = [n for n in Reading.model_fields if getattr(votes.spec, n) != getattr(read_under, n)]
     _check_changes(votes, read_under, changed)
     check_limit("axes", len(votes.spec.by), "Use fewer.", "The spec has")
@@ -155,7 +156,8 @@ def _under_spec_names(votes: Votes) -> Votes:
         if (entries := getattr(spec, table))
     }
     by, within = [final[axis] for axis in spec.by], final.get(spec.within or "")
-    return replace(votes, spec=spec.updated(by=by, within=within, **tables))
+    smooth = [final[axis] for axis in spec.smooth]
+    return replace(votes, spec=spec.updated(by=by, within=within, smooth=smooth, **tables))
 
 
 def _with_cells(votes: Votes, ledger: Ledger) -> Votes:
@@ -164,6 +166,9 @@ def _with_cells(votes: Votes, ledger: Ledger) -> Votes:
     for name in new:
         spec = axes.with_age_bands(spec, name, frame[name].array)
         labels[name] = axes.to_axis(frame[name].array, name, spec, counts, ledger)
+        check_order(name, labels[name].categories.tolist(), spec)
+        if column := spec.number_columns.get(name):
+            labels[column] = to_steps(frame[name].array, labels[name], name, spec, counts)
     frame = frame.assign(**labels)
     within = frame[spec.within].array if spec.within else None
     for name in [axis for axis in new if axis in spec.by and for_axis(spec.groups, axis, None)]:

@@ -21,7 +21,7 @@ from humaine.votes.filters import Filter, filter_rows
 from humaine.votes.grades import with_grades
 from humaine.votes.joins import join_labels, names_brought, read_labels
 from humaine.votes.ledger import Ledger
-from humaine.votes.names import STYLE, needed_columns, on_top
+from humaine.votes.names import COUNTRY_COLUMNS, STYLE, needed_columns, on_top
 from humaine.votes.naming import NamedTable, name_columns
 from humaine.votes.platforms import without_marked
 from humaine.votes.raters import join_raters, read_raters
@@ -178,7 +178,8 @@ def _joined(
     spec = votes.spec
     if not (of_raters or of_labels):
         return votes
-    needed = None if every_column else [*needed_columns(spec), *spec.named_columns]
+    named = [*needed_columns(spec), *spec.named_columns, *COUNTRY_COLUMNS]
+    needed = None if every_column else named
     if of_raters:
         votes = join_raters(votes, of_raters, needed, ledger)
     for labels, table in zip(spec.labels, of_labels, strict=True):

@@ -21,7 +21,7 @@ from humaine.votes.layout import (
     place_number,
     slot_number,
 )
-from humaine.votes.names import needed_columns
+from humaine.votes.names import COUNTRY_COLUMNS, needed_columns
 from humaine.votes.tasks import TASK, stands_for
 
 
@@ -33,6 +33,7 @@ class OfVotes(Wanted):
     def __init__(self, spec: Spec, every_column: bool, keep_ids: bool) -> None:
         named = spec.named_columns
         names = [*VOCABULARY, *platforms.COLUMNS, LEVELS, *needed_columns(spec), *named]
+        names += COUNTRY_COLUMNS
         names += [TASK] if spec.sets else []
         super().__init__(names, [*VOCABULARY, *SPARE, *named], every_column)
         self._patterns = [name for name in named if "*" in name]

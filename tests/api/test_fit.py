@@ -17,13 +17,14 @@ def fit():
 
 def test_a_humaine_file_gets_the_papers_model(fit):
     assert (fit.spec.by, fit.spec.within) == (("age", "ethnicity", "politics"), "country")
-    assert [posterior.draws.sizes["group"] for posterior in fit.posteriors.values()] == [22, 22]
+    assert [posterior.draws.sizes["group"] for posterior in fit.posteriors.values()] == [24, 24]
     assert fit.dimensions[0] == "overall_winner"
     assert "simulated" in repr(fit)
 
 
 def test_the_spec_to_copy_is_the_one_that_the_package_uses():
-    assert humaine.Spec.from_toml(Path(__file__).parents[2] / "models/humaine.toml") == paper_spec()
+    to_copy = humaine.Spec.from_toml(Path(__file__).parents[2] / "models/humaine.toml")
+    assert to_copy == paper_spec().updated(without=to_copy.without)
 
 
 def test_by_chooses_the_rows(fit):

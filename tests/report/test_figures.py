@@ -27,6 +27,7 @@ PLOTS = {name: getattr(report, name) for name in dir(report) if name.startswith(
 PLOTS["plot_rank_shift"] = partial(report.plot_rank_shift, by="region")
 PLOTS["plot_shift_intervals"] = partial(report.plot_shift_intervals, by="region")
 del PLOTS["plot_disagreement"], PLOTS["plot_tastes"]  # They need tastes: see tests/tastes.
+del PLOTS["plot_curves"]  # It needs a smooth axis: see tests/model/test_grouping.py.
 del PLOTS["plot_history"]  # It needs periods: see test_explanations.py.
 
 

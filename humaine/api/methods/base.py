@@ -12,6 +12,7 @@ from humaine.api.view import PopulationLike, View, as_population, pick, stack
 from humaine.errors import InputError, listing
 from humaine.inference import Posterior
 from humaine.population import Population
+from humaine.population.countries import refuse_foreigners
 from humaine.ranking import Standings
 from humaine.spec import Spec
 
@@ -36,6 +37,7 @@ class FitBase:
     def view(self, population: PopulationLike = None) -> View:
         """Every dimension's standings for a population, with the matching rules that applied."""
         chosen = self.population if population is None else as_population(population, self.spec)
+        refuse_foreigners(chosen, self.provenance.countries)
         return self._cache.get(
             "view", lambda: View.of(self.posteriors, chosen, self.spec), self._view_key(chosen)
         )

@@ -12,8 +12,10 @@ from humaine.api.view import (
     pick,
     rows_for,
 )
+from humaine.errors import InputError, option
 from humaine.evidence import Evidence, contrasts
 from humaine.ranking import Standings, tables
+from humaine.ranking.curves import curve
 from humaine.ranking.intervals import LEVEL
 
 
@@ -44,6 +46,30 @@ class Groups(FitBase):
 
         table = self._table("rank_shift", rows, population, dimension, level)
         return rows_for(table, by, self.spec)
+
+    def curve(
+        self,
+        by: str | None = None,
+        *,
+        population: PopulationLike = None,
+        dimension: str | None = None,
+        level: float = LEVEL,
+    ) -> pd.DataFrame:
+        """Each item's ``win_rate`` at each ``value`` of the smooth axis `by`.
+
+        The other axes are held at the population's mix. ``group`` is the band that holds the
+        value. By default it is for the first axis in the spec's ``smooth``.
+        """
+        if not self.spec.smooth:
+            raise InputError(
+                f"This fit has no curve. Fit with {option('smooth', 'age')} or the like."
+            )
+        axis = pick(by or self.spec.smooth[0], self.spec.smooth, "smooth axis")
+
+        def rows(_: str, standings: Standings) -> pd.DataFrame:
+            return curve(standings, axis, level)
+
+        return self._table(("curve", axis), rows, population, dimension, level)
 
     def tie_rates(
         self,

@@ -74,7 +74,13 @@ def _read_provenance(saved: dict[str, Any]) -> Provenance:
     inputs = tuple(Input(entry["name"], entry["sha256"]) for entry in saved["inputs"])
     cautions = tuple(saved["warnings"])
     return Provenance(
-        saved["source"], tuple(ledger), inputs, cautions, saved["sided"], saved["simulated"]
+        saved["source"],
+        tuple(ledger),
+        inputs,
+        cautions,
+        saved["sided"],
+        saved["simulated"],
+        tuple(saved.get("countries", ())),
     )
 
 

@@ -51,7 +51,7 @@ def read_counts(dataset: xr.Dataset, saved: dict[str, Any], spec: Spec) -> Count
     links = {kind: arrays[f"link_{i}"] for i, kind in enumerate(saved.get("links", ()))}
     return Counts(
         tuple(saved["items"]),
-        pd.DataFrame(saved["cells"], columns=list(spec.cell_columns)),
+        pd.DataFrame(saved["cells"], columns=list(spec.fitted_columns)),
         arrays["cell"],
         arrays["shown"],
         np.column_stack([np.empty((len(arrays["cell"]), 0)), *covariates]),

@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from humaine.api import Fit
 from humaine.ranking import Scope
 from humaine.report.boards import NOISE, shifts
+from humaine.report.figures.curves import plot_curves
 from humaine.report.figures.groups import plot_heterogeneity, plot_representation, plot_tie_rates
 from humaine.report.figures.history import plot_history
 from humaine.report.figures.matrices import (
@@ -59,7 +60,7 @@ def _across_dimensions(fit: Fit) -> _Plots:
         yield "tie_rates", plot_tie_rates
     if len(fit.dimensions) > 1:
         yield "dimensions", plot_dimensions
-    if fit.spec.heterogeneity and (fit.spec.by or fit.spec.within_offset):
+    if fit.spec.heterogeneity and not fit.heterogeneity().empty:
         yield "heterogeneity", plot_heterogeneity
 
 
@@ -69,6 +70,9 @@ def _of_one_dimension(subject: Subject, everything: bool) -> _Plots:
     yield "win_probabilities", plot_win_probabilities
     if subject.fit.spec.period:
         yield "history", plot_history
+    curves = file_names(subject.fit.spec.smooth)
+    for axis in {family.axis for family in subject.withholding.model_families} & set(curves):
+        yield f"curves_{curves[axis]}", partial(plot_curves, by=axis)
     if subject.withholding.model_families:
         yield "shift_map", plot_shift_map
     if subject.fit.population and len(counted_groups(subject.fit, subject.dimension)) > 1:
@@ -96,7 +100,7 @@ def _families(subject: Subject, everything: bool) -> list[Family]:
     drawn = []
     if everything:
         return every
-    for axis in spec.cell_columns if spec.within_offset else spec.by:
+    for axis in spec.cell_columns if spec.within_is_an_axis else spec.by:
         pooled = [f for f in every if f.axis == axis and f.parent == Scope()]
         apart = [f for f in every if f.axis == axis and f.parent != Scope()]
         groups = [{scope.group for scope in family.members} for family in apart]
