@@ -41,10 +41,6 @@ def refit(study: Study, lease: str, basis: str) -> None:
 def _spec(study: Study, votes: pd.DataFrame) -> Spec:
     """The study's spec. If it names no axes, they are those with two groups or more so far."""
     spec = study.spec
-    if study.grades and not spec.grades and votes["grade"].min() >= 0:
-        # Until a vote favours B, the grades alone do not show that 0 is their middle.
-        top, middle = max(1, int(votes["grade"].max())), (votes["grade"] == 0).any()
-        spec = spec.updated(grades=[grade for grade in range(-top, top + 1) if grade or middle])
     if "by" in spec.given():
         return spec
     axes = [axis for axis in study.known_groups if axis != spec.within]

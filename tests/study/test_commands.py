@@ -169,6 +169,45 @@ def test_grades_take_the_place_of_outcomes(cli, serve, tmp_path, database):
     assert read["grade"][::2].tolist() == [3, 0, -2]
 
 
+@pytest.mark.parametrize(
+    ("answers", "cast", "scale"),
+    [
+        (4, [2, 1, 2], (-2, -1, 1, 2)),
+        (5, [0, 0], (-2, -1, 0, 1, 2)),
+        (list("abcdefghijk"), [1, 2, 3, 4, 5], tuple(range(-5, 6))),
+    ],
+)
+def test_a_graded_export_carries_its_scale(cli, serve, tmp_path, answers, cast, scale):
+    site = serve(grades={"overall": answers})
+    for grade in cast:  # Nobody chooses B.
+        site.vote("r1", site.ask("r1").json()["id"], grade)
+    cli("study", "export", tmp_path)
+    for source in (tmp_path / "export" / "votes.csv", site.votes()):
+        votes = humaine.read_votes(source)
+        assert (votes.frame["grade"].tolist(), votes.grades) == (cast, scale)
+
+
+def test_only_votes_with_a_name_shown_are_left_out(cli, serve, scripted, tmp_path, database):
+    settings = talking(scripted.url, NAMES[:2]) | {"conversation": {"min_turns": 1}}
+    site = serve(database=database, **settings)
+    scripted.script = lambda ask: "Heron 7 is good at bread." if NAMES[0] in ask.model else "Bread."
+    messages = [MESSAGES[0], "Is heron-7 any good?", "Tell me about Heron 7"]
+    for number, message in enumerate(messages):
+        person = site.join(link(number))
+        assert ("Heron 7" in str(person.say(message))) == (number > 0)
+        person.vote()
+    cli("study", "export", tmp_path)
+    file = tmp_path / "export" / "votes.csv"
+    assert pd.read_csv(file)["leak"].all()
+    for source in (file, site.votes()):
+        votes = humaine.read_votes(source)
+        assert votes.frame["rater_id"].tolist() == [pid(0)]
+        left_out = [(entry.reason, entry.rows) for entry in votes.ledger]
+        assert left_out == [(f"the rater was shown the name of '{NAMES[0]}'", 2)]
+    assert len(humaine.read_votes(file, ignore="name_shown").frame) == 3
+    assert "so that their vote is not fitted: 2" in site.dashboard()
+
+
 def test_shared_prompts_are_exported_and_an_axis_keeps_its_name(serve):
     site = serve(questions=[AGE | {"axis": "grade"}, AGE | {"axis": "flags"}])
     site.rate("r1", grade="55+")

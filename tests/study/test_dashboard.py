@@ -1,8 +1,7 @@
 import pytest
 
-import humaine
-from humaine.study import export, raters, upkeep
-from humaine.study.refit import _spec, refit
+from humaine.study import raters, upkeep
+from humaine.study.refit import refit
 from tests.study.service import NAMES, eventually
 from tests.study.site import AGE, link, words
 
@@ -61,15 +60,6 @@ def test_a_graded_study_has_a_live_leaderboard(serve, monkeypatch):
         site.vote("r1", pair["id"], 2 if pair["a"] < pair["b"] else -2)
     fit_now(site)
     assert [row["item"] for row in site.rows("report")[0].leaderboard] == list(NAMES)
-
-
-@pytest.mark.parametrize(("scale", "cast"), [(4, [2, 1, 2]), (7, [3, 0, 1]), (5, [0, 0])])
-def test_first_grades_that_never_favour_b_are_read_as_cast(serve, scale, cast):
-    site = serve(grades={"overall": scale})
-    for grade in cast:
-        site.vote("r1", site.ask("r1").json()["id"], grade)
-    votes = site.store.do(lambda work: export.votes(work.db, work.study))
-    assert humaine.read_votes(votes, _spec(site.study, votes)).frame["grade"].tolist() == cast
 
 
 def test_swapping_who_is_removed_is_news(serve):
