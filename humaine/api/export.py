@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
 from humaine.errors import InputError
@@ -73,11 +74,19 @@ def _with_estimands(standings: Standings) -> Posterior:
     return replace(standings.posterior, draws=draws)
 
 
-def to_pymc(model: Model, extend: Any, design_effect: bool) -> Any:
+def to_pymc(model: Model, extend: Any, design_effect: bool, rater_ids: pd.Index | None) -> Any:
+    """`rater_ids` has the id of each rater's number, unless the fit was saved without them."""
     from humaine.inference.pymc_model import pymc_model
 
+    def extend_with_ids(votes: pd.DataFrame) -> Any:
+        if rater_ids is None:
+            return extend(votes)
+        ids = pd.Categorical.from_codes(votes["rater"], rater_ids)
+        return extend(votes.assign(rater_id=ids))
+
     marks = [_EXTENDED] * (extend is not None) + [_INDEPENDENT] * (not design_effect)
-    return pymc_model(model if design_effect else model.independent, extend, marks)
+    chosen = model if design_effect else model.independent
+    return pymc_model(chosen, extend and extend_with_ids, marks)
 
 
 def from_trace(fitted: Posterior, trace: Any, dimension: str) -> Posterior:

@@ -56,6 +56,7 @@ def with_dependence(model: Model, rough: Rough) -> tuple[Model, Rough]:
     if kinds or has_weights:
         dependence, effects, fit, rough = _learn_clusters(fit, rough, kinds, term)
     if not is_dense(model):
+        dependence = replace(dependence, factors=_learn_factors(fit, effects))
         return replace(model, dependence=dependence), rough
 
     if term and (pairs := _learn_pairs(fit, term, effects, bool(kinds or has_weights), rough)):

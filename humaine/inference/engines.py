@@ -13,6 +13,7 @@ from humaine.inference.laplace import sample_laplace, sample_normal
 from humaine.inference.pair_draws import with_pair_draws
 from humaine.inference.rough import Rough
 from humaine.inference.scales import Centre
+from humaine.inference.tallies import refuse_if_far_from_tallies
 from humaine.inference.variational import approximate, sample_variational
 from humaine.model import Counts, Model, build_model
 from humaine.model.identified import check_identified
@@ -56,7 +57,7 @@ def _begin(
             return partial(_sample_nuts, model, rng, label)
         posterior = _sample_quickly(model, rough, rng, label)
         if spec.engine != "auto" or not _nuts_may_do_better(posterior):
-            finished = with_pair_draws(posterior, rng)
+            finished = _finished(posterior, rng, label)
             return lambda: finished
         reason = " and ".join(posterior.diagnostics.problems)
     except np.linalg.LinAlgError as error:
@@ -90,6 +91,13 @@ def _sample_variational(
     if model.adjustment:
         return sample_normal(model, rough, rng)
     return sample_variational(model, approximate(model), rng, label)
+
+
+def _finished(posterior: Posterior, rng: np.random.Generator, label: str) -> Posterior:
+    """The last steps, which all engines share."""
+    posterior = with_pair_draws(posterior, rng)
+    refuse_if_far_from_tallies(posterior, label)
+    return posterior
 
 
 def _nuts_may_do_better(posterior: Posterior) -> bool:
@@ -134,4 +142,4 @@ def _sample_nuts(
     step(f"Fitting {label}")
     if reason:
         announce(f"Moving from laplace to nuts for {label!r}, because {reason}.")
-    return _after(reason, with_pair_draws(sample_nuts(model, rng), rng))
+    return _after(reason, _finished(sample_nuts(model, rng), rng, label))

@@ -215,11 +215,8 @@ def _observe_places(model: Likelihood, slots: Slots, adjusted: Slots, added: Any
     )
 
 
-def _table(model: Likelihood, rater_ids: Sequence[str] | None) -> pd.DataFrame:
+def _table(model: Likelihood) -> pd.DataFrame:
     """A row for each ballot, for a user's extension."""
     counts = model.counts
     table = counts.cells.iloc[counts.cell].reset_index(drop=True)
-    table = table.assign(a=counts.shown[0], b=counts.shown[1], rater=counts.ballots.rater)
-    if rater_ids is None:
-        return table
-    return table.assign(rater_id=pd.Categorical.from_codes(counts.ballots.rater, rater_ids))
+    return table.assign(a=counts.shown[0], b=counts.shown[1], rater=counts.ballots.rater)

@@ -8,6 +8,7 @@ from numba import njit
 from scipy import sparse
 from scipy.linalg import lapack
 
+from humaine.model.clusters.dependence import ScoreNoise
 from humaine.model.conjugate import conjugate_gradients
 from humaine.model.likelihood import Likelihood
 from humaine.model.predictor import block_diagonal
@@ -64,15 +65,24 @@ class NormalEquations:
         right = right.astype(np.float32, copy=False)
         return conjugate_gradients(times_precision, self._precondition, right, tolerance, start)
 
-    def perturbations(self, count: int, rng: np.random.Generator) -> np.ndarray:
-        """Columns whose covariance is the precision. Solving for them gives posterior draws.
+    def perturbations(
+        self, count: int, rng: np.random.Generator, clustered: ScoreNoise | None = None
+    ) -> np.ndarray:
+        """Columns of noise in the score and in the prior. Solving for them gives posterior draws.
 
-        This is the method of Papandreou and Yuille (2010). The votes' noise is summed over many
-        rows, so random signs serve as well as normals there, and are quicker to draw.
+        This is the method of Papandreou and Yuille (2010). With `clustered` noise, the draws have
+        the sandwich's covariance. The votes' noise is summed over many rows, so random signs serve
+        as well as normals there, and are quicker to draw.
         """
         prior = rng.standard_normal((self.root.shape[0], count), dtype=np.float32)
         votes = random_signs((self.design.shape[0], count), rng)
-        return self._to_latent @ (self.design.T @ votes) + self.root.T @ prior
+        if clustered is None:
+            scores = self.design.T @ votes
+        else:
+            effects = random_signs((clustered.loads.shape[0], count), rng)
+            scores = self.design.T @ (clustered.own_sd[:, None] * votes)
+            scores += clustered.sensitivity.T @ (clustered.loads.T @ effects)
+        return self._to_latent @ scores + self.root.T @ prior
 
     @cached_property
     def _to_latent(self) -> sparse.csr_array:

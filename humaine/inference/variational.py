@@ -134,11 +134,14 @@ def sample_variational(
     normals = rng.standard_normal((half, len(fitted.scales)))
     log_scale_moves = normals * fitted.errors
     points = np.empty((2, half, size), dtype=np.float32)
+    clustered = None
+    if not model.dependence.is_none:
+        clustered = model.dependence.score_noise(model.weighted.folded, fitted.mean)
 
     def fill(task: tuple[int, np.random.Generator]) -> None:
         start, own_rng = task
         batch = slice(start, start + _BATCH)
-        noise = fitted.system.perturbations(len(normals[batch]), own_rng)
+        noise = fitted.system.perturbations(len(normals[batch]), own_rng, clustered)
         # The least certain directions are a small part of a long right side, so the tolerance
         # falls with its length.
         deviations = fitted.system.solve(noise, 0.1 / np.sqrt(size)).T

@@ -7,7 +7,10 @@ import pandas as pd
 import pytest
 
 import humaine
+from benchmarks import designs
 from humaine.model import build
+from humaine.model.priors import Normal
+from humaine.model.terms import Term
 from humaine.report.methods import methods
 from tests.conftest import ROOT
 from tests.studies import make_truth
@@ -35,3 +38,44 @@ def test_it_runs_through_both_engines_and_a_saved_fit(monkeypatch, tmp_path):
         pd.testing.assert_frame_equal(loaded.parameters(), fit.parameters())
         assert "side_bias_sd" in set(loaded.parameters()["parameter"])
         assert "Each age has a side bias of its own." in methods(loaded)[0]
+
+
+def test_a_saved_fit_keeps_its_terms_whatever_the_defaults_become(monkeypatch, tmp_path):
+    fit = humaine.fit(designs.cycle(np.random.default_rng(0)), draws=500)
+    fit.save(tmp_path / "fit.nc")
+    monkeypatch.setattr(build, "TERMS", [])
+    loaded = humaine.load(tmp_path / "fit.nc")
+    assert loaded.priors() == fit.priors()
+    pd.testing.assert_frame_equal(loaded.leaderboard(), fit.leaderboard())
+    point = fit.posteriors["overall"].mean + 0.1
+    assert loaded.model().log_likelihood(point) == pytest.approx(fit.model().log_likelihood(point))
+
+
+def test_a_term_that_the_program_lacks_is_refused(monkeypatch, tmp_path):
+    class Rivalry(Term):
+        """A term over pairs: the item whose name comes first has an advantage."""
+
+        def design(self, rows):
+            return np.sign(np.diff(rows.level))
+
+    term = Rivalry("rivalry", "pair", {}, Normal(0, 1), "")
+    monkeypatch.setattr(build, "TERMS", [*build.TERMS, lambda counts, spec: term])
+    rng = np.random.default_rng(0)
+    a, b = designs.any_pairs(4, 3000, rng)
+    fit = humaine.fit(designs.cast(a, b, 0.5 * np.sign(b - a), rng), without=["pair"], draws=500)
+    assert fit.difference("m0001", "m0002")["win"].item() == pytest.approx(0.73, abs=0.03)
+
+    fit.save(tmp_path / "fit.nc")
+    monkeypatch.setattr(Rivalry, "__name__", "Renamed")
+    with pytest.raises(humaine.InputError, match="with the term 'rivalry', which this program"):
+        humaine.load(tmp_path / "fit.nc")
+
+
+def test_an_extension_is_told_which_rater_each_number_is():
+    votes = designs.camps(np.random.default_rng(0))
+    votes["rater_id"] = votes["rater_id"] * 7 + 2  # As text, "100" comes before "2".
+    votes["age"] = votes["rater_id"] % 2
+    tables = []
+    humaine.fit(votes, "age", draws=500).to_pymc(extend=lambda table: tables.append(table) or 0.0)
+    (table,) = tables
+    assert (table["rater_id"].astype(int) % 2 == table["age"].astype(int)).all()

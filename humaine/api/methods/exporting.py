@@ -62,14 +62,19 @@ class Exporting(FitBase):
         ----------
         extend
             Called inside the model with a table of the votes: ``a`` and ``b`` (positions along
-            the coordinate ``item``), ``rater`` (from 0, or −1 if anonymous) and the groups. It
-            returns a term to add to each row's η.
+            the coordinate ``item``), the groups, ``rater`` and ``rater_id``. It returns a term to
+            add to each row's η. ``rater`` is a number from 0, or −1 if anonymous, and is for
+            indexing your own variables. Join your data on raters by ``rater_id``, which is the
+            id as text. A loaded fit has no ids, and so lacks that column.
         design_effect
-            False takes the votes as independent, for your own model of how they go together.
+            False takes the votes as independent, for your own model of how they go together. That
+            leaves out the pair term too, which is otherwise integrated out here, and drawn again
+            by `with_trace`.
         """
         from humaine.api.export import to_pymc
 
-        return to_pymc(self.posteriors[self._one(dimension)].model, extend, design_effect)
+        name = self._one(dimension)
+        return to_pymc(self.model(name), extend, design_effect, self.rater_ids.get(name))
 
     def with_trace(self, trace: Any, dimension: str | None = None) -> Self:
         """A fit of one dimension that holds your draws of `to_pymc`'s model in place of these.

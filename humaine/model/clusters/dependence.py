@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -18,6 +19,17 @@ from humaine.model.likelihood import Likelihood
 # Against that of independent votes. A contrast inside a camp can be far more certain than they
 # say, but estimated factors can overdo that.
 _LEAST_VARIANCE = 0.2
+
+
+class ScoreNoise(NamedTuple):
+    """The score's noise is that of independent votes, times `own_sd`, plus that of the effects.
+
+    The effects' part is sensitivityᵀ · loadsᵀ · standard noise, as in `Linearised.loads`.
+    """
+
+    own_sd: np.ndarray
+    loads: sparse.csr_array
+    sensitivity: sparse.csr_array
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +53,7 @@ class Dependence:
         The pair term, which ties together the votes on one pair.
     centre
         The coefficients at which the likelihood is adjusted. It is None for a model that is too
-        large for dense matrices, where the working weights alone allow for the dependence.
+        large for dense matrices, whose engine uses `score_noise` instead.
     """
 
     design_effect: float = 1.0
@@ -96,6 +108,31 @@ class Dependence:
         variance = self._score_variance(fit) if is_uneven else None
         return adjust(
             fit.model, fit.point, variance, profiled, _LEAST_VARIANCE / self.design_effect
+        )
+
+    def score_noise(self, weighted: Likelihood, point: np.ndarray) -> ScoreNoise:
+        """J as a way to simulate the score, for a model that is too large for the matrix.
+
+        Noise can only be added, so the factors of negative variance are left out here. Contrasts
+        inside a camp then get somewhat wide intervals.
+        """
+        units = Units.of(weighted.counts, self.kinds)
+        fit = Linearised(weighted, units, self.repeat_correlation, point)
+        variances = np.einsum("iir->ir", fit.response_covariance)
+        own = np.tile(fit.own_variance, (len(variances), 1))
+        loads = [sparse.csr_array((0, own.size))]
+        for variance, design in self._effects(fit):
+            if variance > 0:
+                moved, own_squares = fit.loads(design)
+                loads.append(np.sqrt(variance) * moved)
+                # The effects bring part of each unit's own variance with them.
+                own -= variance * own_squares.reshape(own.shape) * variances
+        own = np.maximum(own, _LEAST_VARIANCE * fit.own_variance) / weighted.totals.clip(1e-300)
+        response = np.minimum(np.arange(len(weighted.observed)), len(own) - 1)  # Of each predictor.
+        return ScoreNoise(
+            np.sqrt(own[response]).ravel().astype(np.float32),
+            sparse.vstack(loads, "csr", np.float32),
+            fit.sensitivity.astype(np.float32),
         )
 
     def _score_variance(self, fit: Linearised) -> np.ndarray:
