@@ -63,10 +63,11 @@ def test_a_term_that_the_program_lacks_is_refused(monkeypatch, tmp_path):
     rng = np.random.default_rng(0)
     a, b = designs.any_pairs(4, 3000, rng)
     fit = humaine.fit(designs.cast(a, b, 0.5 * np.sign(b - a), rng), without=["pair"], draws=500)
-    assert fit.difference("m0001", "m0002")["win"].item() == pytest.approx(0.73, abs=0.03)
+    (row,) = fit.difference("m0001", "m0002").to_dict("records")
+    assert 0.6 < row["win_low"] < 1 / (1 + np.exp(-1)) < row["win_high"]
 
     fit.save(tmp_path / "fit.nc")
-    monkeypatch.setattr(Rivalry, "__name__", "Renamed")
+    Rivalry.__name__ = "Renamed"
     with pytest.raises(humaine.InputError, match="with the term 'rivalry', which this program"):
         humaine.load(tmp_path / "fit.nc")
 

@@ -22,6 +22,7 @@ MOST_ITEMS = 250
 _MOST_FACTORS = 30
 _NEGLIGIBLE = 0.05  # A factor that changes the variance along itself by less is left out.
 _MOST_REMOVED = 0.9
+_CLUSTERS_HELD = 10_000
 
 
 class Factor(NamedTuple):
@@ -87,7 +88,7 @@ def learn_factors(
     if kept_share <= 0:
         return ()
 
-    # Directions that the information leaves uncorrelated can be matched one at a time.
+    # Directions that the information leaves uncorrelated hardly disturb each other.
     scales, axes = np.linalg.eigh(whiten.T @ information @ whiten)
     to_standard = axes / np.sqrt(scales)
     excesses, directions = np.linalg.eigh(to_standard.T @ departure @ to_standard)
@@ -95,17 +96,19 @@ def learn_factors(
     modelled_variances = np.square(directions).sum(axis=0)
     changes = (kept_share * excesses / modelled_variances).clip(-_MOST_REMOVED)
 
-    factors = []
-    for k in np.argsort(-np.abs(np.log1p(changes)))[:_MOST_FACTORS]:
-        if abs(changes[k]) < _NEGLIGIBLE:
-            continue
-        loadings = whiten @ directions[:, k]
-        length = np.linalg.norm(loadings)
-        factor = Factor(kind, loadings / length, 1.0)
-        added = _variance_along(fit, factor, cluster) * length**2
-        if added > 0:
-            factors.append(factor._replace(variance=changes[k] * modelled_variances[k] / added))
-    return tuple(factors)
+    largest = np.argsort(-np.abs(np.log1p(changes)))[:_MOST_FACTORS]
+    kept = largest[np.abs(changes[largest]) >= _NEGLIGIBLE]
+    if not len(kept):
+        return ()
+
+    loadings = whiten @ directions[:, kept]
+    added = _variances_added(fit, loadings, cluster)
+    size = np.sqrt(np.diag(added).clip(1e-300))
+    wanted = (changes * modelled_variances)[kept]
+    variances = np.linalg.lstsq(added / np.outer(size, size), wanted / size, 0.05)[0] / size
+    lengths = np.linalg.norm(loadings, axis=0)
+    found = zip((loadings / lengths).T, (variances * lengths**2).tolist(), strict=True)
+    return tuple(Factor(kind, *factor) for factor in found)
 
 
 def _sides(fit: Linearised) -> sparse.csr_array:
@@ -137,9 +140,9 @@ def _noise(
     """The expected squared error of the sum of products: Σ ‖a cluster's own products‖², nearly."""
     precision = whiten @ whiten.T
     lengths = np.zeros(cluster_scores.shape[0])
-    for start in range(0, len(lengths), 20_000):
-        some = cluster_scores[start : start + 20_000]
-        lengths[start : start + 20_000] = np.square(some @ whiten).sum(axis=1)
+    for start in range(0, len(lengths), _CLUSTERS_HELD):
+        some = cluster_scores[start : start + _CLUSTERS_HELD]
+        lengths[start : start + _CLUSTERS_HELD] = np.square(some @ whiten).sum(axis=1)
     # A unit has a score on two items, of one size and opposite signs.
     has_score = np.diff(unit_scores.indptr) > 0
     a, b = unit_scores.indices.reshape(-1, 2).T
@@ -150,11 +153,25 @@ def _noise(
     return float(max(np.square(lengths) @ is_shared - own, own))
 
 
-def _variance_along(fit: Linearised, factor: Factor, cluster: np.ndarray) -> float:
-    """What the factor adds, at a variance of 1, to that of the score along its own loadings."""
-    a, b = fit.units.shown
-    gaps = factor.loadings[a] - factor.loadings[b]
-    information = gaps**2 * fit.amounts * fit.response_covariance[0, 0, fit.units.row]
+def _variances_added(fit: Linearised, loadings: np.ndarray, cluster: np.ndarray) -> np.ndarray:
+    """What each factor adds, at a variance of 1, to the variance of the score along each.
+
+    It is the sum, over two different units of one cluster, of the product of their information
+    between the two directions.
+    """
+    first, second = np.triu_indices(fit.model.n_items, 1)
+    gaps = loadings[first] - loadings[second]
+    products = (gaps[:, :, None] * gaps[:, None]).reshape(len(gaps), -1).astype(np.float32)
+    pair_number = np.zeros((fit.model.n_items,) * 2, dtype=np.int32)
+    pair_number[first, second] = pair_number[second, first] = np.arange(len(gaps))
+
     named = cluster != ANONYMOUS
-    totals = np.bincount(cluster[named], information[named])
-    return float(np.square(totals).sum() - np.square(information[named]).sum())
+    pair = pair_number[*fit.units.shown[:, named]]
+    information = (fit.amounts * fit.response_covariance[0, 0, fit.units.row])[named]
+    shape = (cluster.max() + 1, len(gaps))
+    by_cluster = sparse.csr_array((information.astype(np.float32), (cluster[named], pair)), shape)
+    total = -np.bincount(pair, information**2, len(gaps)) @ np.square(products)
+    for start in range(0, shape[0], _CLUSTERS_HELD):
+        some = by_cluster[start : start + _CLUSTERS_HELD] @ products
+        total += np.square(some).sum(axis=0, dtype=float)
+    return total.reshape(loadings.shape[1], -1)
