@@ -3,6 +3,7 @@
 A grade g from −K to K has the utility g · η / K + c[|g|], with c[K] = 0. Each c is a log ν.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -60,10 +61,48 @@ class Grade(Family):
         return (times * math.logsumexp(utilities, axis=0)).sum()
 
     def results(self, gap: np.ndarray, *ties: np.ndarray) -> np.ndarray:
-        """The chances that the first item wins, ties and loses."""
-        signs = np.sign(self.grades) == np.array([[1], [0], [-1]])
-        chances = self.chances(gap, *ties)
-        return np.tensordot(signs.astype(chances.dtype), chances, 1)
+        """The chances that the first item wins, ties and loses, at the gap η and each log ν."""
+        stronger, tie, weaker = self._odds(np.abs(gap), [np.exp(c, dtype=float) for c in ties])
+        is_ahead = gap >= 0
+        win = np.where(is_ahead, stronger, weaker)
+        loss = np.where(is_ahead, weaker, stronger)
+        chances = np.array([win, tie, loss]) / (stronger + tie + weaker)
+        return chances.astype(np.result_type(gap, *ties, np.float32))
+
+    def sum_log_normalisers(
+        self, predictor: Predictor, times: np.ndarray
+    ) -> Callable[[Slots], np.ndarray]:
+        def quickly(slots: Slots) -> np.ndarray:
+            a, b = predictor.skill
+            size = np.abs(slots.skill[a] - slots.skill[b] + slots.eta[predictor.eta])
+            nu = np.exp(slots.ties)
+            odds = self._odds(size, [nu[cut if np.ptp(cut) else cut[0]] for cut in predictor.ties])
+            return times @ (size + np.log(sum(odds)))
+
+        return quickly
+
+    def _odds(self, size: np.ndarray, nus: list[np.ndarray]) -> tuple[np.ndarray, ...]:
+        """The odds that the stronger item wins, ties and loses, over those of its greatest grade.
+
+        With y = exp(−|η| / K), the grade g in its favour has the odds ν[|g|] · y^(K − g). Those are
+        polynomials in y, so one exponential serves all grades, and nothing overflows.
+        """
+        greatest = self.grades[0]
+        nu = dict(zip(map(int, self.cuts), nus, strict=True)) | {greatest: np.float64(1)}
+        y = np.exp(size / -greatest, dtype=float)
+        stronger = np.zeros(np.broadcast_shapes(y.shape, *(value.shape for value in nus)))
+        weaker = np.zeros_like(stronger)
+        for grade in range(1, greatest + 1):  # Horner's rule, from the highest power down.
+            stronger *= y
+            stronger += nu.get(grade, 0)
+            weaker += nu.get(greatest + 1 - grade, 0)
+            weaker *= y
+        y_greatest = np.exp(-size, dtype=float)
+        return (
+            stronger,
+            np.broadcast_to(nu.get(0, 0) * y_greatest, weaker.shape),
+            weaker * y_greatest,
+        )
 
     def round_robin(
         self,
