@@ -121,6 +121,6 @@ def _print_leaderboards(fit: "Fit", board: "pd.DataFrame", format: Format, withh
     print_table(
         board.assign(simulated=True) if fit.provenance.simulated else board,
         format,
-        lambda rows: brief(rows, sign, outcomes(fit, rows["dimension"].iloc[0]).unit),
+        lambda rows: brief(rows, sign, outcomes(fit, rows["dimension"].iloc[0]).noun),
         lambda rows: leaderboard_caption(fit, rows, sign),
     )

@@ -68,7 +68,7 @@ def _print_leaderboard(fit: Fit, dimension: str, most: int) -> None:
             "ranks": [f"{r.rank_low}-{r.rank_high}" for r in top.itertuples()],
             "P(best)": top["p_best"].map(chance),
             "next": [*np.where(level, "~", ">"), ""][: len(top)],
-            f"{outcomes(fit, dimension).unit}s": top["votes"],
+            f"{outcomes(fit, dimension).noun}s": top["votes"],
         }
     )
     if "both_bad" in top:

@@ -8,7 +8,7 @@ from humaine.errors import in_words
 from humaine.evidence.clusters import plural
 from humaine.report.explanations import APPROXIMATE, absence_findings, is_approximate
 from humaine.report.methods import population_phrase
-from humaine.report.outcomes import answers, outcomes, split_rankings
+from humaine.report.outcomes import outcomes, split_rankings
 from humaine.report.predictions import marks_note
 from humaine.report.units import ELO, on_elo, unit
 
@@ -24,7 +24,7 @@ def leaderboard_caption(fit: Fit, board: pd.DataFrame, sign: str = "≈") -> str
         what += f" on {dimension}"
     if facts.period:
         what += f" in {facts.period}"
-    size = counted(answers(fit, dimension), votes.noun)
+    size = counted(facts.votes, votes.noun)
     intervals = f"central {level} intervals for {unit(fit, dimension).name} and rank"
     if kinds := [plural(kind) for kind in fit.model(dimension).dependence.kinds]:
         intervals += f", which allow for clusters of {in_words(kinds)}"

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from humaine.model import ALL
 from humaine.report.draws import is_level
 from humaine.report.predictions import with_marks
 from humaine.report.text import chance
@@ -17,11 +18,12 @@ _HEADS = {
     "noise_floor_high": "Noise, 95th percentile", "item_a": "Item A", "item_b": "Item B",
 }  # fmt: skip
 _CHANCES = ("p_best", "p_top", "p_better", "p_above_next")
-_SHARES = ("win_rate", "win_rate_low", "win_rate_high", "both_bad")
+_SHARES = ("win_rate", "win_rate_low", "win_rate_high", "win", "win_low", "win_high", "both_bad")
 _OURS = {"dimension", "old_rank", "score_low", "rating_low", "win_rate_low", "p_best", "p_value"}
 
 # A leaderboard's columns: those that say whose rows they are, and those that a paper goes without.
 _LABELS = ["dimension", "population", "within", "axis", "group"]
+_UNNAMED = {ALL, "overall", "sample"}  # A column that holds only these says nothing.
 _SCORES = ["score", "score_low", "score_high"]
 _RATINGS = ["rating", "rating_low", "rating_high"]
 _DETAILS = ["skill", "skill_sd", "expected_rank", "win_rate_low", "win_rate_high", "p_above_next"]
@@ -96,6 +98,9 @@ def in_words(table: pd.DataFrame, columns: list[Column]) -> list[Column]:
     named = {column.head: column for column in columns}
     if len(named) < len(columns) or not _OURS & set(named):
         return columns
+    for name in _LABELS:
+        if name in named and set(named[name].cells) <= _UNNAMED and len(table):
+            del named[name]
     for name in (*_CHANCES, *_SHARES):
         if name in table and named[name].numeric:
             word = chance if name in _CHANCES else "{:.0%}".format

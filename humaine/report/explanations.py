@@ -36,7 +36,7 @@ def findings(fit: Fit, dimension: str) -> dict[str, list[str]]:
 def clusters(fit: Fit, dimension: str) -> pd.DataFrame:
     """`Fit.clusters`, with each kind's ``name`` in words."""
     table = _rows_of(fit.clusters(), dimension)
-    single = f"single {outcomes(fit, dimension).unit}s"
+    single = f"single {outcomes(fit, dimension).fitted}s"
     return table.assign(name=[*map(plural, table["cluster"][:-1]), single])
 
 

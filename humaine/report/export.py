@@ -3,6 +3,7 @@
 import re
 import warnings
 from collections.abc import Iterator
+from dataclasses import replace
 
 import pandas as pd
 
@@ -22,7 +23,8 @@ _LONGEST_FLOAT = 45  # Rows that fit on a page.
 _LINE, _TIGHT_LINE = 34.5, 40.5
 _SPACE, _TIGHT_SPACE = 1.2, 0.6  # Between columns.
 _TIGHT = "\\footnotesize\\setlength{\\tabcolsep}{2.5pt}\n"
-_NARROWEST_TEXT = 6.0
+_NARROWEST_TEXT = 4.5
+_ROOMY_TEXT = 7.5
 
 
 def to_markdown(table: pd.DataFrame | Fit, digits: int = 2, caption: str | None = None) -> str:
@@ -93,7 +95,7 @@ def _leaderboards(fit: Fit, sign: str) -> Iterator[tuple[pd.DataFrame, str]]:
     """Each dimension's table for a paper, and its caption."""
     for name in fit.dimensions:
         board = fit.leaderboard(dimension=name)
-        yield brief(board, sign, outcomes(fit, name).unit), leaderboard_caption(fit, board, sign)
+        yield brief(board, sign, outcomes(fit, name).noun), leaderboard_caption(fit, board, sign)
 
 
 def _markdown(text: object) -> str:
@@ -113,9 +115,15 @@ def latex_table(table: pd.DataFrame, digits: int, caption: str | None, label: st
     columns = in_words(table, columns_of(table, digits, minus="−"))
     tight = sum(_width(column) + _SPACE for column in columns) > _LINE
     room = _room_for_text(columns) if tight else _LINE
+    if room < _ROOMY_TEXT:  # Heads of two words take two lines, to leave the names more room.
+        columns = [
+            replace(column, head=column.head.replace(" ", "\n", 1)) if column.numeric else column
+            for column in columns
+        ]
+        room = _room_for_text(columns)
     cells = pd.DataFrame([[_cell(text, room) for text in column.cells] for column in columns]).T
     styler = cells.style.hide(axis="index")
-    styler.format_index(lambda at: escaped(columns[at].head), axis="columns")
+    styler.format_index(lambda at: _head(columns[at].head), axis="columns")
     floats = bool(caption or label)
     long = floats and len(cells) > _LONGEST_FLOAT
     text = styler.to_latex(
@@ -127,7 +135,7 @@ def latex_table(table: pd.DataFrame, digits: int, caption: str | None, label: st
         position_float="centering" if floats and not long else None,
     )
     if tight and floats and not long:
-        text = text.replace("\\begin{tabular}", _TIGHT + "\\begin{tabular}", 1)
+        text = text.replace("\\begin{tabular}", f"\\smallskip{_TIGHT}\\begin{{tabular}}", 1)
     elif tight:
         text = f"\\begingroup{_TIGHT}{text.rstrip()}\\endgroup\n"
     return "% Needs the package longtable.\n" * long + _engine_needed(text) + text
@@ -142,7 +150,7 @@ def _ems(text: str) -> float:
 
 
 def _width(column: Column) -> float:
-    return max(map(_ems, [column.head, *column.cells]))
+    return max(map(_ems, [*column.head.split("\n"), *column.cells]))
 
 
 def _room_for_text(columns: list[Column]) -> float:
@@ -156,12 +164,19 @@ def _room_for_text(columns: list[Column]) -> float:
     return max(room / len(widths), _NARROWEST_TEXT) if widths else _TIGHT_LINE
 
 
+def _head(text: str) -> str:
+    lines = "\\\\".join(map(escaped, text.split("\n")))
+    return f"\\shortstack[r]{{{lines}}}" if "\n" in text else lines
+
+
 def _cell(text: str, room: float) -> str:
     """A text that is wider than `room` becomes a paragraph, which can break inside a name."""
     if _ems(text) <= room or re.fullmatch(r"\([^a-z]*\)", text):
         return escaped(text)
-    pieces = re.findall(r"[^/_\s-]{1,8}[/_\s-]*|[/_\s-]+", one_line(text))
-    breakable = "\\allowbreak{}".join(map(escaped, pieces))
+    # LaTeX breaks a line after a space or a hyphen by itself, and must be told of other places.
+    letters = max(int(room), 2)
+    marked = re.sub(rf"[/_]|[^\s/_-]{{{letters}}}(?=[^\s/_-]{{4}})", "\\g<0>\n", one_line(text))
+    breakable = "\\allowbreak{}".join(map(escaped, marked.split("\n")))
     share = int(100 * room / _TIGHT_LINE) / 100
     return f"\\parbox[t]{{{share}\\linewidth}}{{\\raggedright {breakable}\\strut}}"
 

@@ -6,7 +6,7 @@ from humaine.api import Fit
 from humaine.api.describe import counted
 from humaine.errors import in_words
 from humaine.evidence.clusters import ANONYMOUS, plural
-from humaine.report.outcomes import answers, outcomes, split_rankings
+from humaine.report.outcomes import outcomes, split_rankings
 from humaine.report.units import ELO, on_elo
 
 _ENGINES = {
@@ -31,7 +31,7 @@ def methods(fit: Fit) -> list[str]:
 
 def _data(fit: Fit) -> str:
     facts = [fit.facts(name) for name in fit.dimensions]
-    votes = sum(answers(fit, name) for name in fit.dimensions)
+    votes = sum(each.votes for each in facts)
     items = len({item for each in facts for item in each.items})
     kind = "simulated " * fit.provenance.simulated + outcomes(fit).noun
     each = f", one for each of {len(facts)} dimensions," if len(facts) > 1 else ""
@@ -72,15 +72,15 @@ def _dependence(fit: Fit) -> str:
     kinds = dict.fromkeys(plural(kind) for model in models for kind in model.dependence.kinds)
     if kinds:
         text = (
-            f"{votes.unit.capitalize()}s are clustered by {in_words(list(kinds))}. We gave each "
+            f"{votes.fitted.capitalize()}s are clustered by {in_words(list(kinds))}. We gave each "
             "cluster an effect on each item, and estimated the covariance of those effects by the "
-            f"method of moments. We then weighted the {votes.unit}s, so that a large cluster "
+            f"method of moments. We then weighted the {votes.fitted}s, so that a large cluster "
             "counts for less than its size, and adjusted the likelihood so that its curvature "
             f"matches the sandwich variance. The design effect is {span}."
         )
     elif effects[-1] == 1:
         given = ", given the extension" * any(each.extension is not None for each in facts)
-        text = f"Intervals take the {votes.unit}s as independent{given}."
+        text = f"Intervals take the {votes.fitted}s as independent{given}."
     else:
         text = f"The likelihood is adjusted for a design effect of {span}."
     if any(each.raters for each in facts):

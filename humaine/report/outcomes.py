@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from humaine.api import Fit
 from humaine.api.describe import counted
-from humaine.model import Counts
 from humaine.model.counts import RANKING
 
 
@@ -34,8 +33,8 @@ class Outcomes:
         return "ranking" if self.ranked else "grade" if self.graded else "vote"
 
     @property
-    def unit(self) -> str:
-        """What the column ``votes`` of a table counts."""
+    def fitted(self) -> str:
+        """What the model takes as one observation."""
         return "pair" if self.ranked and self.split else self.noun
 
     @property
@@ -69,7 +68,7 @@ def outcomes(fit: Fit, *dimensions: str) -> Outcomes:
     every = [fit.model(name).counts for name in dimensions or fit.dimensions]
     paired = [counts for counts in every if counts.placed is None]
     return Outcomes(
-        ranked=all(map(_all_ranked, every)),
+        ranked=all(fit.facts(name).ranked for name in dimensions or fit.dimensions),
         split=any(RANKING in counts.ballots.others for counts in paired),
         graded=any(counts.grades[0] > 1 for counts in paired),
         tied=any((counts.ballot_grades == 0).any() for counts in paired),
@@ -77,22 +76,9 @@ def outcomes(fit: Fit, *dimensions: str) -> Outcomes:
     )
 
 
-def _all_ranked(counts: Counts) -> bool:
-    ballots = counts.ballots
-    as_pairs = RANKING in ballots.others and bool(ballots.by(RANKING).named.all())
-    return as_pairs or counts.placed is not None
-
-
-def answers(fit: Fit, dimension: str) -> int:
-    """The number of votes, grades or rankings, whichever `Outcomes.noun` names."""
-    if outcomes(fit, dimension).unit == "pair":
-        return fit.model(dimension).counts.ballots.by(RANKING).n_named
-    return fit.facts(dimension).votes
-
-
 def counted_as(fit: Fit, dimension: str) -> str:
     """What the size of a group counts: raters, or votes if there are no rater ids."""
-    return "rater" if fit.facts(dimension).raters else outcomes(fit, dimension).unit
+    return "rater" if fit.facts(dimension).raters else outcomes(fit, dimension).noun
 
 
 def split_rankings(fit: Fit, *dimensions: str) -> list[str]:

@@ -34,7 +34,7 @@ def dimension_data(fit: Fit, dimension: str) -> dict[str, Any]:
         "name": dimension,
         "unit": counted_as(fit, dimension),
         "shown": unit(fit, dimension),
-        "counts": f"{outcomes(fit, dimension).unit.capitalize()}s",
+        "counts": f"{outcomes(fit, dimension).noun.capitalize()}s",
         "predicted": sorted(predicted(fit, dimension)),
         "time": _time(fit, dimension) if fit.spec.period else None,
         "items": board.items.tolist(),

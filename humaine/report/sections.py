@@ -20,7 +20,7 @@ from humaine.report.finding import failed_checks, lead, members, withheld_findin
 from humaine.report.group_findings import group_findings
 from humaine.report.groups import MOST_DRAWN, model_groups
 from humaine.report.methods import methods
-from humaine.report.outcomes import answers, counted_as, outcomes
+from humaine.report.outcomes import counted_as, outcomes
 from humaine.report.predictions import marked
 from humaine.report.tastes import any_tastes, taste_section
 from humaine.report.units import unit
@@ -57,7 +57,7 @@ def finding(fit: Fit) -> Content:
     def part(name: str) -> Content:
         return {
             "lead": lead(fit, name),
-            "votes": answers(fit, name),
+            "votes": fit.facts(name).votes,
             "noun": outcomes(fit, name).noun,
             "period": fit.facts(name).period,
             "size": len(fit.facts(name).items),
@@ -75,7 +75,7 @@ def finding(fit: Fit) -> Content:
         "groups": [*group_findings(fit), *withheld_findings(fit, shown_dimensions(fit)[0])],
         "withheld": withheld_whole(fit),
         "failed": failed_checks(fit),
-        "warnings": [*read, *fit.view().warnings, *engine],
+        "warnings": [*read, *engine],
     }
 
 

@@ -153,6 +153,8 @@ def test_long_names_do_not_overflow_the_page(fit, tmp_path):
         to_latex(board),
         to_latex(pd.concat([board] * 10), caption="Long", label="tab:long"),
         to_latex(fit.on_scale().leaderboard(dimension="overall"), caption="Ratings"),
+        to_latex(fit.leaderboard(dimension="overall", simultaneous=True).assign(both_bad=0.12)),
+        to_latex(fit.difference(dimension="overall", population="sample"), caption="Pairs"),
         to_latex(unbroken, label="tab:unbroken"),
     ]
     text = compiled(tmp_path, "pdflatex", "\\clearpage\\noindent\n".join(tables))

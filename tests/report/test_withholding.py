@@ -87,13 +87,13 @@ def test_a_population_of_one_rater_has_no_leaderboard(one_abroad, tmp_path):
 
 
 def test_a_dimension_with_few_raters_is_withheld_and_the_others_are_shown():
-    many, few = (study(items=3, raters=raters, each=9) for raters in (40, 4))
+    many, few = (study(items=3, raters=raters, each=9) for raters in (40, 6))
     votes = pd.concat([few.assign(dimension="rare"), many.assign(dimension="common")])
     fit = humaine.fit(votes, by="none", draws=500)
     page = report.render_report(fit)
     assert [dimension["name"] for dimension in data(page)["dimensions"]] == ["common"]
     assert "withhold the leaderboard on rare. Under 10 raters took part" in part(page, "finding")
-    assert len(data(report.render_report(under(fit, min_group_size=4)))["dimensions"]) == 2
+    assert len(data(report.render_report(under(fit, min_group_size=6)))["dimensions"]) == 2
 
 
 def test_a_finding_says_that_its_only_other_group_is_withheld():

@@ -64,8 +64,9 @@ def plot_scores(
         "P(best)": list(map(chance, board["p_best"])),
         "Win rate": [f"{rate:.0%}" for rate in board["win_rate"]],
         "Both bad": [f"{rate:.0%}" for rate in board.get("both_bad", ())],
-        "P(above next)": ["" if np.isnan(p) else chance(p) for p in board["p_above_next"]],
     }
+    if items is None:  # Among picked items, the next row is not the next in rank.
+        columns["P(above next)"] = ["" if np.isnan(p) else chance(p) for p in board["p_above_next"]]
     shown = unit(subject.fit, subject.dimension).name
     words = subject.words(
         "Leaderboard",
