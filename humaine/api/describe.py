@@ -5,8 +5,9 @@ from html import escape
 
 import pandas as pd
 
+from humaine.evidence import wording
 from humaine.inference import Posterior
-from humaine.ranking.sample import are_rankings, total_votes
+from humaine.ranking.sample import total_votes
 
 _MOST_SHOWN = 10
 _SHOWN = [
@@ -41,7 +42,7 @@ def describe_dimension(posterior: Posterior) -> str:
     """The size of one dimension's data, and how the engine fared."""
     model = posterior.model
     ballots = model.counts.ballots
-    noun = "ranking" if are_rankings(model.counts) else "vote"
+    noun = wording.noun(model).removesuffix("s")
     data = f"{counted(total_votes(model.counts), noun)} on {counted(model.n_items, 'item')}"
     if ballots.n_named:
         data += f" by {counted(ballots.n_raters, 'rater')}"

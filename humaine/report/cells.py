@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from humaine.model import ALL
+from humaine.ranking.intervals import LEVEL
 from humaine.report.draws import is_level
 from humaine.report.predictions import with_marks
 from humaine.report.text import chance
@@ -108,7 +109,11 @@ def in_words(table: pd.DataFrame, columns: list[Column]) -> list[Column]:
                 named[name], cells=["" if pd.isna(x) else word(x) for x in table[name]]
             )
 
-    interval = f"{100 * table.attrs.get('level', 0.95):g}% interval"
+    return _with_intervals(named, table.attrs.get("level", LEVEL))
+
+
+def _with_intervals(named: dict[str, Column], level: float) -> list[Column]:
+    interval = f"{100 * level:g}% interval"
     worded = []
     previous = ""
     for name, column in named.items():

@@ -174,7 +174,7 @@ def _cell(text: str, room: float) -> str:
     if _ems(text) <= room or re.fullmatch(r"\([^a-z]*\)", text):
         return escaped(text)
     # LaTeX breaks a line after a space or a hyphen by itself, and must be told of other places.
-    letters = max(int(room), 2)
+    letters = max(int(0.7 * room), 2)
     marked = re.sub(rf"[/_]|[^\s/_-]{{{letters}}}(?=[^\s/_-]{{4}})", "\\g<0>\n", one_line(text))
     breakable = "\\allowbreak{}".join(map(escaped, marked.split("\n")))
     share = int(100 * room / _TIGHT_LINE) / 100

@@ -68,7 +68,7 @@ def test_a_fits_tables_get_headers_in_words(fit):
     def heads(table):
         return next(line for line in to_latex(table).splitlines() if "&" in line)
 
-    head = heads(fit.tie_rates())
+    head = heads(fit.tie_rates(dimension="overall"))
     assert r"Group & Tie rate & 95\% interval & Observed" in head
     first = fit.leaderboard().iloc[0]
     assert f"({first.score_low:.2f}, {first.score_high:.2f})" in to_latex(fit.leaderboard())
