@@ -27,7 +27,8 @@ def group_findings(fit: Fit) -> list[str]:
     findings = []
     alike = []
     untested = []
-    for axis in fit.spec.cell_columns:
+    within = withholding(fit, fit.dimensions[0]).within  # None if there is only one value of it.
+    for axis in (name for name in fit.spec.cell_columns if name in (*fit.spec.by, within)):
         tests = table[table["axis"] == axis]
         if len(passing := _passing(tests, "order")):
             findings.append(_order_differs(fit, axis, passing))
