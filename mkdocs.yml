@@ -49,6 +49,7 @@ nav:
   - Home: index.md
   - Tutorial: tutorial.md
   - Analyse:
+      - estimands.md
       - better.md
       - holding.md
       - evidence.md
@@ -57,9 +58,11 @@ nav:
       - covariates.md
       - rankings.md
       - time.md
+      - change.md
       - many-items.md
       - checks.md
       - workflow.md
+      - questions.md
       - How do I publish it?: report.md
   - Collect:
       - planning.md

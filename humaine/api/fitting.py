@@ -16,6 +16,9 @@ from humaine.evidence.cross_validation import FOLDS
 from humaine.inference.engines import fit_dimensions, stored_values
 from humaine.inference.rough import is_dense
 from humaine.model import Counts, build_model, count_votes
+from humaine.model.counting import id_columns
+from humaine.model.counts import COMPARISON
+from humaine.model.links import comparisons
 from humaine.population.countries import ignored_countries, refuse_foreigners, within_countries
 from humaine.spec import Engine, Spec, SpecLike, as_spec
 from humaine.tastes import rater_ids
@@ -187,6 +190,7 @@ def _count_dimensions(votes: Votes) -> dict[str, Counts]:
         return {
             dimension.cat.categories[0]: count_votes(frame, votes.spec, votes.grades, votes.sided)
         }
+    frame = frame.assign(**{COMPARISON: comparisons(frame, id_columns(frame, votes.spec))})
     parts = frame.groupby("dimension", observed=True)
     counts = {
         str(name): count_votes(part, votes.spec, votes.grades, votes.sided) for name, part in parts

@@ -12,6 +12,7 @@ from humaine.api.methods.judges import Judges
 from humaine.api.methods.leaderboards import Leaderboards
 from humaine.api.methods.pairs import Pairs
 from humaine.api.methods.periods import Periods
+from humaine.api.methods.questions import Questions
 from humaine.api.methods.tastes import Disagreement
 from humaine.api.methods.weighting import Weighting
 from humaine.api.view import saved_file
@@ -21,6 +22,7 @@ class Fit(
     Leaderboards,
     Pairs,
     Periods,
+    Questions,
     Groups,
     Weighting,
     Judges,

@@ -18,7 +18,7 @@ from humaine.errors import FailedCheckWarning, HumaineWarning, InputError, on_co
 from humaine.progress import narrating
 
 COMMANDS = (
-    "demo", "fit", "check", "report", "compare", "population",
+    "demo", "fit", "check", "report", "ask", "compare", "population",
     "simulate", "plan", "pairs", "study", "judge", "stress",
 )  # fmt: skip
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)

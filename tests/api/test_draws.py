@@ -83,3 +83,14 @@ def test_more_pairs_than_rankings_can_be_predicted():
     fit = humaine.fit(rankings, family="plackett-luce", draws=500)
     table = fit.predict([(a, b) for a in "ABCD" for b in "ABCD" if a != b])
     assert (table["p_a"] + table["p_b"]).to_numpy() == pytest.approx(1, abs=1e-5)
+
+
+@pytest.mark.parametrize("treatment", ["tie", "drop"])
+def test_both_bad_is_a_share_of_each_items_votes(treatment, tmp_path):
+    columns = ["item_a", "item_b", "wins_a", "ties", "wins_b", "ties_both_bad", "age"]
+    rows = [("x", "y", 30, 10, 20, 40, "old"), ("y", "z", 50, 10, 40, 0, "young")]
+    fit = humaine.fit(pd.DataFrame(rows, columns=columns), "age", both_bad=treatment, draws=500)
+    fit.save(tmp_path / "fit.nc")
+    board = humaine.load(tmp_path / "fit.nc").leaderboard().set_index("item")
+    assert board["both_bad"].to_dict() == {"x": 0.4, "y": 0.2, "z": 0}
+    assert fit.leaderboard(by="age")["both_bad"].isna().all()

@@ -1,5 +1,7 @@
 """What was fitted: the data, the model and its parameters."""
 
+from collections.abc import Callable, Hashable
+
 import pandas as pd
 
 from humaine.api.describe import priors
@@ -10,8 +12,9 @@ from humaine.api.view import (
     stack,
 )
 from humaine.evidence.clusters import cluster_table
-from humaine.inference import Diagnostics
+from humaine.inference import Diagnostics, Posterior
 from humaine.model import Model
+from humaine.ranking.intervals import LEVEL
 from humaine.ranking.parameters import parameters, reliability
 
 
@@ -32,9 +35,9 @@ class Description(FitBase):
         """The prior of each term, as in ``log nu ~ Normal(0, 2)``."""
         return priors(self.posteriors)
 
-    def parameters(self) -> pd.DataFrame:
+    def parameters(self, *, level: float = LEVEL) -> pd.DataFrame:
         """ν, each learnt sd, and the effects and slopes: ``parameters.csv``."""
-        return stack({name: parameters(found) for name, found in self.posteriors.items()})
+        return self._by_dimension(("parameters", level), lambda found: parameters(found, level))
 
     def clusters(self) -> pd.DataFrame:
         """Each kind of cluster's spread, and what limits the precision: ``clusters.csv``.
@@ -42,7 +45,7 @@ class Description(FitBase):
         ``sd`` is that of a cluster's effect on an item's skill, and ``tie_sd`` on log ν. ``share``
         is its part in the variance of the skills. The last row, ``votes``, has the rest.
         """
-        return stack({name: cluster_table(p.model) for name, p in self.posteriors.items()})
+        return self._by_dimension("clusters", lambda found: cluster_table(found.model))
 
     def reliability(
         self, *, population: PopulationLike = None, dimension: str | None = None
@@ -54,3 +57,12 @@ class Description(FitBase):
     def diagnostics(self) -> dict[str, Diagnostics]:
         """How the engine fared on each dimension."""
         return {name: posterior.diagnostics for name, posterior in self.posteriors.items()}
+
+    def _by_dimension(
+        self, key: Hashable, rows: Callable[[Posterior], pd.DataFrame]
+    ) -> pd.DataFrame:
+        """Stack the `rows` of each posterior, for a table that no population changes."""
+        posteriors = self.posteriors.items()
+        return stack(
+            self._cache.get(key, lambda: {name: rows(found) for name, found in posteriors})
+        )

@@ -21,6 +21,7 @@ from humaine.api.view import (
     scopes_for,
 )
 from humaine.errors import InputError, listing
+from humaine.model import ALL
 from humaine.ranking import Standings, matrices, tables
 from humaine.ranking.intervals import LEVEL
 
@@ -117,19 +118,24 @@ class Leaderboards(FitBase):
             - ``p_above_next``: the chance that its score is above that of the item in the next row
             - ``votes``, ``raters``: how many the item has. Without rater ids, ``raters`` is empty
             - ``tier``: if the intervals hold, each item is ahead of every item in a later tier
+            - ``both_bad``: the share of the item's votes that called both sides bad, if any did.
+              It is a tally of all raters, so it is empty in a group's rows
             - ``rating``: with ``scale = "elo"`` in the spec
             - ``last_period``: with periods, the item's last with a vote
             - ``predicted``: true for an item that only a judge or the table of items knows
         """
         crossed = crossed_axes(by, self.spec)
 
-        def rows(_: str, standings: Standings) -> pd.DataFrame:
+        def rows(name: str, standings: Standings) -> pd.DataFrame:
             if crossed:
                 standings = replace(standings, crossed=crossed)
             table = tables.leaderboard(standings, level)
             if self._rated:
                 anchor = anchor_of(standings.counts, self.spec)
                 table = table.join(tables.ratings(standings, anchor, level))
+            if shares := self.provenance.both_bad.get(name):
+                is_whole = (table["within"] == ALL) & (table["axis"] == ALL)
+                table["both_bad"] = table["item"].map(shares).where(is_whole)
             return table
 
         def joint_ranks(_: str, standings: Standings) -> pd.DataFrame:

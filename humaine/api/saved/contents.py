@@ -81,6 +81,7 @@ def _read_provenance(saved: dict[str, Any]) -> Provenance:
         saved["sided"],
         saved["simulated"],
         tuple(saved.get("countries", ())),
+        saved.get("both_bad", {}),
     )
 
 
