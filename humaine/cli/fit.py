@@ -52,7 +52,7 @@ def command(
         str | None, Option(help="Axes of numbers to fit as a curve, such as age.")
     ] = None,
     family: Annotated[
-        str | None, Option(help="plackett-luce, for rankings.", show_default="their pairs")
+        str | None, Option(help="pairs, plackett-luce or maxdiff.", show_default="from the votes")
     ] = None,
     items: Annotated[Path | None, Option(help="A table of the items' attributes.")] = None,
     item_covariates: Annotated[

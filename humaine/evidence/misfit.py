@@ -118,7 +118,7 @@ def _wins_by_pair(residuals: Residuals) -> Check:
     name = "wins by pair"
     counts = residuals.model.counts
     if counts.placed is not None:
-        return skipped(name, "The rankings are fitted whole, by Plackett-Luce.")
+        return skipped(name, f"The rankings are fitted whole, by {residuals.model.family.name}.")
     a, b = counts.shown[:, counts.ballots.row]
     of_lower_item = np.sign(b - a) * residuals.points[:1]
     advice = "Some pairs do not follow one order of skills, so read scores as an average."

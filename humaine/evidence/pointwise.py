@@ -75,6 +75,6 @@ def _on_rows(model: Model, rows: np.ndarray) -> Model:
     """The model's terms, on some of its rows."""
     family = model.family
     if isinstance(family, Ranking):
-        family = Ranking(family.shown[:, rows], family.chosen[:, rows])
+        family = family.on_rows(rows)
     counts = model.counts.at(rows, model.counts.ballots)
     return Model(counts, model.spec, family, model.latent, pair_means=model.pair_means)

@@ -7,7 +7,7 @@ import numpy as np
 
 from humaine.model.clusters.dependence import Dependence
 from humaine.model.counts import Counts
-from humaine.model.families import PAIR, Family, Grade, Ranking
+from humaine.model.families import PAIR, BestWorst, Family, Grade, Ranking
 from humaine.model.grouping import group_ties, interactions, offsets
 from humaine.model.latent import Latent
 from humaine.model.model import Model
@@ -55,6 +55,8 @@ def without_axes(model: Model) -> Model:
 def family_of(counts: Counts) -> Family:
     if counts.placed is not None:
         places = np.arange(len(counts.shown))[:, None]
+        if counts.worst is not None:
+            return BestWorst(counts.shown >= 0, places < counts.placed, places == counts.worst)
         return Ranking(counts.shown >= 0, places < counts.placed)
     return PAIR if counts.grades == PAIR.grades else Grade(counts.grades)
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from humaine.model import rankings
+from humaine.model import best_worst, rankings
 from humaine.model.counts import (
     ANONYMOUS,
     COMPARISON,
@@ -37,8 +37,13 @@ def count_votes(
     names = frame["item_a"].cat.categories
     is_present, number = renumbering(len(names), _codes(frame["item_a"]), _codes(frame["item_b"]))
     placed = None
-    if rankings.takes_plackett_luce(frame, spec):
-        frame, shown, placed = rankings.as_places(frame, spec)
+    worst = None
+    takes_maxdiff = spec.family == "maxdiff" and rankings.is_ranked(frame)
+    if takes_maxdiff or rankings.takes_plackett_luce(frame, spec):
+        pairs = frame
+        frame, shown, placed = rankings.as_places(pairs, spec)
+        if takes_maxdiff:
+            placed, worst = best_worst.picks(pairs, shown)
         shown = np.where(shown < 0, -1, number[shown])
         scale: tuple[int, ...] = (1,)
         outcome = np.zeros(len(frame), np.int8)
@@ -60,6 +65,7 @@ def count_votes(
     cell, cells = _cells(frame, spec)
     period = _codes(frame["period"]) if spec.period else np.zeros(len(frame), np.int8)
     keys = (*shown, *covariates.T) if placed is None else (*(shown + 1), placed)
+    keys = keys if worst is None else (*keys, worst + 1)
     row, first = distinct(len(frame), cell, *([period] if spec.period else []), *keys)
     counts = Counts(
         items=tuple(names[is_present]),
@@ -72,6 +78,7 @@ def count_votes(
         periods=tuple(frame["period"].cat.categories) if spec.period else (),
         grades=scale,
         placed=None if placed is None else placed[first],
+        worst=None if worst is None else worst[first],
     )
     return with_weights_inside_cells(counts)
 

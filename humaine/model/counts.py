@@ -79,7 +79,8 @@ class Counts:
 
     `shown` holds the items of each row, as (side, row). An outcome is a position in `grades`.
     A row of rankings has its items from first to last, then −1s, and `placed` says how many of
-    them were ranked. `period` is a position in `periods`. `cell_weight`, if there is one, is the
+    them were ranked. In a best-worst set, that is the best alone, and `worst` is the place of the
+    worst, or −1. `period` is a position in `periods`. `cell_weight`, if there is one, is the
     part of the sampling weights that each cell's votes share, which the ballots' weights lack.
     """
 
@@ -94,6 +95,7 @@ class Counts:
     grades: tuple[int, ...] = (1, 0, -1)
     placed: np.ndarray | None = None
     attributes: Attributes = field(default_factory=Attributes)
+    worst: np.ndarray | None = None
     cell_weight: np.ndarray | None = None
 
     @property
@@ -134,7 +136,8 @@ class Counts:
         shown = (self.shown if shown is None else shown)[:, rows]
         own: dict[str, Any] = {n: getattr(self, n)[rows] for n in ("cell", "covariates", "period")}
         placed = None if self.placed is None else self.placed[rows]
-        return replace(self, shown=shown, ballots=ballots, placed=placed, **own)
+        worst = None if self.worst is None else self.worst[rows]
+        return replace(self, shown=shown, ballots=ballots, placed=placed, worst=worst, **own)
 
     @cached_property
     def votes(self) -> np.ndarray:

@@ -53,7 +53,7 @@ def takes_plackett_luce(frame: pd.DataFrame, spec: Spec) -> bool:
                 f"{option('family', spec.family)}."
             )
         return True
-    if not is_ranked(frame) or has_ties or spec.covariates:
+    if not is_ranked(frame) or has_ties or spec.covariates or spec.family:
         return False
     copies = _copies(frame)
     too_few = copies.sum() < FEWEST_CLUSTERS
@@ -64,9 +64,9 @@ def as_places(frame: pd.DataFrame, spec: Spec) -> Places:
     """Each ranking's items from first to last, and then −1s."""
     if spec.covariates or spec.group_ties:
         raise InputError(
-            "Plackett-Luce has no sides and no ties, so it takes no covariates and no group_ties. "
-            f"For a property of the items use {option('items')}, and for one of the raters "
-            f"{option('by')}."
+            "A ranking that is fitted whole has no sides and no ties, so it takes no covariates "
+            f"and no group_ties. For a property of the items use {option('items')}, and for one of "
+            f"the raters {option('by')}. Or fit its pairs, with {option('family', 'pairs')}."
         )
     ranking, item, is_ranked = _entries(frame)
     place = np.arange(len(ranking)) - np.searchsorted(ranking, ranking)

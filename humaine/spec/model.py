@@ -78,8 +78,9 @@ class Spec(Reading):
         Default terms to leave out, by name, as published fits need: ``"pair"``, ``"position"``,
         ``"neighbours"``, ``"within"``, ``"ties"``, ``"sharpness"`` and ``"ordered"``.
     family
-        ``"plackett-luce"`` gives rankings that likelihood. By default a ranking is fitted as its
-        pairs, which are a cluster.
+        The likelihood of rankings. ``"pairs"`` fits a ranking as its pairs, which are a cluster,
+        and is the default. ``"plackett-luce"`` fits it whole. ``"maxdiff"`` is the default for
+        best-worst answers.
     smooth
         Axes of numbers, such as age, to fit as a curve. Tables still use their bands.
     order
@@ -148,7 +149,7 @@ class Spec(Reading):
     draws: int = Field(4000, ge=500, le=200_000, multiple_of=4)
     design_effect: bool = True
     without: tuple[DefaultTerm, ...] = ()
-    family: Literal["plackett-luce"] | None = None
+    family: Literal["pairs", "plackett-luce", "maxdiff"] | None = None
     smooth: tuple[str, ...] = ()
     order: dict[str, tuple[Text, ...]] = Field(default_factory=dict)
     interactions: bool | tuple[tuple[str, str], ...] | None = None

@@ -235,6 +235,8 @@ def _ranked_pairs(counts: Counts) -> _Pairs:
     else:
         ahead, behind = np.triu_indices(len(counts.shown), 1)
         decided = (ahead[:, None] < counts.placed) & (counts.shown[behind] >= 0)
+        if counts.worst is not None:
+            decided |= behind[:, None] == counts.worst
         pair, ballot = np.nonzero(decided[:, ballots.row])
         places = np.array([ahead[pair], behind[pair]])
         step = np.ones(len(ballot), dtype=int)

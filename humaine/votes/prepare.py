@@ -111,6 +111,11 @@ def _check_model(votes: Votes) -> None:
     axes.check_size(votes.frame, votes.spec)
     if votes.ranked:
         check_unmixed(votes.frame)
+    elif votes.spec.family == "maxdiff":
+        raise InputError(
+            "The maxdiff model is for best-worst answers, and these votes are on pairs. Leave out "
+            f"{option('family', 'maxdiff')}."
+        )
     if votes.spec.position and not votes.sided:
         kind = "Rankings" if votes.ranked else "Winners and losers, and votes from both orders,"
         raise InputError(

@@ -105,8 +105,12 @@ def _together(parts: list[Votes], names: list[str]) -> Votes:
     for part in parts if any("judged_by" in frame for frame in frames) else ():
         for judge in _judges(part.frame):
             files_of.setdefault(judge, []).append(part)
+    spec = parts[0].spec
+    if {part.source for part in parts if part.ranked} == {"best-worst"} and spec.family is None:
+        spec = spec.updated(family="maxdiff")
     return replace(
         parts[0],
+        spec=spec,
         frame=stack(frames),
         columns={name: column for part in parts[::-1] for name, column in part.columns.items()},
         unread=tuple(dict.fromkeys(name for part in parts for name in part.unread)),

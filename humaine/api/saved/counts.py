@@ -36,6 +36,8 @@ def counts_arrays(counts: Counts) -> xr.Dataset:
     arrays["period"] = ("pooled", counts.period)
     if counts.placed is not None:
         arrays["placed"] = ("pooled", counts.placed)
+    if counts.worst is not None:
+        arrays["worst"] = ("pooled", counts.worst)
     if counts.cell_weight is not None:
         arrays["cell_weight"] = ("cells", counts.cell_weight)
     dataset = xr.Dataset(arrays)
@@ -62,6 +64,7 @@ def read_counts(dataset: xr.Dataset, saved: dict[str, Any], spec: Spec) -> Count
         arrays.get("placed"),
         _attributes(saved["attributes"], saved["items"]),
         arrays.get("cell_weight"),
+        worst=arrays.get("worst"),
     )
 
 

@@ -4,9 +4,9 @@ Each place goes to one of the items left, with odds exp(2 · skill).
 The 2 makes a ranking of two items Davidson's model without ties.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -43,6 +43,10 @@ class Ranking(Family):
     @property
     def pairs(self) -> Grade:
         return Pair((1, -1))
+
+    def on_rows(self, rows: np.ndarray) -> Self:
+        """The same family, for some of the rows."""
+        return type(self)(*(getattr(self, field.name)[:, rows] for field in fields(self)))
 
     def log_normaliser(self, predictors: np.ndarray) -> np.ndarray:
         worth, left = self._worths(predictors)
