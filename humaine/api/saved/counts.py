@@ -63,7 +63,7 @@ def read_counts(dataset: xr.Dataset, saved: dict[str, Any], spec: Spec) -> Count
         tuple(saved["grades"]),
         arrays.get("placed"),
         _attributes(saved["attributes"], saved["items"]),
-        arrays.get("cell_weight"),
+        cell_weight=arrays.get("cell_weight"),
         worst=arrays.get("worst"),
     )
 
