@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
@@ -18,12 +17,9 @@ from humaine.model.attributes import Attributes, JudgeFit
 from humaine.spec import Spec
 from humaine.tables import find_column, label_key
 from humaine.tables.coded import as_labels
-from humaine.votes import Input, Votes, prepare, read_items, read_needed, split_judges
+from humaine.votes import Input, Votes, prepare, read_items, read_verdicts, split_judges
 from humaine.votes.layout import IDS
 
-# Settings of people's files that hold for a judge's too, and those that hold if they fit it.
-_SHARED_SETTINGS = {"encoding", "aliases", "both_bad", "time_format"}
-_LAYOUT_SETTINGS = {"columns", "outcomes", "winner_is", "wide", "grades"}
 _KINDS_BEYOND_CHANCE = 30
 
 
@@ -154,22 +150,12 @@ def _add_judges(sources: Sources, source: Any, spec: Spec) -> None:
     if isinstance(source, JudgeFit):
         sources.fitted.append(source)
         return
-    read = source if isinstance(source, Votes) else _read_verdicts(source, spec)
+    read = source if isinstance(source, Votes) else read_verdicts(source, spec, keep_ids=True)
     sources.inputs += read.inputs
     for name, verdicts in _by_judge(read, source).items():
         if name in sources.judges:
             raise InputError(f"The judge {name!r} is in two sources. Join them, or rename one.")
         sources.judges[name] = verdicts
-
-
-def _read_verdicts(source: Any, spec: Spec) -> Votes:
-    """In the layout that the spec gives for people's votes, or else in a format that is known."""
-    given = spec.given()
-    shared = {name: given[name] for name in given.keys() & _SHARED_SETTINGS}
-    if layout := {name: given[name] for name in given.keys() & _LAYOUT_SETTINGS}:
-        with suppress(InputError):
-            return read_needed(source, Spec.parse(shared | layout))
-    return read_needed(source, Spec.parse(shared))
 
 
 def _by_judge(verdicts: Votes, source: Any) -> dict[str, Votes]:

@@ -95,7 +95,6 @@ def _print_held_out(fit: Fit, dimension: str) -> None:
 
 
 def _print_failed_checks(fit: Fit) -> None:
-    already = fit.cautions()  # Fitting has warned of these.
-    failed = (check for check in fit.checks() if check.verdict == "fail")
-    for check in (c for c in failed if f"{c.dimension}: {c.sentence}" not in already):
-        warn(f"The check {check.name!r} failed on {check.dimension}. {check.sentence}")
+    for check in fit.checks():
+        if check.verdict == "fail":
+            warn(check.warning)

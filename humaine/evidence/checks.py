@@ -14,11 +14,10 @@ from humaine.evidence.misfit import Residuals, misfit, side_bias
 from humaine.evidence.record import Check, judged, skipped
 from humaine.evidence.wording import noun
 from humaine.inference import Diagnostics, Posterior
-from humaine.model import Counts, Model
-from humaine.model.counts import RANKING, distinct
+from humaine.model import Model
 from humaine.model.identified import doubtful_terms
 from humaine.model.priors import Pooled
-from humaine.ranking.sample import raters_in
+from humaine.ranking.sample import are_rankings, item_support, raters_in
 from humaine.tables import UNKNOWN
 from humaine.threads import in_threads
 
@@ -90,22 +89,15 @@ def engine_check(diagnostics: Diagnostics) -> Check:
 
 def _thin_items(model: Model) -> Check:
     """An item with no votes at all is marked as predicted instead."""
-    votes = _times_shown(model.counts)
-    thin = list(compress(model.counts.items, (votes > 0) & (votes < _FEWEST_VOTES)))
+    counts = model.counts
+    votes = counts.item_votes
+    if are_rankings(counts):  # A ranking is one, however many pairs it was fitted as.
+        (votes,), _ = item_support(counts, np.ones((1, len(counts.cells)), dtype=bool))
+    thin = list(compress(counts.items, (votes > 0) & (votes < _FEWEST_VOTES)))
     fewest = votes[votes > 0].min()
     found = f"The smallest number of {noun(model)} of an item is {fewest:,.0f}."
     advice = f"With under {_FEWEST_VOTES}, the prior has a say in the place of {listing(thin)}."
     return judged("thin items", bool(thin), fewest, found, advice)
-
-
-def _times_shown(counts: Counts) -> np.ndarray:
-    """How many votes each item has. A ranking is one, however many pairs it was fitted as."""
-    ballots = counts.ballots
-    if RANKING not in ballots.clusters or not ballots.by(RANKING).named.all():
-        return counts.item_votes
-    item = counts.shown[:, ballots.row].ravel()
-    _, entries = distinct(len(item), np.tile(ballots.clusters[RANKING], 2), item)
-    return np.bincount(item[entries], np.tile(ballots.count, 2)[entries], len(counts.items))
 
 
 def _small_groups(model: Model) -> Check:

@@ -1,21 +1,24 @@
-"""Does anything drift?"""
+"""Do the skills drift from one period to the next?"""
 
+import numpy as np
 import pandas as pd
 
 from humaine.inference import Posterior
-from humaine.ranking.intervals import LEVEL, summary
+from humaine.ranking.intervals import LEVEL, summary_columns
 
-_CLEAR = 3  # Its prior has no mass at zero, so a step is clear when it is so many sd from there.
-_COLUMNS = ["step_sd", "step_sd_low", "step_sd_high", "drifts"]
+# The prior of a step's sd has no mass at zero, so its interval never holds zero. Drift is clear
+# when the mean is this many posterior sds from there.
+_CLEAR = 3
 
 
 def drift_table(posterior: Posterior, level: float = LEVEL) -> pd.DataFrame:
-    """The sd of a skill's step from one period to the next, and whether it is clear."""
-    if "drift_sd" not in posterior.draws:
-        return pd.DataFrame([[*[float("nan")] * 3, False]], columns=_COLUMNS)
-    step = posterior.draws["drift_sd"].values
-    clear = bool(step.mean() > _CLEAR * step.std())
-    return pd.DataFrame([[*map(float, summary(step, level)), clear]], columns=_COLUMNS)
+    """The sd of a skill's step from one period to the next, and whether it is clear of zero."""
+    if "drift_sd" not in posterior.draws:  # No item has votes in two periods.
+        unknown = dict.fromkeys(("step_sd", "step_sd_low", "step_sd_high"), np.nan)
+        return pd.DataFrame([{**unknown, "drifts": False}])
+    step_sd = posterior.draws["drift_sd"].to_numpy()
+    row = {name: float(value) for name, value in summary_columns("step_sd", step_sd, level).items()}
+    return pd.DataFrame([{**row, "drifts": bool(step_sd.mean() > _CLEAR * step_sd.std())}])
 
 
 def drift_finding(row: dict) -> str:

@@ -12,7 +12,6 @@ from typing import Any
 import pandas as pd
 
 from humaine.api import Fit
-from humaine.evidence.clusters import too_few_clusters
 from humaine.population.reading import SHIPPED
 from humaine.report import explanations as why
 from humaine.report.draws import level_items
@@ -30,7 +29,7 @@ from humaine.votes.ignored import UNUSED
 Content = dict[str, Any]
 
 _MOST_BIASES = 30
-_OF_TIES, _OF_PAIRS = ("ties by pair", "ties by group"), ("side bias", "wins by pair")
+_OF_TIES, _OF_PAIRS = ("ties by pair",), ("side bias", "wins by pair")
 
 # How a shipped population's sources and assumptions show that they are about one axis alone.
 _ABOUT = {
@@ -66,16 +65,12 @@ def finding(fit: Fit) -> Content:
             "members": members(fit, name),
         }
 
-    failed = tuple(check.sentence for check in fit.checks() if check.verdict == "fail")
-    few = (text for name in fit.dimensions for text in too_few_clusters(fit.model(name)))
-    said = (*failed, *few)
-    engine = [text for text in fit.cautions() if not text.endswith(said)]
     read = [text for text in fit.provenance.warnings if not text.startswith(UNUSED)]
     return _by_dimension(fit, part) | {
         "groups": [*group_findings(fit), *withheld_findings(fit, shown_dimensions(fit)[0])],
         "withheld": withheld_whole(fit),
         "failed": failed_checks(fit),
-        "warnings": [*read, *engine],
+        "warnings": [*read, *fit.cautions()],
     }
 
 
