@@ -87,7 +87,9 @@ def fit(
     asked = as_spec(spec).updated(
         by=by, within=within, engine=engine, seed=seed, **paths, **settings
     )
-    votes = votes if isinstance(votes, Votes) else read_needed(votes, asked)
+    if not isinstance(votes, Votes):
+        beside = [items, *(listed or ()), population]
+        votes = read_needed(votes, asked, keep_ids=bool(listed or asked.judges), beside=beside)
     whole = asked.over(votes.spec)
     items, listed = (
         whole.items if items is None else items,

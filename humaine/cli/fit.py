@@ -137,7 +137,7 @@ def command(
     )
     OUTPUT.check(out)
     step("Reading the votes")
-    read = read_needed(votes, settings)
+    read = read_needed(votes, settings, keep_ids=bool(settings.judges))
     for note in read.private_notes:
         warn(note)
     result = fit(read)

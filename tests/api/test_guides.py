@@ -177,6 +177,13 @@ def test_a_judge_that_only_repeats_peoples_luck_with_the_prompts_adds_no_certain
     pd.testing.assert_frame_equal(humaine.load(tmp_path / "fit.nc").judges(), guided.judges())
 
 
+def test_a_prompt_that_has_one_vote_is_still_matched_with_the_judges():
+    people = cast(600).assign(prompt_id=np.arange(600))
+    parrot = people.assign(outcome=people["outcome"].where(people.index % 5 > 0, "tie"))
+    alone, guided = (humaine.fit(people, judges=j, draws=500) for j in (None, parrot))
+    assert guided.leaderboard()["skill_sd"].mean() > 0.85 * alone.leaderboard()["skill_sd"].mean()
+
+
 def test_periods_leave_a_judge_in_the_same_file_as_it_is(verdicts):
     owl = verdicts.query("judged_by == 'owl'")
     people = cast(1000).assign(season=2020 + np.arange(1000) % 3)
