@@ -13,9 +13,9 @@ Pairs in progress make s smaller, and their votes will move d in a direction not
 are averaged over that move. Otherwise a large batch would be chosen as if it were sure to confirm
 the present ranking.
 
-A ranking is published with its scores. Where the pair term matters, an item whose place is clear
-still needs votes of its own, since the others' votes no longer tell its score. So under `ranking`
-all gaps share a further stake, in proportion to the mean of the term's 1 − k.
+An answer is published with all scores. Where the pair term matters, an item whose place is clear
+still needs votes of its own, since the others' votes no longer tell its score. So all gaps share a
+further stake, in proportion to the mean of the term's 1 − k over the gaps of concern.
 """
 
 import math
@@ -37,7 +37,7 @@ _ROUNDING = 1e-18
 _FEW = 20  # A sketch can afford every gap of so many items.
 
 
-def gains(belief: Belief, active: np.ndarray, concern: np.ndarray) -> Worth:
+def gains(belief: Belief, active: np.ndarray, concern: np.ndarray, all_scores: bool) -> Worth:
     """What a vote on each of `all_pairs` is worth.
 
     A vote measures its pair's η. Let c be the covariance of the effective skills with that η, and
@@ -52,11 +52,13 @@ def gains(belief: Belief, active: np.ndarray, concern: np.ndarray) -> Worth:
         Whether each item may be shown.
     concern
         How much each item's place matters. A gap's stake is scaled by the larger of its two.
+    all_scores
+        Whether every item's score matters too. It does, unless some items are in focus.
     """
     pairs = all_pairs(len(active))
     stakes = _stakes(belief.point, pairs, belief.covariance, belief.eventual, active, concern)
-    if belief.pair_term is not None and (concern == active).all():
-        _add_stake_in_scores(stakes, pairs, belief.eventual, active, belief.pair_term.kept)
+    if all_scores and belief.pair_term is not None:
+        _add_stake_in_scores(stakes, pairs, belief.eventual, active, concern, belief.pair_term.kept)
     laplacian = _laplacian(len(active), pairs, stakes)
     if belief.pair_term is None:
         benefit = _across(_sandwiched(laplacian, belief.eventual), pairs)
@@ -185,13 +187,14 @@ def _add_stake_in_scores(
     gaps: np.ndarray,
     covariance: np.ndarray,
     active: np.ndarray,
+    concern: np.ndarray,
     kept: np.ndarray,
 ) -> None:
     """Raise all stakes alike, so that Σ stake · variance grows by the mean of 1 − k."""
     at_stake = 0.0
     total_variance = 0.0
     total_kept = 0.0
-    count = 0
+    total_weight = 0.0
     for k in range(len(gaps)):
         i = gaps[k, 0]
         j = gaps[k, 1]
@@ -199,9 +202,10 @@ def _add_stake_in_scores(
             variance = _of_gap(covariance, i, j)
             at_stake += stakes[k] * variance
             total_variance += variance
-            total_kept += kept[i, j]
-            count += 1
-    further = (1 - total_kept / count) * at_stake / total_variance
+            weight = max(concern[i], concern[j])
+            total_kept += weight * kept[i, j]
+            total_weight += weight
+    further = (1 - total_kept / total_weight) * at_stake / total_variance
     for k in range(len(gaps)):
         if active[gaps[k, 0]] and active[gaps[k, 1]]:
             stakes[k] += further

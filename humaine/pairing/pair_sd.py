@@ -3,7 +3,9 @@
 import numpy as np
 from scipy import linalg, special
 
+from humaine.model.families import PAIR
 from humaine.model.newton import Prior
+from humaine.model.terms.pairs import PAIR_SD
 from humaine.pairing import laplace
 from humaine.pairing.likelihood import row_moments
 from humaine.pairing.mode import mode
@@ -11,9 +13,9 @@ from humaine.pairing.posterior import plain_prior
 from humaine.pairing.settings import PairSettings
 from humaine.pairing.tally import PairCounts, Tally
 
-MOST_ITEMS = 250
+MOST_ITEMS = PAIR.most_met
 
-_SDS = np.geomspace(0.01, 1.0, 20)
+_SDS = np.append(0, np.geomspace(0.01, 1.0, 20))
 _GROWTH = 1.1
 
 
@@ -53,6 +55,7 @@ class PairVariance:
 def learn_variance(prior: Prior, counts: PairCounts) -> float:
     """The posterior mean of σ², from its restricted likelihood on a grid.
 
+    The prior is that of `humaine.fit`: σ is 0 with a chance of a half, and else follows `PAIR_SD`.
     The skills must be integrated out. A policy that asks only about neighbours leaves a chain of
     pairs which the skills fit exactly, and their residuals of zero would pass for proof that σ = 0.
     """
@@ -70,7 +73,8 @@ def learn_variance(prior: Prior, counts: PairCounts) -> float:
         step = linalg.solve_triangular(factor, gradient, lower=True, check_finite=False)
         return given_skills + step.dot(step) / 2 - np.log(factor.diagonal()).sum()
 
-    # The grid is even in log σ, whose prior is normal.
-    log_prior = -((np.log(_SDS) + 2.5) ** 2) / 2
-    weights = special.softmax(log_prior + [log_likelihood(sd) for sd in _SDS])
-    return float(weights @ _SDS**2)
+    # The grid is even in log σ, so each point stands for a width in proportion to σ.
+    if_positive = special.log_softmax(PAIR_SD.log_density(_SDS[1:]) + np.log(_SDS[1:]))
+    log_prior = np.append(0, if_positive)
+    chances = special.softmax(log_prior + [log_likelihood(sd) for sd in _SDS])
+    return float(chances @ _SDS**2)

@@ -43,7 +43,7 @@ def _lottery_of_gains(
     if two_steps:
         need, worth = sketched_gains(belief, active, concern, state.everyone.counts())
         return TwoSteps(need, worth, active, exploration)
-    gain, anchor = gains(belief, active, concern)
+    gain, anchor = gains(belief, active, concern, all_scores=focus is None)
     if focus is not None:
         anchor *= _touching(focus, all_pairs(len(active)))
     return OneStep((gain, anchor), active, exploration)

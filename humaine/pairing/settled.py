@@ -17,6 +17,7 @@ import numpy as np
 from scipy import sparse, special
 
 from humaine.errors import HumaineWarning, InputError, in_words
+from humaine.model.counts import FEWEST_CLUSTERS
 from humaine.pairing.likelihood import row_moments
 from humaine.pairing.lottery import all_pairs
 from humaine.pairing.posterior import Belief, Posterior
@@ -31,7 +32,6 @@ Question = Literal["best", "ranking", "place"]
 
 _LEVEL = 0.05
 _FEW_CLUSTERS = 10
-FEWEST_CLUSTERS = 5
 
 
 @dataclass(frozen=True, slots=True)

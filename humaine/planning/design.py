@@ -64,14 +64,14 @@ def make_design(
         pilot = load(settings.pilot)
     if pilot is not None:
         dimension = pick(settings.dimension or pilot.dimensions[0], pilot.dimensions, "dimension")
-        model = pilot.posteriors[dimension].model
-        given = settings.given()
+        model = pilot.model(dimension)
+        given = settings.given() | {"dimension": dimension}
         check_pilot(model)
         guidance = Guidance.read(judges, dimension) if judges else Guidance.of_pilot(model.counts)
-        standings = pilot.view(population if pilot.spec.cell_columns else None).standings[dimension]
-        settings = PlanSettings.parse(
-            assumptions_from(standings, guidance, given | {"dimension": dimension}), "the pilot"
-        )
+        if population is not None and pilot.spec.cell_columns:
+            pilot = pilot.for_population(population)
+        assumed = assumptions_from(pilot, dimension, guidance, given)
+        settings = PlanSettings.parse(assumed, "the pilot")
         table = _pilot_cells(pilot, dimension, population)
     elif settings.dimension is not None and not judges:
         raise InputError("dimension is that of a pilot or of judges, and there is no pilot.")
@@ -125,7 +125,7 @@ def _pilot_cells(pilot: Fit, dimension: str, population: Any) -> pd.DataFrame | 
     """The population in the pilot's own groups. By default, the one that it was fitted for."""
     if not pilot.spec.cell_columns:
         return None if population is None else read_population(population).table
-    cells = pilot.view(population).standings[dimension].match.cells
+    cells = pilot.standings(dimension).match.cells
     known = cells[(cells[list(pilot.spec.cell_columns)] != UNKNOWN).all(axis=1)]
     if known.empty:
         raise InputError("No rater of the pilot has a known group on every axis. Fit fewer axes.")

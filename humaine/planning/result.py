@@ -107,8 +107,8 @@ class Plan:
         ]
         if settings.policy != "uniform" and not settings.pair_sd:
             sentences.append(
-                "The raters form no camps, which is the best case for adaptive pairs: give a pilot "
-                "or a pair sd."
+                "The raters form no camps, which is the best case for adaptive pairs. A pilot or a "
+                "pair sd gives their size."
             )
         if settings.difference:
             sentences.append(f"The true gap of {settings.contest} is {settings.gap:g} in skill.")

@@ -91,14 +91,13 @@ def test_eliminating_the_pairs_gives_the_dense_posterior_and_its_gains(seed, sd,
     wanted = joint.effective @ then @ joint.effective.T
     np.testing.assert_allclose(belief.eventual, wanted, atol=1e-7)
 
-    # With one item of concern, and so without the further stake in all scores.
     active = np.ones(5, bool)
     concern = np.eye(5)[2]
     pairs = all_pairs(5)
     stakes = gains._stakes(belief.point, pairs, belief.covariance, belief.eventual, active, concern)
     gaps = joint.design[:, :5] @ joint.effective
     benefit = stakes @ (gaps @ then @ joint.design.T) ** 2
-    gain, _ = gains.gains(belief, active, concern)
+    gain, _ = gains.gains(belief, active, concern, all_scores=False)
     wanted, _ = gains._worth(belief.point, pairs, belief.eventual, benefit)
     np.testing.assert_allclose(gain / gain.sum(), wanted / wanted.sum(), atol=1e-4)
 

@@ -104,9 +104,8 @@ def test_gains_are_the_fall_in_expected_misordered_pairs(best_only):
     covariance = covariance[:5, :5].copy()
     belief = Belief(mean, covariance, covariance, covariance)
     active = np.ones(5, bool)
-    found = gains(
-        belief, active, leading(mean, covariance, covariance, active) if best_only else np.ones(5)
-    )[0]
+    concern = leading(mean, covariance, covariance, active) if best_only else np.ones(5)
+    found, _ = gains(belief, active, concern, all_scores=True)
     np.testing.assert_allclose(found / found.sum(), falls / np.sum(falls), rtol=0.01)
 
 

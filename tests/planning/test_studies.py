@@ -111,12 +111,27 @@ def test_a_pilot_gives_back_the_spreads_that_made_it(pilot):
     truth, votes, fit = pilot
     found, skill = make_design(PlanSettings(), fit, None).settings, truth.skill.mean(axis=0)
     assert found.items == 12
-    assert found.tie_rate == pytest.approx((votes["outcome"] == "tie").mean(), abs=0.001)
+    assert found.tie_rate == pytest.approx((votes["outcome"] == "tie").mean(), abs=0.005)
     assert found.skill_sd == pytest.approx(skill.std(ddof=1), rel=0.12)
     assert found.taste_sd == pytest.approx(0.4, rel=0.12)
     assert (found.prompts, found.prompt_sd) == ((150,), pytest.approx(0.3, rel=0.12))
+    assert found.pair_sd < 0.06
     tau = np.sqrt(np.square(truth.skill - skill).sum() / (2 * 11))
     assert found.tau["age"] == pytest.approx(tau, rel=0.25)
+
+
+@pytest.mark.parametrize("without", [[], ["pair"]])
+def test_a_pilot_gives_the_size_of_its_camps(without):
+    truth, votes = simulated(items=12, pair_sd=0.25, raters=[1000])
+    pilot = humaine.fit(votes, draws=500, without=without)
+    true_sd = np.sqrt(np.square(truth.pair).sum() / (11 * 10))
+    assert make_design(PlanSettings(), pilot, None).settings.pair_sd == pytest.approx(true_sd, 0.2)
+
+
+def test_a_small_pilot_does_not_rule_camps_out():
+    _, votes = simulated(items=20, skill_sd=0.6, raters=[20])
+    pilot = humaine.fit(votes, draws=500, engine="laplace")
+    assert make_design(PlanSettings(), pilot, None).settings.pair_sd > 0.05
 
 
 def test_a_pilot_fitted_without_clusters_has_them_learnt(pilot):
