@@ -55,7 +55,9 @@ def test_twenty_requests_before_any_vote_are_spread_over_the_items(policy):
 
 @every_policy
 def test_before_any_vote_no_item_is_favoured_for_its_place_in_the_list(policy):
-    np.testing.assert_allclose(PairSelector(ITEMS, policy).chances(), (1 - np.eye(6)) / 15)
+    # Gains are in single precision, and chances go by their 16th power.
+    chances = PairSelector(ITEMS, policy).chances()
+    np.testing.assert_allclose(chances, (1 - np.eye(6)) / 15, rtol=1e-5)
 
 
 @pytest.mark.parametrize("policy", ADAPTIVE)

@@ -155,7 +155,7 @@ def test_a_pilot_gives_the_gap_between_two_of_its_items(pilot):
     [
         ({"grades": 5}, {}, "has grades"),
         ({"ranked": 3}, {}, "has rankings"),
-        ({"periods": 2}, {"period": "period"}, "without --period"),
+        ({"periods": 2}, {"period": "period"}, "without period="),
     ],
 )
 def test_a_pilot_of_another_kind_is_refused_with_the_reason(study, settings, words):
