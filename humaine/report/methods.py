@@ -11,7 +11,7 @@ from humaine.report.units import ELO, on_elo
 
 _ENGINES = {
     "laplace": "a nested Laplace approximation corrected by importance sampling",
-    "variational": "a normal variational approximation, which no importance weights check",
+    "variational": "a normal variational approximation, whose error was not checked",
     "nuts": "the No-U-Turn sampler",
 }
 
@@ -59,7 +59,10 @@ def _model(fit: Fit) -> list[str]:
 
 
 def _priors(fit: Fit) -> str:
-    return f"The priors are: {'; '.join(fit.priors())}. Skills sum to zero over items."
+    return (
+        "The items' skills, theta, sum to zero. The priors are as follows, with each normal given "
+        f"by its mean and standard deviation: {'; '.join(fit.priors())}."
+    )
 
 
 def _dependence(fit: Fit) -> str:

@@ -67,6 +67,15 @@ def test_on_a_phone_and_in_print(report, fit):
         assert page.locator(part).is_visible()
 
 
+def test_charts_are_drawn_again_for_the_width_of_paper(report, fit):
+    page = report(fit)
+    widths = []
+    for event in ("beforeprint", "afterprint"):
+        page.evaluate("name => dispatchEvent(new Event(name))", event)
+        widths.append(int(page.locator("#slopes svg").get_attribute("width")))
+    assert widths[0] <= A4["width"] < widths[1]
+
+
 def test_with_no_groups(report, plain):
     page = report(plain)
     assert items(page) == plain.leaderboard()["item"].tolist()

@@ -3,7 +3,9 @@ const { dimensions } = JSON.parse(byId("data").textContent);
 const dimension = () => dimensions[byId("dimension").value];
 const scope = () => dimension().scopes[byId("group").value];
 const fill = (id, nodes) => byId(id)?.replaceChildren(...nodes);
-const width = () => byId("leaderboard").clientWidth;
+const PAPER = 690; // The width of A4 inside its margins, in pixels.
+let printing = false;
+const width = () => (printing ? PAPER : byId("leaderboard").clientWidth);
 // Each box to search in, and the number of items that need none.
 const SEARCHES = [["search", 20], ["traced", PANELS]].filter(([id]) => byId(id));
 
@@ -165,9 +167,18 @@ document.addEventListener("click", (event) => {
 });
 
 let drawnFor = width();
-addEventListener("resize", () => {
+function redraw() {
   if (width() === drawnFor) return;
   drawnFor = width();
   drawMatrices();
   drawFigures();
-});
+}
+
+addEventListener("resize", redraw);
+// Charts that were drawn for a wide screen would shrink on paper, and their names with them.
+for (const event of ["beforeprint", "afterprint"]) {
+  addEventListener(event, () => {
+    printing = event === "beforeprint";
+    redraw();
+  });
+}

@@ -17,7 +17,7 @@ function wrap(text, room) {
 
 const widest = (texts) => Math.max(0, ...texts.map((text) => textWidth(text, true)));
 
-// Names are shown whole, so a long one wraps and makes the rows taller. They are repeated at the
+// Names are shown whole, so a long one wraps and makes its row taller. They are repeated at the
 // right if that leaves the lines enough room.
 function slopeLayout(heads, names, available) {
   const number = textWidth(` ${names.length}0`, true);
@@ -28,14 +28,25 @@ function slopeLayout(heads, names, available) {
   const word = Math.min(widest(heads.flatMap((head) => head.split(/(?<=[\s_/-])/))), 110);
   const step = Math.min(Math.max((available - left - right) / (heads.length - 1), word + GAP, 44), 220);
   const titles = heads.map((head) => wrap(head, step - GAP + 1));
-  const roomy = names.length < 10 ? 34 : names.length > 40 ? 15 : 19;
   return {
     wrapped, titles, step, repeated, number,
     left: Math.max(left, widest(titles[0]) / 2),
     right: Math.max(right, widest(titles.at(-1)) / 2 + 1),
     top: LINE * Math.max(...titles.map((title) => title.length)) + 14,
-    row: Math.max(roomy, LINE * Math.max(...wrapped.map((lines) => lines.length)) + 3),
+    row: names.length < 10 ? 34 : names.length > 40 ? 15 : 19,
   };
+}
+
+// The middle of each rank's row, and of one more for the lines that leave the chart.
+function rowMiddles(lines, { wrapped, repeated, top, row }) {
+  const heights = range(lines.length + 1).map(() => row);
+  lines.forEach(({ ranks }, i) => {
+    for (const rank of repeated ? [ranks[0], ranks.at(-1)] : [ranks[0]]) {
+      if (rank <= lines.length) heights[rank - 1] = Math.max(heights[rank - 1], LINE * wrapped[i].length + 3);
+    }
+  });
+  let bottom = top;
+  return heights.map((height) => (bottom += height) - height / 2);
 }
 
 // Lines of text, centred on `y`. The mark keeps each line's direction whatever its script.
@@ -49,7 +60,8 @@ function slopeChart(heads, lines, dimension, available) {
   const layout = slopeLayout(heads, lines.map(({ name }) => marked(dimension, name)), available);
   const { titles, top, row, number } = layout;
   const x = (column) => layout.left + layout.step * column;
-  const y = (rank) => top + row * (Math.min(rank, depth + 1) - 0.5);
+  const middles = rowMiddles(lines, layout);
+  const y = (rank) => middles[Math.min(rank, depth + 1) - 1];
   const width = Math.floor(x(gaps) + layout.right), height = y(depth + 1) + 6;
 
   const draw = (line) => {
@@ -75,7 +87,7 @@ function slopeChart(heads, lines, dimension, available) {
   return [
     make("svg", { width, height, viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": `Ranks in ${heads.join(", ")}` },
       titles.map((title, i) => [
-        make("line", { class: "rule", x1: x(i), x2: x(i), y1: top, y2: y(depth) + row / 2 }),
+        make("line", { class: "rule", x1: x(i), x2: x(i), y1: top, y2: y(depth + 1) - row / 2 }),
         title.map((text, n) => make("text", { class: "head", x: x(i), y: top - LINE * (title.length - n), "text-anchor": "middle" }, text)),
       ]),
       [...lines].sort((a, b) => weight(a) - weight(b)).map(draw)),
