@@ -11,7 +11,7 @@ from humaine.report import explanations
 from humaine.report.draws import level_with_next
 from humaine.report.outcomes import outcomes
 from humaine.report.predictions import marked, marks_note
-from humaine.report.text import chance
+from humaine.report.text import chance, share
 from humaine.report.units import unit
 from humaine.report.withholding import withheld_whole
 
@@ -72,7 +72,7 @@ def _print_leaderboard(fit: Fit, dimension: str, most: int) -> None:
         }
     )
     if "both_bad" in top:
-        table["both bad"] = top["both_bad"].map("{:.0%}".format)
+        table["both bad"] = top["both_bad"].map(share)
     say()
     show(table, right=(scale, "95% interval", "wins", "ranks", "P(best)", "next", "both bad"))
     notes = (

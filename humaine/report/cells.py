@@ -69,6 +69,8 @@ def brief(table: pd.DataFrame, sign: str = "≈", noun: str = "vote") -> pd.Data
         "next",
     ]
     left_out = {*first, *_LABELS, *_SCORES, *_UNPRINTED}
+    if "both_bad" in table and table["both_bad"].isna().all():  # Groups have no such rate.
+        left_out.add("both_bad")
     kept = [*first, *(name for name in table if name not in left_out)]
     return table.filter(kept).rename(columns={"votes": f"{noun}s"})
 

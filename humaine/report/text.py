@@ -17,9 +17,14 @@ def one_line(text: object) -> str:
     return _UNPRINTABLE.sub(" ", str(text))
 
 
-def chance(share: float) -> str:
+def chance(p: float) -> str:
     """A probability in whole percent. Draws cannot show certainty."""
-    return ">99%" if share > 0.99 else "<1%" if share < 0.01 else f"{share:.0%}"
+    return ">99%" if p > 0.99 else "<1%" if p < 0.01 else f"{p:.0%}"
+
+
+def share(value: float) -> str:
+    """A share in whole percent, or nothing if it is missing."""
+    return "" if np.isnan(value) else f"{value:.0%}"
 
 
 def percents(shares: np.ndarray) -> np.ndarray:

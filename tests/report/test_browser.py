@@ -6,9 +6,10 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 
 import humaine
-from humaine.report import render_report
+from humaine.report import plot_scores, render_report, to_latex
 from humaine.report.text import chance
 from tests.browser import DESKTOP, PHONE, browser, open_page, scrolls_sideways  # noqa: F401
 from tests.report.names import ALIKE, AWKWARD, UNVOTED
@@ -290,3 +291,16 @@ def test_a_name_in_the_leaderboard_leads_to_a_large_history_with_its_years(repor
         f"last {round(last, 2):g} in 2023".replace("-", "−")
         in page.locator("#history .note").text_content()
     )
+
+
+def test_both_bad_stands_beside_the_leaderboard(report):
+    votes = study(items=3, raters=60).astype(str).replace({"outcome": {"tie": "tie (bothbad)"}})
+    fit = humaine.fit(votes, by="age", draws=500)
+    rates = [f"{rate:.0%}" for rate in fit.leaderboard()["both_bad"]]
+    page = report(fit)
+    column = page.locator("#board thead th").all_text_contents().index("Both bad") + 1
+    assert page.locator(f"#board tbody tr > :nth-child({column})").all_text_contents() == rates
+    assert set(rates) <= {text.get_text() for text in plot_scores(fit, ax=Figure()).texts}
+    assert re.findall(r"(\d+)\\% \\\\", to_latex(fit)) == [rate[:-1] for rate in rates]
+    page.select_option("#group", label="age old")  # Groups have no such rate.
+    assert "Both bad" not in page.locator("#leaderboard").inner_text()

@@ -12,7 +12,7 @@ from humaine.report.figures.sheet import Target
 from humaine.report.figures.subject import Items, Labels, Subject
 from humaine.report.groups import MOST_DRAWN
 from humaine.report.style import BLUE
-from humaine.report.text import chance
+from humaine.report.text import chance, share
 from humaine.report.units import unit
 
 
@@ -63,7 +63,7 @@ def plot_scores(
         "Rating": [f"{rating:.0f}" for rating in board.get("rating", ())],
         "P(best)": list(map(chance, board["p_best"])),
         "Win rate": [f"{rate:.0%}" for rate in board["win_rate"]],
-        "Both bad": [f"{rate:.0%}" for rate in board.get("both_bad", ())],
+        "Both bad": [share(rate) for rate in board.get("both_bad", ())],
     }
     if items is None:  # Among picked items, the next row is not the next in rank.
         columns["P(above next)"] = ["" if np.isnan(p) else chance(p) for p in board["p_above_next"]]

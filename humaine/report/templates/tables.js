@@ -50,6 +50,7 @@ function makeSortable(table) {
   UNSORTED.set(table, [...table.tBodies[0].rows]);
 }
 
+const hasBothBad = (scope) => scope.both_bad?.some((share) => share !== null);
 const hasTiers = (scope) => scope.joint?.tier.some((tier) => tier > 1);
 
 // Each column has a head, the value that sorts an item, and the content of its cell.
@@ -81,7 +82,7 @@ function boardColumns(dimension, s, view) {
     column("P(best)", (i) => s.p_best[i], (i) => s.best[i] ?? percent(0)),
     column("Next", next, next, "extra"),
     s.shift && column("Shift", (i) => s.shift[i], shift),
-    s.both_bad && column("Both bad", (i) => s.both_bad[i] ?? NaN, (i) => (s.both_bad[i] === null ? "" : `${Math.round(100 * s.both_bad[i])}%`), "extra"),
+    hasBothBad(s) && column("Both bad", (i) => s.both_bad[i] ?? NaN, (i) => (s.both_bad[i] === null ? "" : `${Math.round(100 * s.both_bad[i])}%`), "extra"),
     s.votes && column(dimension.counts, (i) => s.votes[i], (i) => s.votes[i].toLocaleString("en"), "extra"),
   ].filter(Boolean);
 }
@@ -124,7 +125,7 @@ function drawLeaderboard(dimension, s, search) {
       s.joint ? "The joint ranks are wider, so that all of them hold at once with that chance. " : "",
       hasTiers(s) ? "Where they hold, each tier is wholly ahead of the next. " : "",
       "Under Next, ≈ means that the item cannot be told apart from the next in rank, and > that it can. ",
-      s.both_bad ? "Both bad is the share of the item's votes that called both sides bad." : ""),
+      hasBothBad(s) ? "Both bad is the share of the item's votes that called both sides bad." : ""),
     s.shift && "Shift is the number of places that the item gains in this group, on average over draws. Only shifts marked * are supported, so claim no others.",
     dimension.predicted.length && MARK_NOTE,
   ];
