@@ -133,7 +133,9 @@ def _short(values: np.ndarray) -> list[list[float]]:
     if values.dtype.kind != "f":
         return values.tolist()
     short = np.where(values == 0, 0, (np.floor(values * 1e5) + 0.5) / 1e5).round(6)
-    return np.where(np.isnan(values), None, short).tolist()
+    listed = short.astype(object)
+    listed[np.isnan(values)] = None  # JSON has no NaN.
+    return listed.tolist()
 
 
 def _percent_runs(chances: np.ndarray) -> list[list[int]]:

@@ -213,7 +213,7 @@ def _against_ranks(
     if not len(headed) or headed[0] * cell >= needed:
         headed = np.r_[0, headed]
     head: Look = {"ha": "center", "color": ink(MUTED)}
-    for x in headed:
+    for x in headed.tolist():
         sheet.text(x, 1, str(ranks[x]), dy=0.75 * sheet.size, on="column", size=size, **head)
     sheet.text(0.5, 1, name, dy=(0.75 + LEADING) * sheet.size, on="axes", **head)
 
@@ -263,8 +263,10 @@ def _group_columns(
     end = 0
     for family, title in zip(found, titles, strict=True):
         if end:
-            reach = [-0.5 - top / sheet.pitch, len(board) - 0.5]
-            sheet.ax.vlines(end - 0.5, *reach, color=ink(MUTED), lw=0.5, clip_on=False)
+            above = -0.5 - top / sheet.pitch
+            sheet.ax.vlines(
+                end - 0.5, above, len(board) - 0.5, color=ink(MUTED), lw=0.5, clip_on=False
+            )
         room = cell * len(family.members) - 2
         title = shortened(title, room / _SMALLEST_NUMBER, size, bold=True)
         middle = end + (len(family.members) - 1) / 2

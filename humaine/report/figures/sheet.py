@@ -131,7 +131,7 @@ class Sheet:
             self._target.set_layout_engine("none")
             self._target.set_size_inches((self.width + 2 * _EDGE) / 72, height / 72)
             self.ax = self._target.add_subplot()
-            frame = self._target.bbox
+            frame = Bbox(self._target.bbox.get_points())
         _place(self.ax, frame, (_EDGE + margins.left, below, _EDGE + margins.right, above))
         self.pitch = 72 * self.ax.bbox.height / self.ax.figure.dpi / self.rows
         self.size = max(min(self.size, self.pitch), 1)
