@@ -14,13 +14,14 @@ from humaine.model.sharpness import with_sharpness
 
 def adapted(model: Model) -> tuple[Model, Rough]:
     """With the terms that the votes call for, and allowing for the dependence between votes."""
+    model = _with_latent_pairs(model)
     rough = rough_fit(model)
     # Each step may return the model with one more term. Those that build it anew come first.
-    for step in (_interactions, with_outlier_effects, _sharpness, _pairs_among_the_latent):
+    for step in (_interactions, with_outlier_effects, _sharpness):
         changed = step(model, rough)
         if changed is not None and changed.latent.dense >= model.latent.dense:
-            model = changed
-            rough = rough_fit(changed)
+            model = _with_latent_pairs(changed)
+            rough = rough_fit(model)
     dependent, rough = with_dependence(model, rough)
     return dependent, rough if dependent is model else rough_fit(dependent, rough)
 
@@ -29,10 +30,12 @@ def _sharpness(model: Model, rough: Rough) -> Model | None:
     return with_sharpness(model, rough.mean)
 
 
-def _pairs_among_the_latent(model: Model, rough: Rough) -> Model | None:
+def _with_latent_pairs(model: Model) -> Model:
     """The sparse engine can hold the pair term beside the others. The dense ones cannot."""
-    term = None if is_dense(model) else pair_term(model.counts, model.spec)
-    return term and replace(model, latent=Latent((*model.terms, term)))
+    if is_dense(model) or model.term("pair"):
+        return model
+    term = pair_term(model.counts, model.spec)
+    return replace(model, latent=Latent((*model.terms, term))) if term else model
 
 
 def _interactions(model: Model, rough: Rough) -> Model | None:

@@ -13,7 +13,9 @@ from humaine.spec.base import Settings, beside_settings
 from humaine.spec.reading import File, Reading, Text, as_many
 
 Engine = Literal["auto", "laplace", "variational", "nuts"]
-DefaultTerm = Literal["pair", "position", "neighbours", "within", "ties", "sharpness", "ordered"]
+DefaultTerm = Literal[
+    "pair", "position", "neighbours", "outliers", "within", "ties", "sharpness", "ordered"
+]
 
 
 class Priors(Settings):
@@ -76,7 +78,8 @@ class Spec(Reading):
         most other tools do.
     without
         Default terms to leave out, by name, as published fits need: ``"pair"``, ``"position"``,
-        ``"neighbours"``, ``"within"``, ``"ties"``, ``"sharpness"`` and ``"ordered"``.
+        ``"neighbours"``, ``"outliers"``, ``"within"``, ``"ties"``, ``"sharpness"``
+        and ``"ordered"``.
     family
         The likelihood of rankings. ``"pairs"`` fits a ranking as its pairs, which are a cluster,
         and is the default. ``"plackett-luce"`` fits it whole. ``"maxdiff"`` is the default for

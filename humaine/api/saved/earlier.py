@@ -11,7 +11,16 @@ from humaine.model.latent import Latent
 from humaine.spec import Spec
 
 # The default terms that came after those formats.
-_LATER_TERMS = ("pair", "position", "neighbours", "within", "ties", "sharpness", "ordered")
+_LATER_TERMS = (
+    "pair",
+    "position",
+    "neighbours",
+    "outliers",
+    "within",
+    "ties",
+    "sharpness",
+    "ordered",
+)
 
 
 def earlier_spec(settings: dict[str, Any]) -> Spec:

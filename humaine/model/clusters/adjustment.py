@@ -57,7 +57,8 @@ class Adjustment:
 
     def transformed(self, points: np.ndarray) -> np.ndarray:
         """Where `inner` is taken, for a point or for (draw, latent)."""
-        return self.centre + (points - self.centre) @ self.matrix.T
+        centre = self.centre.astype(points.dtype)
+        return centre + (points - centre) @ self.matrix.T.astype(points.dtype, copy=False)
 
     def added(self, points: Any) -> Any:
         """The part that does not come from `inner`. It takes PyTensor's vectors too."""

@@ -99,14 +99,14 @@ class ItemCovariates(Term):
 
 @dataclass(frozen=True, eq=False)
 class OutlierEffects(Term):
-    """skill[i] += Normal(0, sd[i]), for the few items that the regression describes badly."""
+    """skill[i] += Normal(0, sd[i]), for the few items that the others' prior would not suit."""
 
     sd: np.ndarray
 
     @classmethod
     def of(cls, items: Sequence[str], sd: np.ndarray, has_judges: bool) -> "OutlierEffects":
         """`sd` has a value for every item, which is 0 for most."""
-        sentence = "An item has a wider prior if it lacks a covariate"
+        sentence = "An item has a wider prior if it lacks a covariate or stands far from the rest"
         if has_judges:
             sentence += ", or if people's votes put it far from where the judges would"
         coords = {"excepted": list(compress(items, sd))}
