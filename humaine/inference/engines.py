@@ -11,7 +11,7 @@ from humaine.inference.adapting import adapted
 from humaine.inference.draws import Posterior
 from humaine.inference.laplace import sample_laplace, sample_normal
 from humaine.inference.pair_draws import with_pair_draws
-from humaine.inference.rough import Rough
+from humaine.inference.rough import Rough, is_dense
 from humaine.inference.scales import Centre
 from humaine.inference.tallies import refuse_if_far_from_tallies
 from humaine.inference.variational import approximate, sample_variational
@@ -61,15 +61,16 @@ def _begin(
             return lambda: finished
         reason = " and ".join(posterior.diagnostics.problems)
     except np.linalg.LinAlgError as error:
-        if not model.latent.dense:
-            raise InputError(
-                f"{label!r} cannot be fitted: {error}. Use fewer groups, or longer periods."
-            ) from None
-        if spec.engine in ("laplace", "variational"):
-            remedy = option("engine", "nuts")
-            raise InputError(f"{label!r} cannot be fitted: {error}. Try {remedy}.") from None
+        if spec.engine in ("laplace", "variational") or not is_dense(model):
+            raise InputError(f"{label!r} cannot be fitted: {error}. {_remedy(model)}") from None
         reason = str(error)
     return partial(_sample_nuts, model, rng, label, reason)
+
+
+def _remedy(model: Model) -> str:
+    if not model.latent.dense:
+        return "Use fewer groups, or longer periods."
+    return f"Try {option('engine', 'nuts' if model.spec.engine == 'laplace' else 'laplace')}."
 
 
 def _sample_quickly(model: Model, rough: Rough, rng: np.random.Generator, label: str) -> Posterior:

@@ -22,6 +22,7 @@ _MOST_ROUNDS = 60
 _FINAL_ROUNDS = 3
 _ROUGH, _FINE = 8, 48  # Pairs of draws to average over, while searching and at the end.
 _PROBES = 8
+_TOLERANCE = 1e-3  # A scale that the votes say little of is learnt from small differences.
 _BATCH = 64
 
 
@@ -74,7 +75,7 @@ def approximate(model: Model, near: Approximation | None = None) -> Approximatio
         points = mean + np.vstack([deviations, -deviations])
         system, probes, right = _equations(model, points, scales, _FINE if final_rounds else _ROUGH)
         start = solution if solution is not None and solution.shape == right.shape else None
-        solution = system.solve(right, 1e-2, start)
+        solution = system.solve(right, _TOLERANCE, start)
         solved = _Solved(*np.hsplit(solution, np.cumsum([1, len(scales), _PROBES])))
 
         reach = max([*scales, 1])
@@ -91,16 +92,16 @@ def approximate(model: Model, near: Approximation | None = None) -> Approximatio
             break
 
         # Wider skills make each vote say less, so Fisher's step falls short. The secant method
-        # finds by how much.
+        # finds by how much, and also damps a step that overshoots.
         came_closer = (earlier_moves - moves) * np.sign(earlier_moves) > errors / 5
-        gains = np.divide(taken, earlier_moves - moves, gains, where=came_closer).clip(1, 3)
+        gains = np.divide(taken, earlier_moves - moves, gains, where=came_closer).clip(0.3, 3)
         earlier_moves = moves
         taken = moves if final_rounds else (moves * gains).clip(-0.8, 0.8)
         scales = scales * np.exp(taken)
         mean = mean + solved.response @ taken
         solution[:, 0] = 0  # The step has been taken.
     settled = final_rounds == _FINAL_ROUNDS
-    errors = errors * np.sqrt(gains)
+    errors = errors * np.sqrt(gains.clip(1))
     return Approximation(system, mean, scales, errors, reliability, solved.response, settled)
 
 
