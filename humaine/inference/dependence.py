@@ -7,7 +7,6 @@ from scipy import sparse
 
 from humaine.inference.rough import Rough, is_dense, rough_fit
 from humaine.inference.scales import Centre
-from humaine.inference.sparse import NormalEquations
 from humaine.model import Model
 from humaine.model.build import pair_term
 from humaine.model.clusters import factors
@@ -90,7 +89,7 @@ def _learn_clusters(
     def refitted(dependence: Dependence, rough: Rough) -> tuple[Dependence, Linearised, Rough]:
         dependence = _calibrated(dependence, plain, units, effects, rough.mean)
         weighted = plain.reweighted(dependence.working_weights(plain, units))
-        rough = rough_fit(weighted, rough) if is_dense(plain) else _stepped(weighted, rough)
+        rough = rough_fit(weighted, rough)
         return dependence, Linearised(weighted, units, repeats, rough.mean), rough
 
     if repeats or not found:
@@ -139,17 +138,6 @@ def _calibrated(
         parts[dependence.kinds[0]] += own - once
     shares = {kind: part / total for kind, part in parts.items()}
     return replace(dependence, design_effect=max(total, 1.0), shares=shares)
-
-
-def _stepped(weighted: Model, rough: Rough) -> Rough:
-    """One step of Newton's method under the new weights. A whole sparse fit would take long."""
-    assert not isinstance(rough, Centre)
-    expected, covariance = weighted.moments(rough.mean)
-    system = NormalEquations.of(weighted, covariance, rough.scales)
-    away = rough.mean - weighted.latent.prior(rough.scales).mean
-    slope = weighted.gradient(expected) - system.prior_precision @ away
-    step = system.solve(slope[:, None])[:, 0]
-    return replace(rough, system=system, mean=rough.mean + step.clip(-1, 1))
 
 
 def _solver(rough: Rough) -> Solver:

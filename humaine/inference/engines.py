@@ -14,7 +14,7 @@ from humaine.inference.pair_draws import with_pair_draws
 from humaine.inference.rough import Rough, is_dense
 from humaine.inference.scales import Centre
 from humaine.inference.tallies import refuse_if_far_from_tallies
-from humaine.inference.variational import approximate, sample_variational
+from humaine.inference.variational import sample_variational
 from humaine.model import Counts, Model, build_model
 from humaine.model.identified import check_identified
 from humaine.progress import announce, step
@@ -91,7 +91,7 @@ def _sample_variational(
         return sample_variational(model, rough, rng, label)
     if model.adjustment:
         return sample_normal(model, rough, rng)
-    return sample_variational(model, approximate(model), rng, label)
+    return sample_variational(model, None, rng, label)
 
 
 def _finished(posterior: Posterior, rng: np.random.Generator, label: str) -> Posterior:

@@ -18,7 +18,7 @@ from humaine.model.newton import Expansion, find_mode
 from humaine.threads import in_threads
 
 LARGEST_PARETO_K = 0.7
-_MOST_PROPOSED_VALUES = 100_000_000
+_MOST_WORK = 10**10  # Proposals × the square of the number of latent values.
 _MOST_SLICED = 150  # Latent values, for a proposal in each slab of a scale to be affordable.
 _BATCH = 512
 _CACHED = 64  # The slots of this many draws stay in the processor's cache.
@@ -87,7 +87,7 @@ def _skewed(model: Model, centre: Centre, rng: np.random.Generator) -> _Attempt:
     draws = model.spec.draws
     is_small = size <= _MOST_SLICED
     wanted = 8 * max(draws, 8000) if is_small else 8 * draws
-    affordable = _MOST_PROPOSED_VALUES // size
+    affordable = _MOST_WORK // size**2
     batches = max(min(wanted, affordable), draws) / _BATCH
 
     parts = _slabs(model, centre) if is_small and model.latent.blocks else [(centre, None, 1.0)]

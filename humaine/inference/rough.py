@@ -6,7 +6,7 @@ from humaine.model import Model
 
 Rough = Centre | Approximation
 
-_MOST_QUICK_VALUES = 2000  # The time of dense algebra grows as the cube of their number.
+_MOST_QUICK_VALUES = 1200  # Beyond the items' own. Dense algebra takes time as their cube.
 _MOST_DENSE_ITEMS = 1500
 _MOST_THIN_ITEMS = 300
 _MOST_SKEW = 30  # Σ 1 / votes over the items: 300 items of 10 votes each.
@@ -19,7 +19,9 @@ def is_dense(model: Model) -> bool:
     votes = model.counts.item_votes
     is_thin = model.n_items > _MOST_THIN_ITEMS and (1 / votes[votes > 0]).sum() > _MOST_SKEW
     # An engine that is asked for by name is given the time.
-    is_slow = model.latent.size > _MOST_QUICK_VALUES and model.spec.engine != "laplace"
+    is_slow = (
+        model.latent.size - model.n_items > _MOST_QUICK_VALUES and model.spec.engine != "laplace"
+    )
     return model.spec.engine == "nuts" or not (
         is_thin or is_slow or model.n_items > _MOST_DENSE_ITEMS
     )

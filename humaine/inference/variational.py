@@ -22,6 +22,8 @@ _MOST_ROUNDS = 60
 _FINAL_ROUNDS = 3
 _ROUGH, _FINE = 8, 48  # Pairs of draws to average over, while searching and at the end.
 _PROBES = 8
+_LARGEST_GAIN = 6
+_SAFE_STEP = 1.0  # In any coefficient.
 _TOLERANCE = 1e-3  # A scale that the votes say little of is learnt from small differences.
 _BATCH = 64
 
@@ -38,6 +40,8 @@ class Approximation:
         For each scale, the typical share of its values that the votes decide, and not the prior.
     response
         The derivative of the mean by the log of each scale: (latent, scale).
+    deviations
+        A few draws, less the mean.
     settled
         Whether the iteration converged.
     """
@@ -48,6 +52,7 @@ class Approximation:
     errors: np.ndarray
     reliability: np.ndarray
     response: np.ndarray
+    deviations: np.ndarray
     settled: bool
 
 
@@ -60,12 +65,18 @@ class _Solved(NamedTuple):
     deviations: np.ndarray
 
 
-def approximate(model: Model, near: Approximation | None = None) -> Approximation:
-    """Alternate a step of Newton's method for the mean with one of Fisher's for the scales."""
+def approximate(
+    model: Model, near: Approximation | None = None, polish: bool = False
+) -> Approximation:
+    """Alternate a step of Newton's method for the mean with one of Fisher's for the scales.
+
+    To `polish` is to go on for a few rounds once both are still, averaging over many more draws.
+    """
     model = model.weighted.folded
     mean = near.mean if near else model.first_guess()
     scales = near.scales if near else model.latent.typical_scales
-    deviations = np.zeros((1, model.latent.size))
+    deviations = near.deviations if near else np.zeros((1, model.latent.size))
+    last_round = _FINAL_ROUNDS if polish else 1
     solution = None
     final_rounds = 0
     taken = np.zeros(len(scales))
@@ -78,8 +89,7 @@ def approximate(model: Model, near: Approximation | None = None) -> Approximatio
         solution = system.solve(right, _TOLERANCE, start)
         solved = _Solved(*np.hsplit(solution, np.cumsum([1, len(scales), _PROBES])))
 
-        reach = max([*scales, 1])
-        mean = mean + solved.step[:, 0].clip(-reach, reach)
+        mean = mean + _safe_step(model, mean, deviations[:2], scales, solved.step[:, 0])
         deviations = solved.deviations.T.astype(float)
         smoothed = probes - system.root @ solved.probed
         moves, errors, reliability = _scale_steps(model, mean, scales, probes, smoothed)
@@ -88,21 +98,48 @@ def approximate(model: Model, near: Approximation | None = None) -> Approximatio
         scales_are_still = (np.abs(moves) < 0.3 * errors + 0.005).all()
         if final_rounds or (mean_is_still and scales_are_still):
             final_rounds += 1
-        if final_rounds == _FINAL_ROUNDS:
+        if final_rounds == last_round:
             break
 
         # Wider skills make each vote say less, so Fisher's step falls short. The secant method
         # finds by how much, and also damps a step that overshoots.
-        came_closer = (earlier_moves - moves) * np.sign(earlier_moves) > errors / 5
-        gains = np.divide(taken, earlier_moves - moves, gains, where=came_closer).clip(0.3, 3)
+        progress = (earlier_moves - moves) * np.sign(earlier_moves)
+        is_measurable = progress > np.abs(earlier_moves) / _LARGEST_GAIN
+        stalled = np.where(earlier_moves == 0, gains, 2 * gains)
+        gains = np.divide(taken, earlier_moves - moves, stalled, where=is_measurable)
+        gains = gains.clip(0.3, _LARGEST_GAIN)
         earlier_moves = moves
         taken = moves if final_rounds else (moves * gains).clip(-0.8, 0.8)
         scales = scales * np.exp(taken)
         mean = mean + solved.response @ taken
         solution[:, 0] = 0  # The step has been taken.
-    settled = final_rounds == _FINAL_ROUNDS
-    errors = errors * np.sqrt(gains.clip(1))
-    return Approximation(system, mean, scales, errors, reliability, solved.response, settled)
+    settled = final_rounds == last_round
+    errors = errors * np.sqrt(gains.clip(1, 3))
+    return Approximation(
+        system, mean, scales, errors, reliability, solved.response, deviations[:_ROUGH], settled
+    )
+
+
+def _safe_step(
+    model: Model, mean: np.ndarray, deviations: np.ndarray, scales: np.ndarray, step: np.ndarray
+) -> np.ndarray:
+    """A long step of Newton's method is halved until it raises the expected log posterior."""
+    prior = model.latent.prior(scales)
+
+    def objective(point: np.ndarray) -> float:
+        standardised = model.latent.innovations @ (point - prior.mean) / prior.sd
+        points = point + np.vstack([deviations, -deviations])
+        return (
+            np.mean([model.log_likelihood(at) for at in points]) - standardised @ standardised / 2
+        )
+
+    before = None
+    while np.abs(model.latent.basis @ step).max() > _SAFE_STEP:
+        before = objective(mean) if before is None else before
+        if objective(mean + step) > before:
+            break
+        step = step / 2
+    return step
 
 
 def _equations(
@@ -127,9 +164,10 @@ def _equations(
 
 
 def sample_variational(
-    model: Model, fitted: Approximation, rng: np.random.Generator, label: str
+    model: Model, near: Approximation | None, rng: np.random.Generator, label: str
 ) -> Posterior:
-    """Draws in mirrored pairs, so that their mean is exact."""
+    """Polish the approximation, and draw from it in mirrored pairs, whose mean is exact."""
+    fitted = approximate(model, near, polish=True)
     size = model.latent.size
     half = model.spec.draws // 2
     normals = rng.standard_normal((half, len(fitted.scales)))

@@ -118,15 +118,9 @@ class Likelihood:
 
     def moments(self, point: np.ndarray, *others: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The mean and covariance of a vote's statistics in each row, averaged over the points."""
-        mean, covariance = self.family.moments(self.predictors(point))
-        for other in others:
-            other_mean, other_covariance = self.family.moments(self.predictors(other))
-            mean += other_mean
-            covariance += other_covariance
-        if others:
-            mean /= 1 + len(others)
-            covariance /= 1 + len(others)
-        return mean, covariance
+        if not others:
+            return self.family.moments(self.predictors(point))
+        return self.family.mean_moments(self.predictors(at) for at in (point, *others))
 
     def gradient(self, mean: np.ndarray) -> np.ndarray:
         """Xᵀ(observed − expected), given the `mean` from `moments`."""

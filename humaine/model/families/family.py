@@ -6,7 +6,7 @@ Arrays have the predictors or the outcomes along their first axis.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -61,6 +61,17 @@ class Family(ABC):
         mean = statistics @ chances
         mean_products = (statistics[:, None] * statistics) @ chances
         return mean, mean_products - mean[:, None] * mean
+
+    def mean_moments(self, several: Iterable[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+        """The mean of `moments` over several values of the predictors."""
+        each = map(self.moments, several)
+        mean, covariance = next(each)
+        count = 1
+        for next_mean, next_covariance in each:
+            mean += next_mean
+            covariance += next_covariance
+            count += 1
+        return mean / count, covariance / count
 
     def lead_moments(self, predictors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The mean and the variance of the first statistic alone, which is the lead of item a."""

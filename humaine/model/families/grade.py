@@ -3,7 +3,7 @@
 A grade g from −K to K has the utility g · η / K + c[|g|], with c[K] = 0. Each c is a log ν.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -68,6 +68,20 @@ class Grade(Family):
         loss = np.where(is_ahead, weaker, stronger)
         chances = np.array([win, tie, loss]) / (stronger + tie + weaker)
         return chances.astype(np.result_type(gap, *ties, np.float32))
+
+    def mean_moments(self, several: Iterable[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+        """Averaging the chances first spares a covariance matrix for each row at every point."""
+        statistics = self.statistics.T
+        total_chances: Any = 0
+        means = []
+        for predictors in several:
+            chances = self.chances(*predictors)
+            total_chances += chances
+            means.append((statistics @ chances).T)
+        by_row = np.stack(means, axis=-1)  # (row, predictor, point)
+        products_of_means = (by_row @ by_row.swapaxes(1, 2)).transpose(1, 2, 0)
+        products = (statistics[:, None] * statistics) @ total_chances
+        return by_row.mean(axis=-1).T, (products - products_of_means) / len(means)
 
     def sum_log_normalisers(
         self, predictor: Predictor, times: np.ndarray

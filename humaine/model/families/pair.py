@@ -7,6 +7,7 @@ import numpy as np
 
 from humaine.model.counts import distinct
 from humaine.model.families import kernels
+from humaine.model.families.family import Family
 from humaine.model.families.grade import Grade, RoundRobin
 from humaine.model.predictor import Predictor, Slots
 
@@ -18,6 +19,7 @@ class Pair(Grade):
     """Grades of K = 1, in faster loops. The predictors are η and log ν."""
 
     most_met = 250
+    mean_moments = Family.mean_moments  # With two predictors, the plain way holds less.
     name = "Bradley-Terry-Davidson"
     formula = (
         "The odds that one item wins, ties or loses are exp(η) : ν : exp(−η), where η is the "
