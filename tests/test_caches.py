@@ -12,10 +12,10 @@ from tests.conftest import ROOT
 CACHE_VARIABLES = ("XDG_", "NUMBA_CACHE", "MPLCONFIGDIR", "PYTENSOR", "LOCALAPPDATA")
 FIT = """
 import humaine
-from humaine.report import plot_leaderboard
+from humaine.report import plot_scores
 
 fit = humaine.fit(humaine.simulate(4, 300, 1).votes, by="none")
-plot_leaderboard(fit).savefig("leaderboard.png")
+plot_scores(fit).savefig("leaderboard.png")
 print(len(fit.leaderboard()), "skill" in fit.to_arviz().posterior, len(fit.to_pymc().free_RVs) > 0)
 """
 KERNEL = """

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 from scipy.linalg import lapack
 
+from humaine.compiling import compiled_in_order
 from humaine.model.clusters.dependence import ScoreNoise
 from humaine.model.conjugate import conjugate_gradients
 from humaine.model.likelihood import Likelihood
@@ -123,7 +123,7 @@ def _cholesky(matrices: np.ndarray) -> np.ndarray:
     return factor
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled_in_order
 def _substitute(diagonal: np.ndarray, beside: np.ndarray, x: np.ndarray) -> np.ndarray:
     """Solve by L D Lᵀ in place. LAPACK's own takes one column at a time, and ten times as long."""
     for i in range(1, len(x)):

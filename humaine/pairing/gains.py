@@ -22,11 +22,11 @@ import math
 from collections.abc import Callable
 
 import numpy as np
-from numba import njit
 from scipy.linalg import blas
 
+from humaine.compiling import compiled, compiled_in_order
 from humaine.pairing.laplace import cholesky
-from humaine.pairing.likelihood import compiled, vote_moments
+from humaine.pairing.likelihood import vote_moments
 from humaine.pairing.lottery import Worth, all_pairs, opponents
 from humaine.pairing.posterior import Belief
 from humaine.pairing.tally import ITEM, PairCounts
@@ -91,7 +91,7 @@ def sketched_gains(
     return need, worth
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled_in_order
 def leading(point: np.ndarray, now: np.ndarray, then: np.ndarray, active: np.ndarray) -> np.ndarray:
     """Each item's claim to lead once the pairs in progress are in. It is 1 for all who lead now."""
     leader = -1
@@ -134,7 +134,7 @@ def _some_gaps(
     return gaps, np.diff(edges).repeat(len(order) - steps)
 
 
-@njit(cache=True, nogil=True)
+@compiled_in_order
 def _of_gap(covariance: np.ndarray, i: int, j: int) -> float:
     """The variance of a gap, from a matrix's upper half or from variances alone."""
     if covariance.ndim == 1:
@@ -142,7 +142,7 @@ def _of_gap(covariance: np.ndarray, i: int, j: int) -> float:
     return covariance[i, i] + covariance[j, j] - 2 * covariance[i, j]
 
 
-@njit(cache=True, nogil=True)
+@compiled_in_order
 def _across(matrix: np.ndarray, pairs: np.ndarray) -> np.ndarray:
     values = np.empty(len(pairs))
     for k in range(len(pairs)):
@@ -150,7 +150,7 @@ def _across(matrix: np.ndarray, pairs: np.ndarray) -> np.ndarray:
     return values
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled_in_order
 def _stakes(
     point: np.ndarray,
     gaps: np.ndarray,
@@ -211,7 +211,7 @@ def _add_stake_in_scores(
             stakes[k] += further
 
 
-@njit(cache=True, nogil=True)
+@compiled_in_order
 def _laplacian(n_items: int, gaps: np.ndarray, stakes: np.ndarray) -> np.ndarray:
     laplacian = np.zeros((n_items, n_items))
     degree = np.zeros(n_items)

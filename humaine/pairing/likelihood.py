@@ -10,10 +10,8 @@ that i wins, ties or loses are a / b : ν : b / a (Davidson 1970). A vote's *lea
 import math
 
 import numpy as np
-from numba import njit
 
-# Sums vectorise only if their terms may be added in another order.
-compiled = njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "reassoc"})
+from humaine.compiling import compiled
 
 
 @compiled

@@ -7,9 +7,8 @@ from hashlib import blake2b
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
-from humaine.pairing.likelihood import compiled
+from humaine.compiling import compiled, compiled_in_order
 from humaine.pairing.tally import ITEM, Pair
 
 # Two values for each of some pairs, each up to a factor: the gain of a vote to the policy's aim,
@@ -147,7 +146,7 @@ def _blend(
     return chance
 
 
-@njit(cache=True, nogil=True)
+@compiled_in_order
 def pick(chances: np.ndarray, uniform: float) -> tuple[int, float]:
     """Where the running total of `chances` passes `uniform`, and a new uniform number.
 
@@ -163,7 +162,7 @@ def pick(chances: np.ndarray, uniform: float) -> tuple[int, float]:
     return last, 0.5
 
 
-@njit(cache=True, nogil=True)
+@compiled_in_order
 def _cost(i: int, j: int, parts: np.ndarray, active: np.ndarray) -> int:
     """Only the pairs of least cost can be drawn.
 
@@ -173,7 +172,7 @@ def _cost(i: int, j: int, parts: np.ndarray, active: np.ndarray) -> int:
     return int(parts[i] == parts[j]) if active[i] & active[j] & (i != j) else _BARRED
 
 
-@njit(cache=True, nogil=True)
+@compiled_in_order
 def _pair_chances(
     gain: np.ndarray,
     anchor: np.ndarray,
@@ -197,7 +196,7 @@ def _pair_chances(
     return _blend(gain, anchor, cost, exploration)
 
 
-@njit(cache=True, nogil=True)
+@compiled_in_order
 def _opponent_costs(i: int, parts: np.ndarray, active: np.ndarray, shown: np.ndarray) -> np.ndarray:
     cost = np.array([_cost(i, j, parts, active) for j in range(len(parts))])
     for k in range(len(shown)):
@@ -206,7 +205,7 @@ def _opponent_costs(i: int, parts: np.ndarray, active: np.ndarray, shown: np.nda
     return cost
 
 
-@njit(cache=True, nogil=True)
+@compiled_in_order
 def _least_costs(parts: np.ndarray, active: np.ndarray, shown: np.ndarray) -> np.ndarray:
     """The cost of each item's cheapest opponent.
 
@@ -227,7 +226,7 @@ def _least_costs(parts: np.ndarray, active: np.ndarray, shown: np.ndarray) -> np
     return cost
 
 
-@njit(cache=True, nogil=True)
+@compiled_in_order
 def parts(size: int, pairs: np.ndarray, votes: np.ndarray) -> np.ndarray:
     """For each item, the first item of its connected component, by union and find."""
     label = np.arange(size)
@@ -245,7 +244,7 @@ def parts(size: int, pairs: np.ndarray, votes: np.ndarray) -> np.ndarray:
     return label
 
 
-@njit(cache=True, nogil=True)
+@compiled_in_order
 def _root(label: np.ndarray, i: int) -> int:
     while label[i] != i:
         label[i] = label[label[i]]

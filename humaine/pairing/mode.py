@@ -8,8 +8,9 @@ import math
 
 import numpy as np
 
+from humaine.compiling import compiled
 from humaine.model.newton import Prior
-from humaine.pairing.likelihood import compiled, information_times, log_normaliser, moments
+from humaine.pairing.likelihood import information_times, log_normaliser, moments
 from humaine.pairing.tally import PairCounts
 
 _MOST_STEPS = 100

@@ -24,7 +24,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from humaine.pairing.likelihood import compiled, row_moments, vote_moments
+from humaine.compiling import compiled
+from humaine.pairing.likelihood import row_moments, vote_moments
 
 
 class PairTerm(NamedTuple):

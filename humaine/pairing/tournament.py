@@ -7,8 +7,8 @@ from typing import Self
 
 import numpy as np
 import trueskill
-from numba import njit
 
+from humaine.compiling import compiled_in_order
 from humaine.pairing.lottery import Worth
 
 _RULES = trueskill.TrueSkill()
@@ -81,13 +81,13 @@ def _corrections(lead: float, margin: float, tied: bool) -> tuple[float, float]:
         return (0.0, 0.0) if lead > margin else (margin - lead, 1.0)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled_in_order
 def _eventual(variance: np.ndarray, in_progress: np.ndarray) -> np.ndarray:
     # An even match that is in progress will bring W = 2/π of a full observation.
     return 1 / (1 / variance + in_progress * 2 / math.pi / _NOISE)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled_in_order
 def _uncertainty(
     mean: np.ndarray, variance: np.ndarray, in_progress: np.ndarray, pairs: np.ndarray
 ) -> Worth:

@@ -1,7 +1,8 @@
 """Ranks from scores. Rank 1 is the best, and of two equal scores the earlier item leads."""
 
 import numpy as np
-from numba import njit
+
+from humaine.compiling import compiled_in_order
 
 _MOST_COUNTED = 250  # Past so many items, sorting is quicker than counting who is ahead.
 
@@ -22,7 +23,7 @@ def ranks(scores: np.ndarray) -> np.ndarray:
     return rank.swapaxes(1, 2)
 
 
-@njit(cache=True, nogil=True)
+@compiled_in_order
 def _ranks_by_counting(scores: np.ndarray) -> np.ndarray:
     scopes, items, draws = scores.shape
     rank = np.ones(scores.shape, dtype=np.int16)

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 
+from humaine.compiling import compiled_in_order
 from humaine.model.clusters.effects import responses
 from humaine.model.clusters.units import Units
 from humaine.model.likelihood import Likelihood
@@ -148,7 +148,7 @@ def add_outer_products(total: np.ndarray, rows: sparse.csr_array, weights: np.nd
     _add_outer_products(total, rows.indptr, rows.indices, rows.data, weights)
 
 
-@njit(cache=True, nogil=True)
+@compiled_in_order
 def _add_outer_products(
     total: np.ndarray,
     starts: np.ndarray,

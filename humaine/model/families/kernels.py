@@ -5,10 +5,8 @@ innermost loops run across draws, as SIMD.
 """
 
 import numpy as np
-from numba import njit
 
-# Sums over draws vectorise only if they may be added up in another order.
-compiled = njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "reassoc"})
+from humaine.compiling import compiled
 
 
 @compiled
