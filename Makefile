@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint docs
+.PHONY: demo test lint docs reference
 
 demo: $(VENV)/.installed
 	$(BIN)/humaine demo --out demo
@@ -17,7 +17,11 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/lint-imports
 
 docs: $(VENV)/.installed-dev
-	$(BIN)/mkdocs build --strict
+	$(BIN)/python docs/tools/pages.py
+	$(BIN)/zensical build --clean --strict
+
+reference: $(VENV)/.installed-dev
+	$(BIN)/python docs/tools/reference.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -1,49 +1,21 @@
+# The settings of Zensical, which builds the manual: `make docs`.
 site_name: humaine
 site_description: Leaderboards from people's votes, with intervals that hold
+docs_dir: build/manual  # docs/tools/pages.py copies the pages there.
 use_directory_urls: false  # So that the site can be read from the disk.
-exclude_docs: hooks/
-hooks: [docs/hooks/repository.py, docs/hooks/reference.py]
-watch: [README.md, humaine]
 extra_css: [site.css]
 
 theme:
-  name: material
   font: false  # They would come from another host.
   features: [content.code.copy, navigation.footer, navigation.sections]
   palette:
     - { media: "(prefers-color-scheme: light)", scheme: default, primary: blue grey }
     - { media: "(prefers-color-scheme: dark)", scheme: slate, primary: blue grey }
 
-validation:
-  omitted_files: warn
-  absolute_links: warn
-  unrecognized_links: warn
-  anchors: warn
-
 markdown_extensions:
   - pymdownx.highlight
   - pymdownx.superfences
   - toc: { permalink: true }
-
-plugins:
-  - search
-  - mkdocstrings:
-      handlers:
-        python:
-          options:
-            docstring_style: numpy
-            docstring_options:  # Some docstrings list the keywords of **settings.
-              { warn_unknown_params: false, warn_missing_types: false }
-            docstring_section_style: list
-            heading_level: 3
-            members_order: source
-            inherited_members: true
-            filters: ["!^_"]
-            merge_init_into_class: true
-            separate_signature: true
-            show_bases: false
-            show_root_heading: true
-            show_source: false
 
 nav:
   - Home: index.md

@@ -1,4 +1,4 @@
-"""The docs' examples print what they show, their links lead somewhere, and the reference is whole.
+"""The docs' examples print what they show, their links lead somewhere, and the reference is current.
 
 A page's Python blocks, and the `humaine` lines of its sh blocks, run in order in a scratch folder
 that holds data/ and models/. A toml block that opens with ``# NAME.toml`` is written there first.
@@ -26,7 +26,7 @@ BLOCK = re.compile(r"^```(\w+)\n(.*?)^```$(?:\n\n```text\n(.*?)^```$)?", re.MULT
 ESTIMATE = re.compile(r"([-+]?\d+\.\d+|\d+(?=%)|(?<=about )\d+|(?<= )\d(?=-\d )|(?<= \d-)\d(?= ))")
 IDLE = re.compile(r"[<>](?=\d+%)|(?<=\d),(?=\d{3})")
 PROGRAMS = {"humaine judge ocr": "tesseract"}
-REFERENCE = runpy.run_path(str(ROOT / "docs/hooks/reference.py"))
+REFERENCE = runpy.run_path(str(ROOT / "docs/tools/reference.py"))
 
 
 def shows(printed, shown):
@@ -111,14 +111,12 @@ def test_the_examples_print_what_they_show(page, cli, capsys, tmp_path, monkeypa
 
 
 def prose(page):
-    """With the reference filled in, as on the site."""
-    return BLOCK.sub("", REFERENCE["on_page_markdown"](page.read_text(encoding="utf-8")))
+    return BLOCK.sub("", page.read_text(encoding="utf-8"))
 
 
 def anchors(page):
     headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
-    names = re.findall(r"^::: (.*)", prose(page), re.MULTILINE)
-    return {*names, *(re.sub(r"[^\w\- ]", "", h.lower()).replace(" ", "-") for h in headings)}
+    return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
 @pytest.mark.parametrize(
@@ -132,6 +130,21 @@ def test_links_lead_somewhere(page):
         target = page.parent / file if file else page
         assert target.exists(), link
         assert not anchor or anchor in anchors(target), link
+
+
+def test_every_page_is_in_the_sites_menu():
+    listed = re.findall(r"[\w/-]+\.md$", (ROOT / "mkdocs.yml").read_text("utf-8"), re.MULTILINE)
+    pages = {page.relative_to(ROOT / "docs").as_posix() for page in ROOT.glob("docs/**/*.md")}
+    assert pages - set(listed) == set()
+
+
+def test_the_reference_is_current():
+    stale = [
+        name
+        for name, text in REFERENCE["pages"]().items()
+        if (ROOT / "docs/reference" / name).read_text(encoding="utf-8") != text
+    ]
+    assert not stale, "Run `make reference`, and commit what it writes."
 
 
 def test_every_setting_is_documented():
