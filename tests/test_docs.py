@@ -1,4 +1,4 @@
-"""The docs' examples print what they show, their links lead somewhere, and the reference is current.
+"""The docs' examples print what they show, their links work, and the reference is current.
 
 A page's Python blocks, and the `humaine` lines of its sh blocks, run in order in a scratch folder
 that holds data/ and models/. A toml block that opens with ``# NAME.toml`` is written there first.
