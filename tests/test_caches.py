@@ -15,7 +15,7 @@ import humaine
 from humaine.report import plot_scores
 
 fit = humaine.fit(humaine.simulate(4, 300, 1).votes, by="none")
-plot_scores(fit).savefig("leaderboard.png")
+plot_scores(fit).figure.savefig("leaderboard.png")
 print(len(fit.leaderboard()), "skill" in fit.to_arviz().posterior, len(fit.to_pymc().free_RVs) > 0)
 """
 KERNEL = """
