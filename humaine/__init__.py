@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from humaine import caches
+
 if TYPE_CHECKING:
     from humaine.api import Fit, compare, fit, load
     from humaine.errors import HumaineWarning, InputError
@@ -11,6 +13,8 @@ if TYPE_CHECKING:
     from humaine.population import Population, rake, read_population
     from humaine.spec import Spec
     from humaine.votes import Votes, read_votes
+
+caches.redirect_unwritable_caches()  # Before any library that has one is imported.
 
 # Each name loads on first use, so that `import humaine` costs nothing.
 _NAMES = {

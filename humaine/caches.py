@@ -9,11 +9,9 @@ import os
 import shutil
 import tempfile
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 
 
-@cache
 def redirect_unwritable_caches() -> None:
     """Point the caches at a temporary folder for this run, if the home folder is not writable.
 

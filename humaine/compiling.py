@@ -10,10 +10,6 @@ from typing import Any
 
 from numba import njit
 
-from humaine.caches import redirect_unwritable_caches
-
-redirect_unwritable_caches()
-
 
 def compiled(function: Callable[..., Any], *, reorder: bool = True) -> Any:
     """Compile a function on its first call, and keep the machine code for later runs.
