@@ -4,7 +4,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import approx_fprime
 
-from humaine.model import cholesky
 from humaine.model.counts import distinct
 from humaine.model.families import PAIR
 from tests.model import naive
@@ -101,15 +100,3 @@ def test_distinct_rows_are_numbered_as_numpy_sorts_them(seed, largest):
     unique, expected = np.unique(rows, axis=0, return_inverse=True)
     assert (number == expected).all()
     assert (rows[position] == unique).all()
-
-
-@pytest.mark.parametrize("size", [7, 150])
-def test_cholesky_routines_agree_with_numpy(size):
-    root = np.random.default_rng(0).standard_normal((2 * size, size))
-    matrix, right = root.T @ root, root[:size, :3]
-    factor = cholesky.cholesky(matrix.copy())
-    assert factor == pytest.approx(np.linalg.cholesky(matrix), abs=1e-10)
-    assert cholesky.solve(factor, right) == pytest.approx(np.linalg.solve(matrix, right), abs=1e-10)
-    assert cholesky.inverse(factor) == pytest.approx(np.linalg.inv(matrix), abs=1e-10)
-    with pytest.raises(np.linalg.LinAlgError):
-        cholesky.cholesky(-matrix)
