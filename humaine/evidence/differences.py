@@ -17,7 +17,7 @@ from humaine.evidence.flips import Units, flip_test
 from humaine.evidence.layout import NO_GROUP, Layout
 from humaine.evidence.null_fit import NullFit, Regression
 from humaine.model import Axis, Model
-from humaine.model.clusters.sandwich import unit_of
+from humaine.model.clusters.kinds import unit_of
 from humaine.model.grouping import alike_columns, has_ties
 from humaine.model.sharpness import skills_in_cells
 from humaine.tables import UNKNOWN

@@ -5,8 +5,7 @@ from scipy import sparse
 
 from humaine.errors import InputError, listing
 from humaine.model import Ballots, Counts, Model
-from humaine.model.clusters.kinds import outermost
-from humaine.model.clusters.sandwich import unit_of
+from humaine.model.clusters.kinds import outermost, unit_of
 from humaine.model.counts import FEWEST_CLUSTERS
 
 _MOST_UNITS = 2000

@@ -28,9 +28,10 @@ def inference_data(**groups: Any) -> Any:
 
 def chain_diagnostics(model: Model, trace: Any, added: Sequence[str] = ()) -> Diagnostics:
     """Effective sizes, R-hat and divergences of a trace from nutpie or PyMC."""
-    drawn, priors = trace.posterior, [term.prior for term in model.terms]
+    drawn = trace.posterior
+    priors = [term.prior for term in model.terms]
     # Pooled values mix as their scale does, and are too many to check one by one.
-    lead = [t.name for t in model.terms if t is model.terms[0] or not isinstance(t.prior, Pooled)]
+    lead = [t.name for t in model.terms if t.name == "theta" or not isinstance(t.prior, Pooled)]
     skills = xr.Dataset({name: drawn[name] for name in lead})
     taus = xr.Dataset({p.name: drawn[p.name] for p in priors if isinstance(p, Pooled)})
     others = xr.Dataset({name: drawn[name] for name in added if drawn[name].std() > 0})

@@ -42,8 +42,6 @@ def _farthest_item(posterior: Posterior) -> str | None:
 
     surplus = np.abs(model.gradient(mean)[model.latent.span("theta")])
     errors = surplus / np.sqrt(fit.item_diagonal(model.totals) + 1)
-    shown = model.counts.shown.ravel() + 1  # What pads a short ranking is −1.
-    each_side = np.tile(model.totals, len(model.counts.shown))
-    votes = np.bincount(shown, each_side, model.n_items + 1)[1:]
+    votes = model.counts.by_item(np.broadcast_to(model.totals, model.counts.shown.shape))
     is_far = (errors > _MOST_ERRORS) & (surplus > _LEAST_GAP * votes)
     return model.counts.items[np.argmax(errors * is_far)] if is_far.any() else None

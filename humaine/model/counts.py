@@ -23,11 +23,17 @@ FEWEST_CLUSTERS = 5  # Of one kind, to learn how far their votes go together.
 class Ballots:
     """Who cast the votes: `count` votes of one `outcome` in one `row` of the counts.
 
-    `rater` is an index from 0, or `ANONYMOUS` where each vote counts as its own rater.
-    `weight` is the sampling weight of each of those votes; it averages 1 over all votes.
-    `others` has the like of `rater` for each other kind of cluster.
-    `links` has each kind, and `COMPARISON`, under numbers that all dimensions share. It is empty
-    if there is only one dimension.
+    Attributes
+    ----------
+    rater
+        An index from 0, or `ANONYMOUS` where each vote counts as its own rater.
+    weight
+        The sampling weight of each of those votes. It averages 1 over all votes.
+    others
+        The like of `rater`, for each other kind of cluster.
+    links
+        Each kind, and `COMPARISON`, under numbers that all dimensions share. It is empty if there
+        is only one dimension.
     """
 
     row: np.ndarray
@@ -77,11 +83,23 @@ class Ballots:
 class Counts:
     """One row for each cell, ordered pair and set of covariate values that has votes.
 
-    `shown` holds the items of each row, as (side, row). An outcome is a position in `grades`.
-    A row of rankings has its items from first to last, then −1s, and `placed` says how many of
-    them were ranked. In a best-worst set, that is the best alone, and `worst` is the place of the
-    worst, or −1. `period` is a position in `periods`. `cell_weight`, if there is one, is the
-    part of the sampling weights that each cell's votes share, which the ballots' weights lack.
+    Attributes
+    ----------
+    cell, period
+        Each row's position in `cells`, and in `periods`.
+    shown
+        The items of each row, as (side, row). A row of rankings has its items from first to last,
+        and then −1s.
+    grades
+        The possible outcomes, from the greatest grade down. A ballot's outcome is a position here.
+    placed
+        For rows of rankings, how many of the items were ranked. In a best-worst set, that is the
+        best alone.
+    worst
+        For best-worst sets, the place of the worst, or −1.
+    cell_weight
+        The part of the sampling weights that each cell's votes share, which the ballots' weights
+        then lack.
     """
 
     items: tuple[str, ...]
@@ -110,10 +128,9 @@ class Counts:
 
     def tally(self, amounts: np.ndarray) -> np.ndarray:
         """Sum an amount per ballot into an array of (outcome, row)."""
-        index = self.ballots.outcome.astype(np.int64) * len(self.cell) + self.ballots.row
-        return np.bincount(index, amounts, len(self.grades) * len(self.cell)).reshape(
-            -1, len(self.cell)
-        )
+        rows = len(self.cell)
+        index = self.ballots.outcome.astype(np.int64) * rows + self.ballots.row
+        return np.bincount(index, amounts, len(self.grades) * rows).reshape(-1, rows)
 
     @cached_property
     def outcomes(self) -> np.ndarray:
@@ -123,21 +140,28 @@ class Counts:
     @cached_property
     def folded(self) -> "Counts":
         """With one row for (a, b) and (b, a)."""
-        (a, b), ballots = self.shown, self.ballots
+        a, b = self.shown
         shown = np.array([np.minimum(a, b), np.maximum(a, b)])
         row, first = distinct(len(a), self.cell, self.period, *shown)
-        outcome = np.where(
-            (a > b)[ballots.row], len(self.grades) - 1 - ballots.outcome, ballots.outcome
-        )
-        return self.at(first, replace(ballots, row=row[ballots.row], outcome=outcome), shown)
 
-    def at(self, rows: np.ndarray, ballots: Ballots, shown: np.ndarray | None = None) -> "Counts":
+        ballots = self.ballots
+        is_swapped = (a > b)[ballots.row]
+        outcome = np.where(is_swapped, len(self.grades) - 1 - ballots.outcome, ballots.outcome)
+        ballots = replace(ballots, row=row[ballots.row], outcome=outcome)
+        return replace(self, shown=shown).at(first, ballots)
+
+    def at(self, rows: np.ndarray, ballots: Ballots) -> "Counts":
         """Some of the rows, with ballots that point at them."""
-        shown = (self.shown if shown is None else shown)[:, rows]
-        own: dict[str, Any] = {n: getattr(self, n)[rows] for n in ("cell", "covariates", "period")}
-        placed = None if self.placed is None else self.placed[rows]
-        worst = None if self.worst is None else self.worst[rows]
-        return replace(self, shown=shown, ballots=ballots, placed=placed, worst=worst, **own)
+        return replace(
+            self,
+            cell=self.cell[rows],
+            shown=self.shown[:, rows],
+            covariates=self.covariates[rows],
+            ballots=ballots,
+            period=self.period[rows],
+            placed=None if self.placed is None else self.placed[rows],
+            worst=None if self.worst is None else self.worst[rows],
+        )
 
     @cached_property
     def votes(self) -> np.ndarray:
@@ -147,9 +171,12 @@ class Counts:
     @property
     def item_votes(self) -> np.ndarray:
         """The plain number of votes on each item."""
-        return np.bincount(
-            self.shown.ravel() + 1, np.tile(self.votes, len(self.shown)), len(self.items) + 1
-        )[1:]
+        return self.by_item(np.broadcast_to(self.votes, self.shown.shape))
+
+    def by_item(self, amounts: np.ndarray) -> np.ndarray:
+        """Sum an amount for each (side, row) over each item."""
+        from_zero = self.shown.ravel() + 1  # What pads a short ranking is −1.
+        return np.bincount(from_zero, amounts.ravel(), len(self.items) + 1)[1:]
 
     @property
     def side_votes(self) -> tuple[np.ndarray, np.ndarray]:
@@ -189,11 +216,15 @@ class Counts:
     def rater_shares(self) -> tuple[np.ndarray, np.ndarray]:
         """For each ballot: its share of one rater, and that rater's mean weight."""
         ballots = self.ballots
-        share, weight = ballots.count.astype(float), ballots.weight.copy()
-        rater, count = ballots.rater[ballots.named], ballots.count[ballots.named]
-        cast = np.bincount(rater, count)
-        share[ballots.named] /= cast[rater]
-        weight[ballots.named] = (np.bincount(rater, count * weight[ballots.named]) / cast)[rater]
+        named = ballots.named
+        rater = ballots.rater[named]
+        votes_cast = np.bincount(rater, ballots.count[named])
+        total_weight = np.bincount(rater, (ballots.count * ballots.weight)[named])
+
+        share = ballots.count.astype(float)
+        share[named] /= votes_cast[rater]
+        weight = ballots.weight.copy()
+        weight[named] = (total_weight / votes_cast)[rater]
         return share, weight
 
     def by_cell(self, amounts: np.ndarray) -> np.ndarray:
@@ -202,12 +233,19 @@ class Counts:
 
     def with_counts(self, count: np.ndarray) -> "Counts":
         """The same rows, with only so many votes of each ballot."""
-        old, kept = self.ballots, count > 0
-        rater, *others = (renumbered(ids[kept]) for ids in (old.rater, *old.others.values()))
-        named = {kind: ids for kind, ids in zip(old.others, others, strict=True) if ids.max() >= 0}
-        own = (old.row[kept], old.outcome[kept], rater, count[kept], old.weight[kept])
-        links = {kind: ids[kept] for kind, ids in old.links.items()}
-        return replace(self, ballots=Ballots(*own, named, links))
+        old = self.ballots
+        kept = count > 0
+        others = {kind: renumbered(ids[kept]) for kind, ids in old.others.items()}
+        ballots = Ballots(
+            row=old.row[kept],
+            outcome=old.outcome[kept],
+            rater=renumbered(old.rater[kept]),
+            count=count[kept],
+            weight=old.weight[kept],
+            others={kind: ids for kind, ids in others.items() if ids.max() != ANONYMOUS},
+            links={kind: ids[kept] for kind, ids in old.links.items()},
+        )
+        return replace(self, ballots=ballots)
 
     def with_ballots(self, **changes: Any) -> "Counts":
         """The same rows under other weights or counts."""
@@ -225,7 +263,7 @@ def distinct(size: int, *columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     for column in columns:
         codes = pd.factorize(column, sort=True)[0] if column.dtype.kind == "f" else column
         levels = int(codes.max()) + 1
-        if (int(key.max()) + 1) * levels >= 2**63:
+        if (int(key.max()) + 1) * levels >= 2**63:  # The key would overflow, so close its gaps.
             key = pd.factorize(key, sort=True)[0]
         key *= levels
         key += codes
@@ -248,4 +286,5 @@ def renumbering(size: int, *used: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def renumbered(ids: np.ndarray) -> np.ndarray:
     """From 0 without gaps. `ANONYMOUS` stays."""
-    return np.append(renumbering(int(ids.max()) + 1, ids[ids >= 0])[1], np.int32(ANONYMOUS))[ids]
+    _, number = renumbering(int(ids.max()) + 1, ids[ids >= 0])
+    return np.append(number, np.int32(ANONYMOUS))[ids]  # An id of −1 picks the last.

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from humaine.model.clusters.sandwich import unit_of
+from humaine.model.clusters.kinds import unit_of
 from humaine.model.model import Model
 
 

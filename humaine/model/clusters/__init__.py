@@ -11,5 +11,6 @@ The model stays population-averaged, as in generalised estimating equations (Lia
 - `pairs`: the pair term, which is integrated out, and drawn after the other terms.
 - `adjustment`: one likelihood for all engines, with the sandwich's information.
 
-`sandwich` has the observed scores of whole clusters, for the tests.
+`kinds` says which clusters are allowed for, and which is the unit of every test and check.
+`sandwich` has the observed scores of whole raters, for comparisons that need no model.
 """

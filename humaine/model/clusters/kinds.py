@@ -1,6 +1,9 @@
-"""Which kinds of cluster the votes have, and which of them can be allowed for."""
+"""Which kinds of cluster the votes have, which are allowed for, and which is a test's unit."""
 
-from humaine.model.counts import FEWEST_CLUSTERS, RANKING, Ballots, distinct
+import numpy as np
+from scipy import sparse
+
+from humaine.model.counts import FEWEST_CLUSTERS, RANKING, RATER, Ballots, distinct
 from humaine.model.likelihood import Likelihood
 
 
@@ -35,6 +38,29 @@ def outermost(ballots: Ballots, kinds: tuple[str, ...]) -> tuple[str, ...]:
         for kind in kinds
         if not any(is_nested(ballots.by(kind), ballots.by(k)) for k in kinds if k != kind)
     )
+
+
+def unit_of(model: Likelihood, group: np.ndarray) -> Ballots:
+    """The ballots by the largest clusters that lie inside the rows' `group`s, or else by rater.
+
+    Those are the independent pieces of evidence on the groups: raters for age, prompts for a topic.
+    """
+    ballots = model.counts.ballots
+    others = (ballots.by(kind) for kind in repeated_kinds(model) if kind != RATER)
+    candidates = [by for by in others if not is_nested(by, ballots)]
+    if ballots.n_named:
+        candidates.append(ballots)
+    inside = [by for by in candidates if _lie_inside(by, group[ballots.row])]
+    return min(inside, key=lambda by: by.n_raters, default=ballots)
+
+
+def _lie_inside(by: Ballots, group: np.ndarray) -> bool:
+    """Whether the clusters leave under a tenth of the Gini impurity of the ballots' groups."""
+    count = by.count[by.named].astype(float)
+    table = sparse.csr_array((count, (by.rater[by.named], group[by.named])))
+    purity_inside = (table.power(2).sum(axis=1) / table.sum(axis=1).clip(1)).sum() / count.sum()
+    shares = np.bincount(group, by.count) / by.count.sum()
+    return bool(1 - purity_inside <= 0.1 * (1 - shares @ shares))
 
 
 def is_nested(inner: Ballots, outer: Ballots) -> bool:

@@ -139,8 +139,7 @@ class Linearised:
         contrast = self.model.family.contrast
         on_skills = self.response_covariance[: len(contrast), : len(contrast)]
         by_side = np.einsum("is,ijr,js->sr", contrast, on_skills, contrast)
-        item = self.model.counts.shown.ravel() + 1  # What pads a short ranking is −1.
-        return np.bincount(item, (by_side * by_row).ravel(), self.model.n_items + 1)[1:]
+        return self.model.counts.by_item(by_side * by_row)
 
 
 def add_outer_products(total: np.ndarray, rows: sparse.csr_array, weights: np.ndarray) -> None:
