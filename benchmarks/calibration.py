@@ -8,6 +8,7 @@ If the engine is right, the truth's rank among its draws is uniform for every qu
 import argparse
 from dataclasses import dataclass
 from itertools import pairwise, product
+from typing import get_args
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,7 @@ from benchmarks.runs import a_seed, percent, print_table, replicate
 from humaine.planning.simulator import paper_cells, recruitment
 from humaine.planning.truth import Truth, draw_offsets, made_up_names, zero_sum
 from humaine.spec import Spec
+from humaine.spec.model import DefaultTerm
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ def from_the_prior(design: Design, rng: np.random.Generator) -> dict:
     fit = humaine.fit(
         votes, design.axes, within=design.within, engine="laplace", seed=a_seed(rng),
         population=design.cells.assign(count=1), interactions=False,
-        priors={"skill_sd_median": 1},
+        priors={"skill_sd_median": 1}, without=get_args(DefaultTerm),
     )  # fmt: skip
 
     standings = fit.view().standings["overall"]

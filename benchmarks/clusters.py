@@ -61,7 +61,7 @@ def crossed_coverage(case: Crossed, rng: np.random.Generator) -> dict:
     settings, scores = {"draws": 1000, "seed": a_seed(rng)}, truth.scores(np.ones(1))
     return {
         name: covered(humaine.fit(votes, design_effect=how, **settings).leaderboard(), scores)
-        for name, how in {"clusters": True, "one design effect": "average"}.items()
+        for name, how in {"clusters": True, "votes independent": False}.items()
     }
 
 

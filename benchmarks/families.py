@@ -82,15 +82,13 @@ def ranked_study(
 ) -> dict:
     """40 raters rank 5 of 10 items, 8 times each. The truth is what 4,000 raters would give."""
     skill, boards = 0.4 * zero_sum((10,), rng), []
-    for raters, each, settings in ((40, 8, {}), (4000, 1, {"design_effect": False})):
+    for raters, each in ((40, 8), (4000, 1)):
         votes = ranked(skill, raters, each, 5, rng, taste_sd)
         votes["rank"] = (
             votes["rank"].replace(3, 2) if tied else votes["rank"].where(votes["rank"] <= top)
         )
         boards.append(
-            humaine.fit(votes, draws=1000, seed=a_seed(rng), **settings)
-            .leaderboard()
-            .set_index("item")
+            humaine.fit(votes, draws=1000, seed=a_seed(rng)).leaderboard().set_index("item")
         )
     z = (boards[0]["skill"] - boards[1]["skill"]) / np.hypot(
         *(b["skill_sd"].sort_index() for b in boards)

@@ -37,12 +37,8 @@ def real_votes(name: str, data=DATA) -> pd.DataFrame:
 def estimates(votes: pd.DataFrame, rng: np.random.Generator, **settings) -> pd.DataFrame:
     """The mean and sd of each skill, each score and log ν."""
     fit = humaine.fit(votes, draws=1000, seed=a_seed(rng), engine="laplace", **settings)
-    standings = fit.view().standings["overall"]
-    drawn = {
-        "skill": pd.DataFrame(standings.posterior.draws["theta"].values, columns=standings.items),
-        "score": pd.DataFrame(standings.score[0].T, columns=standings.items),
-        "log ν": pd.DataFrame(np.log(standings.posterior.draws["nu"].values)),
-    }
+    drawn = {name: fit.draws(name).to_pandas() for name in ("skill", "score")}
+    drawn["log ν"] = pd.DataFrame(np.log(fit.posteriors["overall"].draws["nu"].values))
     return pd.concat(drawn, axis=1).agg(["mean", "std"]).T
 
 

@@ -1,4 +1,4 @@
-"""Release 0.1.0 as a peer: its code from git's history, on the libraries installed here.
+"""The last release as a peer: its code from git's history, on the libraries installed here.
 
     before = run(release(), "-m", "humaine", "fit", votes, "--out", folder / "before")
     after = run(CHECKOUT, "-m", "humaine", "fit", votes, "--out", folder / "after")
@@ -18,15 +18,16 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.processes import Cost, run_apart
 
-VERSION, COMMIT = "0.1.0", "202c89071a4ba0baed6fbfd4c75beab6e499b09a"
+VERSION = "0.2.0"
+COMMITS = {"0.1.0": "202c890", "0.2.0": "2702ef9"}
 CHECKOUT = Path(__file__).resolve().parents[1]
 
 
-def release() -> Path:
+def release(version: str = VERSION) -> Path:
     """The folder with the release's package and its tests' helpers, unpacked on first use."""
-    folder = CHECKOUT / ".cache" / f"humaine-{VERSION}"
+    folder = CHECKOUT / ".cache" / f"humaine-{version}"
     if not folder.exists():
-        command = ["git", "-C", CHECKOUT, "archive", COMMIT, "humaine", "tests"]
+        command = ["git", "-C", CHECKOUT, "archive", COMMITS[version], "humaine", "tests"]
         packed = subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout
         folder.parent.mkdir(exist_ok=True)
         with TemporaryDirectory(dir=folder.parent) as scratch:
@@ -34,9 +35,9 @@ def release() -> Path:
             with tarfile.open(fileobj=io.BytesIO(packed)) as archive:
                 archive.extractall(new, filter="data")
             # Without this it would sign its files with the installed version.
-            metadata = new / f"humaine-{VERSION}.dist-info" / "METADATA"
+            metadata = new / f"humaine-{version}.dist-info" / "METADATA"
             metadata.parent.mkdir()
-            metadata.write_text(f"Metadata-Version: 2.1\nName: humaine\nVersion: {VERSION}\n")
+            metadata.write_text(f"Metadata-Version: 2.1\nName: humaine\nVersion: {version}\n")
             new.rename(folder)
     return folder
 

@@ -1,4 +1,4 @@
-"""humaine against the model in plain PyMC, and the whole command against release 0.1.0.
+"""humaine against the model in plain PyMC, and the whole command against release 0.2.0.
 
     python -m benchmarks.speed [one_dimension] [whole_command] [at_scale] [start_up]
 
@@ -91,7 +91,7 @@ def one_dimension() -> None:
 
 
 def beside_release(cases: dict[str, tuple], runs: int) -> None:
-    """The two take turns. The release has no --tables-only, so it always does everything."""
+    """The two take turns."""
     rows = []
     with tempfile.TemporaryDirectory() as folder:
         for name, (size, flags) in cases.items():
@@ -101,16 +101,15 @@ def beside_release(cases: dict[str, tuple], runs: int) -> None:
             def fit(code: Path, words: tuple, votes: Path = votes) -> Cost:
                 return run(code, *HUMAINE, "fit", votes, "--out", Path(folder, code.name), *words)
 
-            shared = tuple(flag for flag in flags if flag != "--tables-only")
-            turns = [(fit(release(), shared), fit(CHECKOUT, flags)) for _ in range(runs)]
+            turns = [(fit(release(), flags), fit(CHECKOUT, flags)) for _ in range(runs)]
             before, after = (sorted(side)[runs // 2] for side in zip(*turns, strict=True))
             rows.append(
                 {
                     "`humaine fit`": name,
                     "seconds": f"{after.seconds:.1f}",
-                    "times faster than 0.1.0": f"{before.seconds / after.seconds:.1f}",
+                    "times faster than 0.2.0": f"{before.seconds / after.seconds:.1f}",
                     "peak GB": f"{after.gigabytes:.2f}",
-                    "that of 0.1.0": f"{before.gigabytes:.2f}",
+                    "that of 0.2.0": f"{before.gigabytes:.2f}",
                 }
             )
     print_table(rows)

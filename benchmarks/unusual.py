@@ -147,7 +147,7 @@ def large(runs: int, jobs: int) -> None:
             {
                 "votes": f"{20 * raters:,}",
                 "scores covered": percent(table["covered"]),
-                "sd ÷ that of the tally": f"{table['least'].min():.2f} to {table['most'].max():.2f}",
+                "sd ÷ the tally's": f"{table['least'].min():.2f} to {table['most'].max():.2f}",
                 "CPU seconds": f"{table['seconds'].median():.1f}",
             }
         )

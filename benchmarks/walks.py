@@ -1,6 +1,6 @@
 """Skills that drift: are their histories covered, and do they forecast?
 
-    python -m benchmarks.walks [--runs N] [--jobs N] [simulated] [forecasts]
+    python -m benchmarks.walks [--runs N] [--jobs N] [simulated] [forecasts] [beside_kickscore]
 
 `forecasts` predicts each of the last five years from those before it, beside kickscore. Only
 matches whose two sides were linked to the rest by then are scored, the same for every method.
@@ -77,7 +77,7 @@ def log_loss(chances: np.ndarray, matches: pd.DataFrame) -> np.ndarray:
     )
 
 
-def forecasts(runs: int, jobs: int) -> None:
+def forecasts(runs: int, jobs: int, with_peer: bool = False) -> None:
     rows = []
     for sport, settings in SPORTS.items():
         votes = pd.read_csv(DATA / f"{sport}.csv.gz", dtype={"item_a": str, "item_b": str})
@@ -86,11 +86,10 @@ def forecasts(runs: int, jobs: int) -> None:
         seconds: dict[str, float] = {}
         for target in np.unique(year)[-5:]:
             past, future = votes[year < target], votes[year == target]
-            for name, period in {
-                "fixed skills": None,
-                "period = year": "year",
-                "period = quarter": "quarter",
-            }.items():
+            periods = {"fixed skills": None, "period = year": "year"}
+            if with_peer:
+                periods["period = quarter"] = "quarter"
+            for name, period in periods.items():
                 start = time.perf_counter()
                 fit = humaine.fit(past, period=period, largest_component=True, **settings)
                 known = fit.posteriors["overall"].model.counts.items
@@ -98,6 +97,8 @@ def forecasts(runs: int, jobs: int) -> None:
                 chances = fit.predict(future)[["p_a", "p_tie", "p_b"]].to_numpy()
                 seconds[name] = seconds.get(name, 0) + time.perf_counter() - start
                 losses.setdefault(name, []).append(log_loss(chances, future))
+            if not with_peer:
+                continue
             learnt = fit.parameters().set_index("parameter")["mean"]  # A year is four quarters.
             given = learnt["skill_sd"], 2 * learnt["drift_sd"], learnt["nu"]
             chances, took = run_peer("kickscore", past, future, *given)
@@ -115,7 +116,12 @@ def forecasts(runs: int, jobs: int) -> None:
         print_table(rows)
 
 
+def beside_kickscore(runs: int, jobs: int) -> None:
+    """This takes over half an hour."""
+    forecasts(runs, jobs, with_peer=True)
+
+
 if __name__ == "__main__":
-    args = options(__doc__, 100, (simulated, forecasts))
+    args = options(__doc__, 100, (simulated, forecasts, beside_kickscore))
     for part in args.parts:
         part(args.runs, args.jobs)

@@ -68,12 +68,6 @@ class Ballots:
         """The number of raters, each anonymous vote being one."""
         return self.n_named + int(self.count[~self.named].sum())
 
-    def rater_variance(self, residual: np.ndarray) -> float:
-        """The variance of the weighted sum of each vote's `residual`, clustered by rater."""
-        each = self.weight * residual
-        totals = np.bincount(self.rater[self.named], (self.count * each)[self.named])
-        return float(totals @ totals + (self.count * each**2)[~self.named].sum())
-
     def anonymous(self) -> "Ballots":
         """The same votes, each as its own rater."""
         return replace(self, rater=np.full_like(self.rater, ANONYMOUS))

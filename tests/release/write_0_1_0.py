@@ -17,9 +17,10 @@ import numpy as np
 import pandas as pd
 
 import humaine
-from benchmarks.release import CHECKOUT, VERSION, release, run
+from benchmarks.release import CHECKOUT, release, run
 from tests.release.stored import PLAIN, STORED, TABLES
 
+VERSION = "0.1.0"
 SPEC = """\
 version = 1
 by = ["age", "plan"]
@@ -186,8 +187,8 @@ def write_other_folders():
     keep(".", "plan/plan.json", *Path().glob("plan/*.csv"), *Path().glob("agreement/*.csv"))
 
 
-if __name__ == "__main__" and Path(humaine.__file__).parents[1] != release():
-    print(run(release(), "-m", "tests.release.write_0_1_0").printed)
+if __name__ == "__main__" and Path(humaine.__file__).parents[1] != release(VERSION):
+    print(run(release(VERSION), "-m", "tests.release.write_0_1_0").printed)
 elif __name__ == "__main__":
     from tests.llm.scripted import ScriptedServer
 

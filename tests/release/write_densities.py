@@ -1,6 +1,6 @@
 """Writes 0.1.0/densities.json: the release's log density at random points of generated models.
 
-Run it with the release's `humaine` and `tests`: ``benchmarks.release.run(release(), THIS_FILE)``.
+Run it with the release's `humaine` and `tests`: ``run(release("0.1.0"), THIS_FILE)``.
 """
 
 import json
