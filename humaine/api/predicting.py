@@ -136,6 +136,9 @@ def _voters(standings: Standings, pairs: pd.DataFrame) -> _Voters:
     for axis in spec.cell_columns:
         if column := find_column(pairs, axis):
             given[axis] = np.asarray(to_groups(pairs[column], axis, spec), object)
+            if axis in spec.number_columns:
+                steps = _nearest_steps(pairs[column], given[axis], standings)
+                given[spec.number_columns[axis]] = steps
     profile, first_pair = distinct(len(pairs), *(given[axis].factorize()[0] for axis in given))
 
     parts = [
@@ -150,6 +153,24 @@ def _voters(standings: Standings, pairs: pd.DataFrame) -> _Voters:
     np.add.at(shares, (profile_of_row, cell), every["weight"])
     shares /= shares.sum(axis=1, keepdims=True)
     return _Voters(cells.loc[first_row].reset_index(drop=True), profile, shares)
+
+
+def _nearest_steps(values: pd.Series, bands: pd.Series, standings: Standings) -> np.ndarray:
+    """On a smooth axis, the step of the curve that is nearest to each number, inside its band.
+
+    A pair that names only a band has an unknown step, and so is averaged over the band.
+    """
+    cells = standings.counts.cells
+    axis = str(bands.name)
+    column = standings.posterior.model.spec.number_columns[axis]
+    numbers = pd.to_numeric(values.astype(object), errors="coerce").to_numpy(dtype=float)
+    nearest = np.full(len(values), UNKNOWN, dtype=object)
+    for band, labels in cells[cells[column] != UNKNOWN].groupby(axis)[column]:
+        steps = np.asarray(labels.unique(), dtype=object)
+        rows = np.flatnonzero((bands == band).to_numpy() & np.isfinite(numbers))
+        distance = np.abs(numbers[rows, None] - steps.astype(float))
+        nearest[rows] = steps[distance.argmin(axis=1)]
+    return nearest
 
 
 def _known_groups(given: pd.Series, standings: Standings) -> dict[str, str]:

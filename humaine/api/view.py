@@ -32,7 +32,6 @@ class View:
     population: Population | None
     standings: Mapping[str, Standings]
     notes: tuple[str, ...]
-    warnings: tuple[str, ...] = ()
 
     @classmethod
     def of(

@@ -268,10 +268,23 @@ def lost_votes(counts: Counts, loss: Loss | None) -> pd.DataFrame:
         if counts.grades[0] > 1:
             table["grade"] = grade
     else:
-        ranked = [counts.shown[: counts.placed[row], row] for row in rows]
-        table = pd.DataFrame({"ranking": [" > ".join(names[items]) for items in ranked]})
+        table = pd.DataFrame({"ranking": [_ranking_in_words(counts, row) for row in rows]})
     table = table.join(counts.cells.iloc[counts.cell[rows]].reset_index(drop=True))
     if counts.periods:
         table["period"] = np.array(counts.periods, dtype=object)[counts.period[rows]]
     pooled = table.assign(count=number[ballots]).groupby(list(table), as_index=False).sum()
     return pooled.sort_values("count", ascending=False, kind="stable", ignore_index=True)
+
+
+def _ranking_in_words(counts: Counts, row: int) -> str:
+    """Such as ``A > B > C, D``, where C and D were shown and left unranked."""
+    assert counts.placed is not None
+    names = [counts.items[item] for item in counts.shown[:, row] if item >= 0]
+    worst = (
+        [names.pop(counts.worst[row])]
+        if counts.worst is not None and counts.worst[row] >= 0
+        else []
+    )
+    n_ranked = counts.placed[row]
+    places = [*names[:n_ranked], ", ".join(names[n_ranked:]), *worst]
+    return " > ".join(filter(None, places))

@@ -97,7 +97,7 @@ def _analyse(
         allow_unsampled=True,
         judges=list(design.guidance.judges) if design.guidance else None,
     )
-    (posterior,) = fitted.posteriors.values()
+    posterior = fitted.standings().posterior
     board = fitted.leaderboard().set_index("item")
     covered = scores[board.index].between(board["score_low"], board["score_high"])
     return {

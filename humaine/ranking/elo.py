@@ -13,19 +13,23 @@ _MOST_ROUNDS = 300
 _TOLERANCE = 2e-4  # In skill, which is 0.07 points.
 
 
-def ratings(scores: np.ndarray) -> np.ndarray:
+def ratings(scores: np.ndarray, skills: np.ndarray) -> np.ndarray:
     """The Bradley-Terry ratings, around 0, that would give these (scope, item, draw) scores.
 
     They are the maximum-likelihood ratings of an endless round robin whose ties are counted as
-    half wins, since scores are that model's sufficient statistics (Zermelo 1929).
+    half wins, since scores are that model's sufficient statistics (Zermelo 1929). The search
+    starts from the model's `skills`, which are the answer if there are no ties and no groups.
     """
-    starts = range(0, scores.shape[-1], _DRAWS_IN_A_BATCH)
-    batches = [scores[..., start : start + _DRAWS_IN_A_BATCH] for start in starts]
-    skills = np.concatenate(in_threads(_skills_giving, batches), axis=-1)
-    return skills * np.float32(_POINTS_PER_SKILL)
+
+    def solve(start: int) -> np.ndarray:
+        batch = slice(start, start + _DRAWS_IN_A_BATCH)
+        return _skills_giving(scores[..., batch], skills[..., batch])
+
+    found = in_threads(solve, range(0, scores.shape[-1], _DRAWS_IN_A_BATCH))
+    return np.concatenate(found, axis=-1) * np.float32(_POINTS_PER_SKILL)
 
 
-def _skills_giving(scores: np.ndarray) -> np.ndarray:
+def _skills_giving(scores: np.ndarray, start: np.ndarray) -> np.ndarray:
     """Move each skill by the gap between its wanted and its present log odds against the field."""
     n_scopes, n_items, n_draws = scores.shape
     few_items = n_items <= _WITHOUT_TIES.most_met
@@ -38,7 +42,10 @@ def _skills_giving(scores: np.ndarray) -> np.ndarray:
         return logit((points + 0.5) / n_items) / 2
 
     wanted = against_the_field(scores)
-    skills = wanted.copy()
+    # Ties draw all scores together, so the start is first shrunk to give scores of the same spread.
+    at_start = against_the_field(play(np.ascontiguousarray(start), no_ties, everyone).points)
+    shrinkage = wanted.std(axis=1, keepdims=True) / at_start.std(axis=1, keepdims=True).clip(1e-9)
+    skills = start * shrinkage
     for _ in range(_MOST_ROUNDS):
         step = wanted - against_the_field(play(skills, no_ties, everyone).points)
         step -= step.mean(axis=1, keepdims=True)

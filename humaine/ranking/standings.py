@@ -169,7 +169,7 @@ class Standings:
 
     @cached_property
     def _centred_rating(self) -> np.ndarray:
-        return elo.ratings(self.score)
+        return elo.ratings(self.score, self.skill())
 
     def shift(self, scope: int) -> np.ndarray:
         """The rank in the scope's parent, minus the rank in the scope: (item, draw)."""

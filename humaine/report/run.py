@@ -126,8 +126,8 @@ def _record(fit: Fit) -> dict[str, Any]:
             "unsampled_share": {n: s.match.unsampled_share for n, s in view.standings.items()},
         },
         "diagnostics": {
-            name: asdict(found.diagnostics) | {"design_effect": found.model.design_effect}
-            for name, found in fit.posteriors.items()
+            name: asdict(diagnostics) | {"design_effect": fit.model(name).design_effect}
+            for name, diagnostics in fit.diagnostics.items()
         },
         "checks": [asdict(check) for check in fit.checks()],
         "warnings": list(dict.fromkeys(warned)),

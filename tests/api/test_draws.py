@@ -5,8 +5,10 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import expit
 
 import humaine
+from humaine.ranking import elo
 from tests.studies import cast, make_truth
 
 AXES = {"country": ("UK", "US"), "age": ("old", "young"), "region": ("north", "south")}
@@ -94,3 +96,22 @@ def test_both_bad_is_a_share_of_each_items_votes(treatment, tmp_path):
     board = humaine.load(tmp_path / "fit.nc").leaderboard().set_index("item")
     assert board["both_bad"].to_dict() == {"x": 0.4, "y": 0.2, "z": 0}
     assert fit.leaderboard(by="age")["both_bad"].isna().all()
+
+
+def test_a_prediction_follows_the_curve_of_a_smooth_axis():
+    rng = np.random.default_rng(0)
+    age = rng.integers(18, 80, 3000)
+    outcome = np.where(rng.random(len(age)) < age / 100, "a", "b")
+    votes = pd.DataFrame({"item_a": "x", "item_b": "y", "outcome": outcome, "age": age})
+    fit = humaine.fit(votes, smooth=["age"], draws=500)
+    pairs = pd.DataFrame({"item_a": "x", "item_b": "y", "age": [56, "55+", 78]})
+    chances = fit.predict(pairs)["p_a"].to_numpy()
+    assert (np.diff(chances) > 0.03).all()
+    assert chances == pytest.approx([0.56, 0.67, 0.78], abs=0.05)
+
+
+def test_ratings_are_the_skills_without_ties_however_far_an_item_trails():
+    skills = np.append(np.linspace(-1, 1, 20), [-4, -4.2])[None, :, None].astype(np.float32)
+    scores = expit(2 * (skills - skills.swapaxes(1, 2))).sum(axis=2, keepdims=True) - 0.5
+    expected = (skills - skills.mean()) * 800 / np.log(10)
+    assert elo.ratings(scores, skills) == pytest.approx(expected, abs=0.5)
