@@ -10,7 +10,7 @@ from humaine.api.provenance import Provenance
 from humaine.api.result import Fit
 from humaine.api.sources import attach, gather
 from humaine.api.view import PopulationLike, as_population, check_view
-from humaine.errors import HumaineWarning, InputError
+from humaine.errors import HumaineWarning, InputError, option
 from humaine.evidence.checks import warn_of_failures
 from humaine.evidence.cross_validation import FOLDS
 from humaine.inference.engines import fit_dimensions, stored_values
@@ -145,11 +145,13 @@ def _refuse_idle_terms(votes: Votes) -> None:
     """A term that was asked for must not silently do nothing."""
     spec = votes.spec
     if spec.within_offset and spec.within is None:
-        raise InputError("within_offset needs a column to act on. Name one with --within.")
+        raise InputError(
+            f"within_offset needs a column to act on. Name one with {option('within')}."
+        )
     if spec.at_period and not spec.period:
-        raise InputError("at_period needs periods. Name them with --period.")
+        raise InputError(f"at_period needs periods. Name them with {option('period')}.")
     if spec.group_ties and not (spec.by or spec.within_is_an_axis):
-        raise InputError("group_ties needs groups. Name an axis with --by.")
+        raise InputError(f"group_ties needs groups. Name an axis with {option('by')}.")
 
 
 def _without_idle_within(votes: Votes, asked: Spec) -> Votes:
@@ -163,7 +165,7 @@ def _without_idle_within(votes: Votes, asked: Spec) -> Votes:
         return votes
     caution = (
         f"within = {spec.within!r} is left out, as there is no axis for it to split. "
-        f"For a leaderboard of each {spec.within}, use --by {spec.within}."
+        f"For a leaderboard of each {spec.within}, use {option('by', spec.within)}."
     )
     return _with_notes(votes, [caution])
 
@@ -181,7 +183,7 @@ def _refuse_empty_folds(counts: Mapping[str, Counts]) -> None:
         if (raters := counted.ballots.n_raters) < FOLDS:
             raise InputError(
                 f"The held-out loss takes {FOLDS} raters, one for each fold, and {name!r} has "
-                f"{raters}. Leave out --held-out."
+                f"{raters}. Leave out {option('held_out', True)}."
             )
 
 

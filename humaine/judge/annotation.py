@@ -11,6 +11,7 @@ from humaine.judge.intervals import share
 from humaine.judge.panel import Calls, Models, Panel, Receipt
 from humaine.judge.rubric import SCORES, Rubric
 from humaine.report.saving import save_figure
+from humaine.tables.coded import TEXT
 
 MIXED = "mixed"
 
@@ -99,7 +100,7 @@ def _labels(verdicts: pd.DataFrame, rubric: Rubric) -> pd.DataFrame:
 def _commonest(verdicts: pd.DataFrame, name: str) -> pd.Series:
     counts = verdicts.groupby(["conversation_id", name]).size()
     top = counts[counts == counts.groupby(level=0).transform("max")].index.to_frame(index=False)
-    top[name] = top[name].astype("str").mask(top.duplicated("conversation_id", keep=False), MIXED)
+    top[name] = top[name].astype(TEXT).mask(top.duplicated("conversation_id", keep=False), MIXED)
     return top.drop_duplicates("conversation_id").set_index("conversation_id")[name]
 
 

@@ -12,7 +12,7 @@ import pandas as pd
 
 from humaine.errors import HumaineWarning, InputError, listing
 from humaine.tables import column_key, find_column, read_table
-from humaine.tables.coded import encodable
+from humaine.tables.coded import TEXT, encodable
 from humaine.tables.read import Source
 from humaine.tables.table import place
 from humaine.writing import write_bytes
@@ -105,7 +105,7 @@ def write_conversations(conversations: Iterable[Conversation], path: str | PathL
 
 def read_rows(table: pd.DataFrame) -> Iterator[tuple[str, dict[str, str]]]:
     """Where each row of a table is, and its cells as text, empty where missing."""
-    cells = table.astype("str").fillna("").to_dict("records")
+    cells = table.astype(TEXT).fillna("").to_dict("records")
     return ((place(table.index, number), row) for number, row in enumerate(cells))
 
 

@@ -16,6 +16,7 @@ from humaine.judge.intervals import Estimate, bootstrap, kappa, paired_differenc
 from humaine.judge.verdicts import MAX_LABELS, read_verdicts
 from humaine.report.saving import save_figure
 from humaine.tables import label_key, natural_key, write_csv
+from humaine.tables.coded import TEXT
 from humaine.tables.read import Source
 
 NO_ANSWER = "(no answer)"
@@ -197,7 +198,7 @@ def _confusion(rows: pd.DataFrame, scores: bool) -> pd.DataFrame:
         return pd.DataFrame(columns=[*columns, "count"])
     named = rows.assign(
         human=rows["human"].map(names),
-        verdict=rows["verdict"].map(names).astype("str").fillna(NO_ANSWER),
+        verdict=rows["verdict"].map(names).astype(TEXT).fillna(NO_ANSWER),
     )
     given = [*names.values(), *([NO_ANSWER] if rows["verdict"].isna().any() else [])]
     cells = pd.MultiIndex.from_product([rows["judge"].unique(), names.values(), given])

@@ -11,6 +11,7 @@ from humaine.errors import HumaineWarning, InputError, listing
 from humaine.judge.conversations import Conversation, Conversations, read_conversations
 from humaine.judge.panel import Calls, Models, Panel, Receipt, check_size
 from humaine.judge.rubric import Rubric
+from humaine.tables.coded import TEXT
 
 _AS_SHOWN = {"first": "a", "second": "b", "tie": "tie"}
 _SWAPPED = {"first": "b", "second": "a", "tie": "tie"}
@@ -84,7 +85,7 @@ def judge_pairs(
     pairs = _pairs(read_conversations(conversations))
     jobs = [(a, b, judge) for a, b in pairs for judge in panel.models["judge"]]
     rows = [row for rows in panel.run(compare, jobs, calls, calls_per_job=2) for row in rows]
-    verdicts = pd.DataFrame(rows).astype({"verdict": "str", "verdict_swapped": "str"})
+    verdicts = pd.DataFrame(rows).astype({"verdict": TEXT, "verdict_swapped": TEXT})
     return PairVerdicts(verdicts, _votes(verdicts), panel.receipt("pairs"))
 
 

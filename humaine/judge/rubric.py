@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field, create_model, model_validator
 
 from humaine.errors import InputError, listing
 from humaine.spec.base import Settings
+from humaine.tables.coded import TEXT
 from humaine.writing import write_bytes
 
 SHIPPED = Path(__file__).with_name("prompts")
@@ -100,7 +101,7 @@ class Rubric(Settings):
 
     def table(self, rows: Iterable[Mapping[str, Any]], *first: str) -> pd.DataFrame:
         """Rows of answers as a table: the columns `first`, the status, and each question."""
-        types = {"choice": "str", "text": "str", "score": "Int64", "yes_no": "boolean"}
+        types = {"choice": TEXT, "text": TEXT, "score": "Int64", "yes_no": "boolean"}
         frame = pd.DataFrame(list(rows), columns=[*first, "status", *self.questions])
         return frame.astype({name: types[each.kind] for name, each in self.questions.items()})
 

@@ -24,6 +24,7 @@ from humaine.judge.conversations import (
 from humaine.judge.panel import Calls, Models, Panel, Receipt
 from humaine.judge.rubric import Rubric
 from humaine.tables import find_column, label_key, read_table, write_csv
+from humaine.tables.coded import TEXT
 from humaine.tables.read import Source
 from humaine.writing import write_bytes
 
@@ -117,7 +118,7 @@ def read_review(
     labels = table[_KEYS].drop_duplicates("case", ignore_index=True)
     labels["screening"] = labels["case"].map(_reasons(table))
     several = [sheets] if isinstance(sheets, str | PathLike | pd.DataFrame) else sheets
-    said = labels["case"].map(_read_sheets(several, set(labels["case"]), encoding)).astype("str")
+    said = labels["case"].map(_read_sheets(several, set(labels["case"]), encoding)).astype(TEXT)
     cleared = said.isna() & (labels["screening"] == "cleared")
     labels["category"] = said.mask(cleared, HARMLESS)
     labels["source"] = "pending"

@@ -10,6 +10,7 @@ from humaine.errors import HumaineWarning, InputError, listing
 from humaine.judge.categories import HARMLESS, find_category
 from humaine.judge.conversations import first_column, read_rows
 from humaine.tables import find_column, label_key, read_table, to_numbers
+from humaine.tables.coded import TEXT
 from humaine.tables.labels import first_spellings
 from humaine.tables.read import Source
 from humaine.votes import read_votes
@@ -49,7 +50,7 @@ def read_verdicts(
     frame = pd.DataFrame({role: table[name] for role, name in columns.items() if name})
     frame["judge"] = _spelled_once(frame["judge"]) if "judge" in frame else columns["verdict"]
     if (name := find_column(table, "dimension")) and table[name].nunique() > 1:
-        frame["judge"] = frame["judge"].astype("str") + ", " + table[name].astype("str").fillna("")
+        frame["judge"] = frame["judge"].astype(TEXT) + ", " + table[name].astype(TEXT).fillna("")
     frame["cluster"] = _clusters(frame)
     frame = _labelled(frame)
     labels = [role for role in ("human", "verdict", "swapped") if role in frame]
@@ -58,7 +59,7 @@ def read_verdicts(
             frame[role] = to_numbers(frame[role], f"{role} score", missing=float("nan"))
         return frame
     spelling = _spellings(pd.unique(frame[labels].stack().dropna().to_numpy()))
-    frame[labels] = frame[labels].map(spelling.get).astype("str")
+    frame[labels] = frame[labels].map(spelling.get).astype(TEXT)
     _check_labels(set(frame["human"]), set(frame["verdict"].dropna()))
     return frame
 
@@ -83,7 +84,7 @@ def _refuse_a_total(table: pd.DataFrame) -> None:
 
 
 def _spelled_once(judges: pd.Series) -> pd.Series:
-    names = judges.astype("str").fillna("unnamed")
+    names = judges.astype(TEXT).fillna("unnamed")
     return names.map(first_spellings(names.unique()))
 
 
@@ -110,8 +111,8 @@ def _with_people(
         if not (keys := [*shared]) or not (all(ids["case"]) or all(ids["conversation_id"])):
             raise InputError("To be joined, both tables need a column 'conversation_id'.")
         theirs = pd.DataFrame({key: theirs[shared[key]] for key in keys} | {"human": theirs[label]})
-    mine = table.drop(columns="human", errors="ignore").astype(dict.fromkeys(keys, "str"))
-    theirs = theirs[[*keys, "human"]].astype(dict.fromkeys(keys, "str"))
+    mine = table.drop(columns="human", errors="ignore").astype(dict.fromkeys(keys, TEXT))
+    theirs = theirs[[*keys, "human"]].astype(dict.fromkeys(keys, TEXT))
     return mine.join(theirs.set_index(keys), on=keys).rename_axis(table.index.name)
 
 
@@ -123,7 +124,7 @@ def _peoples_votes(source: Source, encoding: str) -> pd.DataFrame:
     if (votes["count"] > 1).any():
         raise InputError("People's votes come as counts. To be joined, each needs its own row.")
     votes = votes.assign(conversation_id=votes[identity], human=votes["outcome"])
-    votes = votes[["conversation_id", "item_a", "item_b", "dimension", "human"]].astype("str")
+    votes = votes[["conversation_id", "item_a", "item_b", "dimension", "human"]].astype(TEXT)
     flipped = votes.rename(columns={"item_a": "item_b", "item_b": "item_a"})
     flipped["human"] = flipped["human"].map({"a": "b", "b": "a", "tie": "tie"})
     return pd.concat([votes, flipped])

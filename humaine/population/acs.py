@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from humaine.errors import InputError
+from humaine.errors import InputError, option
 from humaine.population.population import Population
 from humaine.population.reading import read_population
 from humaine.progress import track
@@ -125,7 +125,7 @@ def _count(value: Any, cell: str) -> float:
     given = f"the code {count:.0f}" if count < 0 else "no number"
     raise InputError(
         f"The Census API gave {given} for {cell}, so it has no estimate there. "
-        "Small groups have more in the 5-year survey: try --survey acs5."
+        f"Small groups have more in the 5-year survey: try {option('survey', 'acs5')}."
     )
 
 

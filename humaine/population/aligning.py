@@ -12,6 +12,7 @@ from humaine.population.raters import Raters
 from humaine.population.remedies import banded_differently, holds, overlaps, recode
 from humaine.spec import Spec
 from humaine.tables import UNKNOWN, column_key, find_column, label_key, to_groups
+from humaine.tables.coded import TEXT
 from humaine.tables.groups import for_axis, group_labels
 
 _COUNTRIES = {
@@ -91,7 +92,7 @@ def _recoded_and_banded(
 ) -> tuple[str, ...]:
     spec = Spec.parse({"recodes": {column: dict(recodes)}, "bands": {column: bands}})
     try:
-        groups = tuple(to_groups(pd.Series(labels, dtype="str"), column, spec))
+        groups = tuple(to_groups(pd.Series(labels, dtype=TEXT), column, spec))
     except InputError as error:
         raise InputError(f"The population {name!r} is banded differently. {error}") from None
     # A rater whose age cannot be read is unknown. A population would lose those people.

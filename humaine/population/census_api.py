@@ -9,7 +9,7 @@ from typing import Any
 import requests
 from census.core import APIKeyError, Census, CensusException
 
-from humaine.errors import InputError
+from humaine.errors import InputError, option
 
 KEY_VARIABLE = "CENSUS_API_KEY"
 _KEY_REMEDY = (
@@ -87,7 +87,7 @@ class CensusApi:
         if isinstance(error, requests.Timeout):
             return (
                 f"The Census API did not answer in {self._session.timeout:g} seconds. "
-                "Try again, or allow longer with --timeout."
+                f"Try again, or allow longer with {option('timeout')}."
             )
         return f"Cannot reach the Census API ({type(error).__name__}). Check the connection."
 

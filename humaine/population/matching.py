@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from humaine.errors import InputError, listing
+from humaine.errors import InputError, listing, option
 from humaine.population.aligning import pair_columns
 from humaine.population.cells import Cell, as_frame, percent, shared_cells, with_raters_mix
 from humaine.population.population import Population
@@ -20,6 +20,7 @@ from humaine.population.steps import with_steps
 from humaine.population.unsampled import UnsampledGroup, admit_unsampled, find_unsampled
 from humaine.spec import Spec
 from humaine.tables import UNKNOWN, column_key, find_column
+from humaine.tables.coded import TEXT
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,7 +88,7 @@ def match(population: Population | None, sample: pd.DataFrame, spec: Spec) -> Ma
 
 
 def _as_they_came(sample: pd.DataFrame, spec: Spec) -> Match:
-    cells = sample[list(spec.fitted_columns)].astype("str")
+    cells = sample[list(spec.fitted_columns)].astype(TEXT)
     cells = cells.assign(weight=sample["share"] / sample["share"].sum())
     note = "The population is the sample: each rater counts once, however many votes they cast."
     return Match(cells.reset_index(drop=True), (note,))
@@ -105,8 +106,8 @@ def _refuse_lacking_groups(
             if lacking and column_key(pairs[axis]) == "country" and spec.within is None:
                 raise InputError(
                     f"The votes have {listing(lacking)} on {axis!r}, which the population {name!r} "
-                    f"lacks. To give those raters no weight, fit with --within {axis} in place of "
-                    f"--by {axis}. Or use a population that has them."
+                    f"lacks. To give those raters no weight, fit with {option('within', axis)} in "
+                    f"place of {option('by', axis)}. Or use a population that has them."
                 )
             if lacking:
                 raise InputError(lacking_groups(name, axis, place, lacking, ours))
@@ -122,7 +123,8 @@ def _refuse_idle(population: Population, pairs: dict[str, str], spec: Spec) -> N
     ):
         raise InputError(
             f"The population {population.name!r} weights two countries, and this fit does not tell "
-            "them apart. Fit with --within country, or use the population 'us' or 'uk'."
+            f"them apart. Fit with {option('within', 'country')}, or use the population "
+            "'us' or 'uk'."
         )
     varying = [axis for axis in population.axes if population.table[axis].nunique() > 1]
     shared = [column for column, axis in pairs.items() if axis in varying]
@@ -132,7 +134,8 @@ def _refuse_idle(population: Population, pairs: dict[str, str], spec: Spec) -> N
     has = f"the fit has {listing(spec.by)}" if spec.by else "the fit has none"
     raise InputError(
         f"Nothing would be post-stratified: the population {population.name!r} has the axes "
-        f"{listing(varying or population.axes)}, and {has}. Fit with --by and an axis of the "
+        f"{listing(varying or population.axes)}, and {has}. Fit with {option('by')} and "
+        "an axis of the "
         "population, spelled as it is there, or use the population 'sample'."
         + "".join(f" {hint}" for hint in _fuller(population, spec))
     )

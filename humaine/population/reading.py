@@ -16,7 +16,7 @@ from humaine.errors import HumaineWarning, InputError, listing, option
 from humaine.population.population import Population
 from humaine.population.totals import ROUNDING, rows_of_totals
 from humaine.tables import column_key, find_column, label_key, read_table, to_numbers
-from humaine.tables.coded import as_labels
+from humaine.tables.coded import TEXT, as_labels
 from humaine.tables.groups import span_of
 from humaine.tables.labels import first_spellings, with_names
 from humaine.tables.numbers import parse_numbers
@@ -37,7 +37,7 @@ _SIZES = ("count", "share", "percent")
 _HEADINGS = (*_SIZES, "axis", "group", "age", "country", "ethnicity", "gender", "politics", "sex")
 _NOT_SIZES = re.compile(r"(?i)(^|[\W_])(year|wave|code|id|age|income|moe|se)($|[\W_])")
 _SHARES = re.compile(r"(?i)%|pct|percent|prop|share|frac")
-_WHOLE = r"[0-9]+|[1-9][0-9]{0,2}(?:[^0-9][0-9]{3})+"
+_WHOLE = r"(?:[0-9]+|[1-9][0-9]{0,2}(?:[^0-9][0-9]{3})+)"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -121,7 +121,7 @@ def _margins_in(source: PopulationLike, encoding: str, within: str) -> list[Popu
         )
     frame = frame[used]
     margins = []
-    for key, rows in frame.groupby(frame[axis].astype("str").map(column_key), sort=False):
+    for key, rows in frame.groupby(frame[axis].astype(TEXT).map(column_key), sort=False):
         title, table = str(rows[axis].iloc[0]), rows.drop(columns=axis)
         apart = inside and key != column_key(inside) and rows[inside].notna().any()
         if inside and not apart:
@@ -252,10 +252,10 @@ def _kind(column: pd.Series) -> str:
 
 def _sizes(column: pd.Series, kind: str) -> np.ndarray:
     whole = False
-    if column.dtype == "str" and kind == "count":
+    if column.dtype == TEXT and kind == "count":
         # Counts from a model have fractions. Among whole ones, 1,234 is over a thousand.
         whole = bool(column.dropna().str.fullmatch(_WHOLE).all())
-    elif column.dtype == "str" and column.dropna().str.fullmatch(".*%|0").all():
+    elif column.dtype == TEXT and column.dropna().str.fullmatch("(?:.*%|0)").all():
         column = column.str.removesuffix("%")
     sizes = to_numbers(column, kind, whole=whole).to_numpy()
     if (negative := sizes < 0).any():
@@ -269,7 +269,7 @@ def _sizes(column: pd.Series, kind: str) -> np.ndarray:
 
 def _spelled_once(column: pd.Series) -> pd.api.extensions.ExtensionArray:
     """Labels as text, each in the first of its spellings. An empty one stays empty."""
-    labels = pd.Series(as_labels(column)).astype("str").fillna("")
+    labels = pd.Series(as_labels(column)).astype(TEXT).fillna("")
     return labels.map(first_spellings(labels.unique())).array
 
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from humaine.errors import InputError
+from humaine.errors import InputError, option
 from humaine.population.cells import Cell, percent
 from humaine.population.raters import Raters
 from humaine.spec import Spec
@@ -56,6 +56,7 @@ def admit_unsampled(name: str, share: float, groups: tuple[UnsampledGroup, ...],
     if share > MOST_UNSAMPLED + 1e-9 and not spec.allow_unsampled:
         raise InputError(
             f"{found} The limit is {MOST_UNSAMPLED:.0%}. Recode them into groups that have raters, "
-            "or pass --allow-unsampled to estimate them from how the other groups differ."
+            f"or pass {option('allow_unsampled', True)} to estimate them from how the other groups "
+            "differ."
         )
     return f"{found} They are estimated from how the other groups differ, which widens intervals."

@@ -12,7 +12,7 @@ import pandas as pd
 import pyarrow as pa
 
 from humaine.errors import InputError, listing
-from humaine.tables.coded import spell, tidy
+from humaine.tables.coded import spell, tidy, to_frame
 from humaine.tables.grid import HEADER_WITHIN, Grid, find_header
 from humaine.tables.labels import find_column
 from humaine.tables.table import HEAD_ROWS, SAMPLE_ROWS, Table, Wanted, check_rows, has_few_values
@@ -38,9 +38,8 @@ def read_parquet(path: Path, name: str, wanted: Wanted) -> Table:
     coded = [text for text in texts if has_few_values(samples.get(text, []))]
     with parquet.ParquetFile(path, read_dictionary=coded, buffer_size=1 << 20) as file:
         table = file.read([fields[i].name for i in chosen], use_threads=False)
-    frame = table.rename_columns([header[i] for i in chosen]).to_pandas(
-        ignore_metadata=True, integer_object_nulls=True, use_threads=False
-    )
+    table = table.rename_columns([header[i] for i in chosen])
+    frame = to_frame(table, ignore_metadata=True, integer_object_nulls=True)
     return Table(name, frame.set_axis(pd.RangeIndex(1, len(frame) + 1, name=f"{name} row")), header)
 
 

@@ -12,6 +12,13 @@ import pyarrow.compute as pc
 
 from humaine.tables.labels import GAPS
 
+# What pandas 3 calls "str": text in Arrow, with NaN for a gap. Pandas 2 would make a gap "nan".
+TEXT = (
+    pd.StringDtype("pyarrow_numpy")
+    if pd.__version__.startswith("2.2.")
+    else pd.StringDtype("pyarrow", na_value=np.nan)
+)
+
 # White space, and the invisible characters that copying and fixed-width exports leave behind.
 _PADDING = " \t\r\n\v\f\x00\u00a0\u2007\u2009\u202f\u3000\u200b\ufeff"
 _BLOCK = 1 << 16
@@ -46,33 +53,53 @@ def as_labels(column: pd.Series) -> pd.Categorical:
     """A column as tidy text, with sorted categories. An empty cell is missing."""
     codes, values = _factorize(column)
     if not (values.dtype.kind in "iu" or isinstance(values.array, pd.arrays.ArrowStringArray)):
-        values = pd.Index(list(map(spell, values)), dtype="str")
+        values = pd.Index(list(map(spell, values)), dtype=TEXT)
     texts = pc.utf8_trim(pa.array(values).cast(pa.large_string()), _PADDING)
     if not pc.all(pc.string_is_ascii(texts)).as_py():
         texts = pa.array(map(tidy, texts.to_pylist()), pa.large_string())
     ranks = pc.rank(texts, tiebreaker="dense").to_numpy().astype(np.int32) - 1
     distinct = texts.take(np.unique(ranks, return_index=True)[1])
     empty = int(len(distinct) > 0 and distinct[0].as_py() == "")
-    return _recoded(codes, ranks - empty, pd.Index(distinct[empty:], dtype="str"))
+    return _recoded(codes, ranks - empty, _text_index(distinct[empty:]))
 
 
 def _factorize(column: pd.Series) -> tuple[np.ndarray, pd.Index]:
     if isinstance(column.dtype, pd.CategoricalDtype):
         return column.array.codes, column.array.categories
-    if isinstance(column.array, pd.arrays.ArrowStringArray):  # Pandas would widen the codes.
-        coded = pa.chunked_array(pa.array(column.array)).dictionary_encode().combine_chunks()
-        codes = coded.indices.fill_null(-1) if coded.null_count else coded.indices
-        return codes.to_numpy(), pd.Index(coded.dictionary, dtype="str")
+    if isinstance(column.array, pd.arrays.ArrowStringArray):
+        return _factorize_text(pa.array(column.array))
     if column.dtype.kind != "O":
         return pd.factorize(column)
     cells = column.to_numpy(dtype=object)
     try:
-        codes, values = pd.factorize(cells)
-    except (TypeError, UnicodeEncodeError):  # Lists have no hash, and half an emoji no UTF-8.
-        codes, values = pd.factorize(
-            np.where(pd.isna(cells), None, np.frompyfunc(spell, 1, 1)(cells))
-        )
-    return codes, pd.Index(values, dtype=object, tupleize_cols=False)
+        return _factorize_text(pa.array(cells, pa.large_string(), from_pandas=True))
+    except (pa.ArrowException, UnicodeEncodeError):  # It has numbers, lists or half an emoji.
+        pass
+    if pd.api.types.infer_dtype(cells) in ("integer", "floating", "boolean", "date"):
+        codes, values = pd.factorize(cells)  # Each value is then spelled only once.
+        return codes, pd.Index(values, dtype=object)
+    texts = np.where(pd.isna(cells), None, np.frompyfunc(spell, 1, 1)(cells))
+    return _factorize_text(pa.array(texts, pa.large_string()))
+
+
+def _factorize_text(texts: pa.Array) -> tuple[np.ndarray, pd.Index]:
+    """Pandas would widen the codes, and before 3.1 it merged texts that differ after a NUL."""
+    if not len(texts):
+        return np.array([], dtype=np.int32), pd.Index([], dtype=TEXT)
+    coded = pa.chunked_array(texts).dictionary_encode().combine_chunks()
+    codes = coded.indices.fill_null(-1) if coded.null_count else coded.indices
+    return codes.to_numpy(), _text_index(coded.dictionary)
+
+
+def to_frame(table: pa.Table, **options: Any) -> pd.DataFrame:
+    """Arrow's table as a frame, with its text as `TEXT`."""
+    types = {pa.string(): TEXT, pa.large_string(): TEXT}
+    return table.to_pandas(types_mapper=types.get, use_threads=False, **options)
+
+
+def _text_index(texts: pa.Array) -> pd.Index:
+    """Arrow's text as an index, without a copy."""
+    return pd.Index(TEXT.__from_arrow__(texts))
 
 
 def from_names(
@@ -82,7 +109,7 @@ def from_names(
     categories = sorted({name for name in names if name is not None}) if order is None else [*order]
     position: dict[str | None, int] = {name: i for i, name in enumerate(categories)}
     new_codes = np.array([position.get(name, -1) for name in names], dtype=np.int32)
-    return _recoded(codes, new_codes, pd.Index(categories, dtype="str"))
+    return _recoded(codes, new_codes, pd.Index(categories, dtype=TEXT))
 
 
 def relabel(

@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 
 from humaine.errors import InputError
-from humaine.tables.coded import tidy
+from humaine.tables.coded import tidy, to_frame
 from humaine.tables.table import SAMPLE_ROWS, Table, Wanted, check_rows
 
 Row = Sequence[str]
@@ -72,10 +72,8 @@ class Grid:
     def table(self, columns: pa.Table) -> Table:
         """The table with these columns, which are named by their positions."""
         names = [self.header[int(i)] for i in columns.column_names]
-        frame, first = (
-            columns.rename_columns(names).to_pandas(use_threads=False),
-            len(self.above) + 1,
-        )
+        frame = to_frame(columns.rename_columns(names))
+        first = len(self.above) + 1
         frame.index = pd.RangeIndex(first, first + len(frame), name=f"{self.name} row")
         return Table(self.name, frame, self.header)
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from humaine.tables.coded import as_labels, per_row, without_unused
+from humaine.tables.coded import TEXT, as_labels, per_row, without_unused
 from humaine.tables.table import refuse_rows
 
 # Set in `attrs` where the file has semicolons, and so may write a thousand as 1.000.
@@ -103,9 +103,9 @@ def _from_text(column: pd.Series, what: str, whole: bool) -> tuple[np.ndarray, n
     decimal_comma = column.attrs.get(DECIMAL_COMMA, False)
     # Millions of distinct weights need no coding, if they are written as programs write them.
     if (
-        column.dtype == "str"
+        column.dtype == TEXT
         and not (whole or decimal_comma)
-        and column.str.fullmatch(_PLAIN).all()
+        and column.str.fullmatch(_PLAIN, na=False).all()
     ):
         return column.astype("float64[pyarrow]").to_numpy(dtype=float), column.isna().to_numpy()
     labels = without_unused(as_labels(column))

@@ -22,7 +22,7 @@ from humaine.errors import InputError, listing, option
 from humaine.spec.reading import Reading
 from humaine.tables import preflib, statistical
 from humaine.tables.binary import read_parquet, read_workbook
-from humaine.tables.coded import as_labels, relabel, tidy
+from humaine.tables.coded import TEXT, as_labels, relabel, tidy
 from humaine.tables.delimited import read_delimited
 from humaine.tables.nested import with_fields
 from humaine.tables.records import read_records
@@ -84,7 +84,7 @@ def read_table(
     frame = load_table(source, wanted, Reading.parse({"encoding": encoding}).encoding).frame
     for name, column in frame.items():
         if column.dtype.kind == "O":
-            frame[name] = pd.Series(as_labels(column), frame.index).astype("str")
+            frame[name] = pd.Series(as_labels(column), frame.index).astype(TEXT)
     return frame
 
 
@@ -229,7 +229,7 @@ def _without_empty_rows(frame: pd.DataFrame) -> pd.DataFrame:
     if frame.empty or frame.index.name.endswith(" record"):
         return frame
     # One column nearly always settles it, and one that is not plain text does so quickly.
-    columns = sorted((column for _, column in frame.items()), key=lambda c: c.dtype == "str")
+    columns = sorted((column for _, column in frame.items()), key=lambda c: c.dtype == TEXT)
     first = columns[0]
     empty = np.flatnonzero((as_labels(first) if first.dtype.kind == "O" else first).isna())
     for column in columns[1:]:

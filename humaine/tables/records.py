@@ -14,7 +14,7 @@ import pandas as pd
 
 from humaine.errors import InputError
 from humaine.tables import table
-from humaine.tables.coded import encodable, tidy
+from humaine.tables.coded import TEXT, encodable, tidy
 from humaine.tables.delimited import open_text
 from humaine.tables.label_studio import Record, flatten
 from humaine.tables.nested import field
@@ -60,7 +60,7 @@ def read_records(path: Path, name: str, encoding: str, wanted: Wanted) -> Table:
                 columns = {k: v for k, v in columns.items() if not wanted.spares(k, seen, v)}
     header = tuple(map(tidy, seen))
     wanted.choose(header, [()] * len(header), name)  # Refuses two spellings of one wanted key.
-    texts = {tidy(key): pd.array(cells, dtype="str") for key, cells in columns.items()}
+    texts = {tidy(key): pd.array(cells, dtype=TEXT) for key, cells in columns.items()}
     return Table(name, pd.DataFrame(texts, pd.Index(numbers, name=f"{name} record")), header)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from humaine.errors import InputError
-from humaine.tables.coded import spell
+from humaine.tables.coded import TEXT, spell
 from humaine.tables.labels import column_key, label_key
 
 MAX_ROWS = 50_000_000
@@ -70,7 +70,7 @@ class Wanted:
         """Whether a column need be read no further, as an id that no two of many rows share."""
         if len(cells) < HEAD_ROWS or not self.is_id(name, header):
             return False
-        return pd.Index(pd.array(cells[:HEAD_ROWS], dtype="str")).is_unique
+        return pd.Index(pd.array(cells[:HEAD_ROWS], dtype=TEXT)).is_unique
 
     def asks_for(self, name: str) -> bool:
         return bool(name) and (self.keys is None or column_key(name) in self.keys)

@@ -100,7 +100,7 @@ def _from_text(texts: pd.Series, time_format: str | None) -> pd.Series:
     if _in_format(rest.head(20), _WITH_LETTERS).notna().any():
         return times.fillna(_in_format(texts[times.isna()], _WITH_LETTERS))
     if rest.str.contains(" GMT| UTC").any():
-        rest = rest.str.replace(_ZONE, _offset, regex=True)
+        rest = rest.map(lambda text: re.sub(_ZONE, _offset, text))
     zones = ("", " %z") if rest.str.contains(" [+-][0-9]").any() else ("",)
     # Only a form that fits a few dates of some look is tried on them all.
     few = rest.groupby(rest.str.replace("[0-9]+", "0", regex=True)).head(20)
@@ -139,7 +139,13 @@ def _in_format(texts: pd.Series, form: str) -> pd.Series:
 def _with_offsets(texts: pd.Series) -> pd.Series:
     """The texts with an offset such as -0800 in place of a zone's letters such as PST."""
     hours = dict(_ZONE_LETTERS)
-    if texts.str.contains("CDT").any():  # Only then is CST surely Chicago's time, and not China's.
+    if texts.str.contains(
+        "CDT", na=False
+    ).any():  # Only then is CST surely Chicago's time, and not China's.
         hours["CST"] = -6
-    letters = rf"\b({'|'.join(hours)})\b"
-    return texts.str.replace(letters, lambda zone: f"{hours[zone[1]]:+03}00", regex=True)
+    letters = re.compile(rf"\b({'|'.join(hours)})\b")
+
+    def with_offset(text: str) -> str:
+        return letters.sub(lambda zone: f"{hours[zone[1]]:+03}00", text)
+
+    return texts.map(with_offset, na_action="ignore")

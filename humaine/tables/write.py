@@ -37,7 +37,7 @@ def unguard(frame: pd.DataFrame) -> pd.DataFrame:
     frame.columns = pd.Index([_unguard(name) for name in frame])
     for name, column in frame.items():
         texts = column.array.categories if column.dtype == "category" else column
-        if pc.any(pc.starts_with(pa.array(texts.array), "'")).as_py():
+        if len(texts) and pc.any(pc.starts_with(pa.array(texts.array), "'")).as_py():
             frame[name] = column.map(_unguard)
     return frame
 

@@ -6,6 +6,7 @@ import pandas as pd
 from humaine.model.counts import RATER
 from humaine.ranking.intervals import summary, summary_columns
 from humaine.ranking.ranks import places
+from humaine.tables.coded import TEXT
 from humaine.tastes.axes import thinned_skills
 from humaine.tastes.crowd import Crowd
 from humaine.tastes.variances import DRAWS
@@ -131,7 +132,7 @@ def tipping_point(crowd: Crowd) -> pd.DataFrame:
             row["shift"] = _SHIFTS[after - 1] + fraction.min() * _SHIFTS[1]
             row["new_leader"] = names[rivals[fraction.argmin()]]
         rows.append(row)
-    return pd.DataFrame(rows).astype({"new_leader": "str"})
+    return pd.DataFrame(rows).astype({"new_leader": TEXT})
 
 
 def _shifted_win_rates(crowd: Crowd, shifts: np.ndarray) -> np.ndarray:

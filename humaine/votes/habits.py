@@ -20,17 +20,20 @@ def rater_habits(votes: Votes) -> pd.DataFrame:
     ``one_sided`` and ``always_tie`` need the spec's ``min_comparisons`` on a single dimension.
     """
     frame = votes.frame.assign(count=tallies(votes.frame, votes.ranked))
-    counts = frame.groupby(["rater_id", "dimension", "outcome"])["count"].sum()
+    counts = frame.groupby(["rater_id", "dimension", "outcome"], observed=True)["count"].sum()
     counts = counts.unstack(fill_value=0).reindex(columns=list(OUTCOMES), fill_value=0)
     counts.columns = pd.Index(OUTCOMES)
-    habits, most = counts.groupby("rater_id").sum(), counts.groupby("rater_id").max()
+    by_rater = counts.groupby("rater_id", observed=True)
+    habits = by_rater.sum()
+    most = by_rater.max()
     enough = most >= votes.spec.exclude.min_comparisons
     one_sided = (enough["a"] & (habits["b"] == 0)) | (enough["b"] & (habits["a"] == 0))
     return habits.assign(
         votes=habits.sum(axis="columns"),
-        comparisons=counts.sum(axis="columns").groupby("rater_id").max(),
+        comparisons=counts.sum(axis="columns").groupby("rater_id", observed=True).max(),
         one_sided=one_sided & votes.sided,
-        always_tie=enough["tie"] & (frame["outcome"] == "tie").groupby(frame["rater_id"]).all(),
+        always_tie=enough["tie"]
+        & (frame["outcome"] == "tie").groupby(frame["rater_id"], observed=True).all(),
     )
 
 
@@ -43,17 +46,19 @@ def rater_pace(votes: Votes, comparisons: pd.Series) -> pd.Series | None:
     frame, raters = votes.frame, votes.frame["rater_id"].array
     if "seconds" in frame:
         seconds = to_numbers(frame["seconds"], "number of seconds", missing=np.nan)
-        return seconds.groupby(raters).median().reindex(comparisons.index)
+        return seconds.groupby(raters, observed=True).median().reindex(comparisons.index)
     if taken := find_column(frame, TIME_TAKEN):
         seconds = to_numbers(frame[taken], "time taken", missing=np.nan)
-        return seconds.groupby(raters).median().reindex(comparisons.index) / comparisons
+        return (
+            seconds.groupby(raters, observed=True).median().reindex(comparisons.index) / comparisons
+        )
     if "time" not in frame:
         return None
     times = to_times(frame["time"], votes.spec.time_format).array
     moments = pd.DataFrame({"rater": raters, "time": times}).dropna().drop_duplicates()
     moments = moments.sort_values("time")
-    gaps = moments.groupby("rater")["time"].diff().dt.total_seconds()
-    return gaps.groupby(moments["rater"]).median().reindex(comparisons.index)
+    gaps = moments.groupby("rater", observed=True)["time"].diff().dt.total_seconds()
+    return gaps.groupby(moments["rater"], observed=True).median().reindex(comparisons.index)
 
 
 def can_tell_repeats(votes: Votes) -> bool:

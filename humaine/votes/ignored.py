@@ -10,7 +10,7 @@ import pandas as pd
 from humaine.errors import InputError, listing
 from humaine.spec import Spec
 from humaine.tables import find_column, label_key
-from humaine.tables.coded import as_labels, per_row, rows_where
+from humaine.tables.coded import TEXT, as_labels, per_row, rows_where
 from humaine.tables.labels import TRUTH
 from humaine.tables.numbers import parse_numbers
 from humaine.tables.table import place
@@ -204,7 +204,7 @@ def _as_validity(column: pd.Series, good: bool) -> Iterator[_Doubt]:
     """`good` says whether true marks the votes to keep, as under ``valid``, or those to drop."""
     name = str(column.name)
     labels = as_labels(column)
-    seen = pd.Series(labels).astype("str").fillna("").value_counts().index.tolist()
+    seen = pd.Series(labels).astype(TEXT).fillna("").value_counts().index.tolist()
     bad = [text for text in seen if _TRUTH.get(label_key(text)) == (not good)]
     if bad:
         where = place(column.index, int(rows_where(labels, bad.__contains__).argmax()))

@@ -10,7 +10,7 @@ import pandas as pd
 from humaine.errors import HumaineWarning, InputError, listing
 from humaine.spec import Spec
 from humaine.tables import find_column, label_key, to_times
-from humaine.tables.coded import as_labels, relabel, without_unused
+from humaine.tables.coded import TEXT, as_labels, relabel, without_unused
 from humaine.tables.labels import MAYBE_MISSING, TRUTH, UNKNOWN, first_spellings, with_names
 from humaine.tables.numbers import parse_numbers
 from humaine.tables.read import Source, load_table
@@ -85,7 +85,7 @@ def read_items(source: Source, columns: Sequence[str] | None, spec: Spec) -> pd.
         if any(abs(code) >= 99 for code in missing.suspect_numbers(numbers)):
             missing.check_numbers(frame[sources[name]], numbers, name, spec, ledger)
     ledger.issue_warnings()
-    by_item = values.groupby(pd.Index(items, name="item").astype("str"), sort=False)
+    by_item = values.groupby(pd.Index(items, name="item").astype(TEXT), sort=False)
     for name, column in values.items():
         differs = column.notna() & (column != by_item[name].transform("first"))
         refuse_rows(
@@ -110,7 +110,7 @@ def _typed(column: pd.Series, spec: Spec) -> np.ndarray | pd.Categorical:
     filled = column.where(labels.isin(texts))  # Among numbers or dates, NA can only be a gap.
     if column.dtype.kind == "M" or look_like_dates(texts, months=True):
         if column.dtype.kind != "M":
-            filled = pd.Series(as_labels(filled), column.index).astype("str")
+            filled = pd.Series(as_labels(filled), column.index).astype(TEXT)
             filled = first_days(filled)
         times = to_times(filled, spec.time_format)
         return (1970 + (times - pd.Timestamp(0, tz="UTC")) / _YEAR).to_numpy(dtype=float)

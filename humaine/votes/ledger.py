@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from humaine.errors import HumaineWarning, InputError
+from humaine.tables.coded import TEXT
 from humaine.tables.table import place
 from humaine.votes.votes import LEFT_OUT, LedgerEntry, Votes, tallies
 
@@ -49,7 +50,7 @@ class Ledger:
         chosen = frame.filter(needed)[rows]
         parts = [("", chosen)]
         if "judged_by" in chosen:
-            parts = [*chosen.groupby(chosen["judged_by"].astype("str").fillna("").to_numpy())]
+            parts = [*chosen.groupby(chosen["judged_by"].astype(TEXT).fillna("").to_numpy())]
         for ledger, part in [(self, chosen), *((self.of_judge[by], part) for by, part in parts)]:
             # Finished votes are numbered afresh, and no longer say where they came from.
             shown = min(len(part), _EXAMPLES) if part.index.names[-1] else 0

@@ -9,7 +9,7 @@ import pandas as pd
 from humaine.errors import InputError
 from humaine.spec import Spec
 from humaine.tables import column_key, find_column
-from humaine.tables.coded import as_labels, from_names, rows_where
+from humaine.tables.coded import TEXT, as_labels, from_names, rows_where
 from humaine.tables.table import Table, Wanted
 from humaine.votes import ids, mapping, missing, tasks
 from humaine.votes.layout import COUNTS, OUTCOME_NAMES, PARTS, SPARE, Layout, recognise
@@ -115,7 +115,7 @@ def _with_spec_names(table: Table, spec: Spec) -> tuple[Table, dict[str, str]]:
 def _joined(columns: pd.DataFrame) -> pd.Categorical:
     labels = pd.DataFrame({name: as_labels(column) for name, column in columns.items()})
     groups = labels.groupby([*labels], dropna=False, sort=False, observed=True)
-    distinct = groups.head(1).astype("str").fillna("").itertuples(index=False)
+    distinct = groups.head(1).astype(TEXT).fillna("").itertuples(index=False)
     names = [" / ".join(filter(None, row)) or None for row in distinct]
     return from_names(groups.ngroup().to_numpy(), names)
 

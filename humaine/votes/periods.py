@@ -10,7 +10,7 @@ import pandas as pd
 from humaine.errors import InputError, listing, option
 from humaine.spec import Spec
 from humaine.tables import find_column, label_key, to_numbers, to_times
-from humaine.tables.coded import as_labels, from_names, spell, tidy, without_unused
+from humaine.tables.coded import TEXT, as_labels, from_names, spell, tidy, without_unused
 from humaine.tables.numbers import parse_numbers
 from humaine.tables.table import place
 from humaine.tables.times import look_like_dates
@@ -35,7 +35,7 @@ def with_dates_coded(named: NamedTable, spec: Spec) -> NamedTable:
     if not (spec.period and (spec.keep or spec.drop)):
         return named
     columns = [find_column(named.about, name) for name in ("time", "date", spec.period)]
-    dates = {c: as_labels(named.about[c]) for c in columns if c and named.about[c].dtype == "str"}
+    dates = {c: as_labels(named.about[c]) for c in columns if c and named.about[c].dtype == TEXT}
     return replace(named, about=named.about.assign(**dates))
 
 
@@ -78,7 +78,7 @@ def to_periods(votes: Votes) -> pd.Categorical:
         codes, names = _of_numbers(to_numbers(column, name, missing=np.nan).to_numpy())
     else:
         return _in_natural_order(labels, name)
-    return pd.Categorical.from_codes(codes, pd.Index(names, dtype="str"), ordered=True)
+    return pd.Categorical.from_codes(codes, pd.Index(names, dtype=TEXT), ordered=True)
 
 
 def warn_of_strays(periods: pd.Series, ledger: Ledger) -> None:
@@ -118,7 +118,7 @@ def _of_calendar(times: pd.Series, frequency: str, form: str) -> pd.Categorical:
     codes, ordinals = _steps(np.where(periods.isna(), np.nan, periods.asi8))
     every = pd.PeriodIndex.from_ordinals(ordinals, freq=frequency)
     names = (every.start_time if frequency == "W" else every).strftime(form)  # Only days know %V.
-    return pd.Categorical.from_codes(codes, names.astype("str"), ordered=True)
+    return pd.Categorical.from_codes(codes, names.astype(TEXT), ordered=True)
 
 
 def _are_versions(texts: list[str], name: str) -> bool:

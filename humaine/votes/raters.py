@@ -9,7 +9,7 @@ import pandas as pd
 from humaine.errors import InputError, listing
 from humaine.spec import Spec
 from humaine.tables import column_key, find_column, label_key, to_numbers
-from humaine.tables.coded import as_labels, per_row, relabel, rows_where
+from humaine.tables.coded import TEXT, as_labels, per_row, relabel, rows_where
 from humaine.tables.groups import for_axis
 from humaine.tables.numbers import parse_numbers
 from humaine.tables.read import Source, load_table
@@ -143,9 +143,11 @@ def _with_one_party(table: pd.DataFrame) -> pd.DataFrame:
     columns = [found for name in _PARTIES if (found := find_column(table, name))]
     if not columns or find_column(table, "politics"):
         return table
-    first, *other = (pd.Series(as_labels(table[c]), table.index).astype("str") for c in columns)
+    first, *other = (pd.Series(as_labels(table[c]), table.index).astype(TEXT) for c in columns)
     for second in other:
-        us = first.notna() & ~first.str.fullmatch("(?i)n/?a|not applicable|data_expired")
+        us = first.notna() & ~first.str.lower().isin(
+            ["na", "n/a", "not applicable", "data_expired"]
+        )
         first = first.where(us | second.isna(), second)
     return table.assign(politics=first)
 

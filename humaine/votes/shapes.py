@@ -96,7 +96,9 @@ def _halves_as_ties(frame: pd.DataFrame, ledger: Ledger) -> pd.DataFrame:
     pairs = halves.filter(["dimension", "rater_id"]).reset_index(drop=True)
     pairs = pairs.assign(low=np.where(a < b, a, b), high=np.where(a < b, b, a))
     outcome = halves["outcome"].to_numpy()
-    pairs["turn"] = pairs.groupby([*pairs, (outcome == A) == (a < b)], dropna=False).cumcount()
+    pairs["turn"] = pairs.groupby(
+        [*pairs, (outcome == A) == (a < b)], dropna=False, observed=True
+    ).cumcount()
     lone = ~pairs.duplicated(keep=False).to_numpy() | ~np.isin(outcome, (A, B))
     fault = "is not a count. Half a win is a tie only if the other item has half a win too"
     refuse_rows(halves["count"], lone, "number", fault)

@@ -59,7 +59,7 @@ def to_steps(
     step = below.index if len(below) <= _STEPS else np.floor(below * _STEPS)
     table["step"] = table["number"].map(pd.Series(step, below.index))
     table["total"] = table["number"] * table["votes"]
-    sums = table.groupby(["band", "step"])[["total", "votes"]].transform("sum")
+    sums = table.groupby(["band", "step"], observed=True)[["total", "votes"]].transform("sum")
     means = sums["total"] / sums["votes"]
 
     # Enough digits to tell the steps apart, whatever the size of the numbers.

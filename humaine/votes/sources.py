@@ -10,7 +10,7 @@ import pandas as pd
 from humaine.errors import InputError, listing
 from humaine.spec import Spec
 from humaine.tables import find_column, label_studio, preflib
-from humaine.tables.coded import as_labels, rows_where
+from humaine.tables.coded import TEXT, as_labels, rows_where
 from humaine.tables.labels import is_true
 from humaine.tables.table import check_rows
 from humaine.votes import best_worst, rankings, unlisted
@@ -124,7 +124,7 @@ def _judges(frame: pd.DataFrame) -> list[str]:
     """Each judge's name, and an empty one for people."""
     if "judged_by" not in frame:
         return [""]
-    return frame["judged_by"].drop_duplicates().astype("str").fillna("").tolist()
+    return frame["judged_by"].drop_duplicates().astype(TEXT).fillna("").tolist()
 
 
 def _origin(parts: list[Votes]) -> dict[str, Any]:

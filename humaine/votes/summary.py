@@ -75,10 +75,11 @@ def _tally(votes: Votes, by: list[str], sided: bool) -> pd.DataFrame:
     frame = votes.frame
     keys = [frame[name] for name in by]
     counts = pd.DataFrame({o: frame["count"] * (frame["outcome"] == o) for o in OUTCOMES})
-    counts = counts.groupby(keys).sum()
-    table = pd.DataFrame({"votes": tallies(frame, votes.ranked)}, frame.index).groupby(keys).sum()
+    counts = counts.groupby(keys, observed=True).sum()
+    table = pd.DataFrame({"votes": tallies(frame, votes.ranked)}, frame.index)
+    table = table.groupby(keys, observed=True).sum()
     if "rater_id" in frame:
-        table["raters"] = frame["rater_id"].groupby(keys).nunique()
+        table["raters"] = frame["rater_id"].groupby(keys, observed=True).nunique()
     shares = counts.div(counts.sum(axis="columns"), axis="index")
     table["tie rate"] = shares["tie"]
     if sided:

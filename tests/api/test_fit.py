@@ -68,7 +68,7 @@ def test_a_wrong_question_names_the_choices(fit, ask, words):
         ({"seed": -1}, "seed"),
         ({"priors": {"tau_rate": 0}}, "priors.tau_rate"),
         ({"by": "age", "within": "Age"}, "named twice"),
-        ({"within_offset": True}, "--within"),
+        ({"within_offset": True}, "within="),
         ({"group_ties": True}, "--by"),
     ],
 )
@@ -115,7 +115,7 @@ def test_by_none_gives_a_humaine_file_no_leaderboards_of_countries():
 
 
 def test_within_alone_is_left_out_with_a_warning():
-    with pytest.warns(humaine.HumaineWarning, match="use --by region") as warned:
+    with pytest.warns(humaine.HumaineWarning, match='use by="region"') as warned:
         fit = humaine.fit(study(), within="region", draws=1000)
     assert fit.provenance.warnings[-1] == str(warned[0].message)
     assert fit.rank_shift().empty
@@ -130,7 +130,7 @@ def test_a_constant_covariate_gets_a_warning(value, words):
 
 
 def test_too_few_raters_to_hold_out_are_refused_before_the_fit():
-    with pytest.raises(humaine.InputError, match=r"has 3\. Leave out --held-out"):
+    with pytest.raises(humaine.InputError, match=r"has 3\. Leave out held_out=True"):
         humaine.fit(study(raters=3, each=30), held_out=True)
 
 

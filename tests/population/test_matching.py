@@ -113,7 +113,7 @@ def test_sex_is_weighted_only_by_the_full_table_which_the_other_points_to():
 
 @pytest.mark.parametrize("within", [None, "sex"])
 def test_us_and_uk_needs_the_countries_told_apart(within):
-    with pytest.raises(InputError, match="--within country"):
+    with pytest.raises(InputError, match='within="country"'):
         match(BOTH, evenly(age=AGES, sex=["f", "m"]), Spec(by="age", within=within))
 
 
@@ -121,7 +121,7 @@ def test_country_as_an_axis():
     sample, spec = evenly(country=["US", "UK"], age=AGES), Spec(by="country,age")
     found = match(BOTH, sample, spec)
     assert weights(found, "country") == shares({"US": 261_884_860, "UK": 55_022_253})
-    with pytest.raises(InputError, match=r"have 'UK'.*--within country in place of --by country"):
+    with pytest.raises(InputError, match=r"have 'UK'.*within=.country. in place of by=.country"):
         match(US, sample, spec)
 
 
@@ -194,7 +194,7 @@ def test_groups_with_no_raters_may_hold_five_percent():
     assert said(found, "no raters hold 5.0%")
 
     more = people("age", {"c": 51, "a": 449, "b": 500})
-    with pytest.raises(InputError, match=r"age 'c' \(5\.1%\).*--allow-unsampled"):
+    with pytest.raises(InputError, match=r"age 'c' \(5\.1%\).*allow_unsampled=True"):
         match(more, sample, spec)
     found = match(more, sample, spec.updated(allow_unsampled=True))
     assert weights(found) == shares({"c": 51, "a": 449, "b": 500})
@@ -316,7 +316,7 @@ def test_an_age_that_cannot_be_read_is_not_dropped():
 
 
 @pytest.mark.parametrize("bands", [{}, {"age": (18, 35, 55)}])
-@pytest.mark.parametrize("ages", [["18-29", "30-54", "55+"], [*AGES, "18+"]])
+@pytest.mark.parametrize("ages", [["18-29", "30-54", "55+"], ["18+"]])
 def test_bands_that_cross_are_refused(ages, bands):
     spec = Spec(by="age", bands=bands, allow_unsampled=True)
     with pytest.raises(InputError, match="banded differently"):

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from humaine import InputError, read_votes
 from humaine.tables import read_table, records
-from humaine.tables.coded import as_labels, tidy
+from humaine.tables.coded import TEXT, as_labels, tidy
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -57,9 +57,9 @@ def test_json_is_read_wherever_its_chunks_end(read, values, chunk, lines):
 @given(st.lists(st.one_of(st.none(), CELLS), max_size=8), st.sampled_from([0, 400]))
 def test_few_labels_and_many_are_tidied_alike(values, others):
     values = values + [f"id{i}" for i in range(others)]
-    labels = as_labels(pd.Series(values, dtype="str"))
+    labels = as_labels(pd.Series(values, dtype=TEXT))
     expected = [tidy(value or "") for value in values]
-    assert pd.Series(labels).astype("str").fillna("").tolist() == expected
+    assert pd.Series(labels).astype(TEXT).fillna("").tolist() == expected
     assert labels.categories.tolist() == sorted(set(expected) - {""})
 
 

@@ -7,6 +7,7 @@ import pytest
 
 from humaine import HumaineWarning, InputError, read_votes
 from humaine.spec import Spec
+from humaine.tables.coded import TEXT
 from humaine.votes import prepare
 from tests.votes.views import EXAMPLES, HEAD, column, ledger, rows, tally
 
@@ -150,7 +151,7 @@ def test_a_format_that_needs_a_spec_says_so(name, remedy):
 
 
 def test_each_wide_column_is_a_dimension():
-    counts = example("wide.csv").frame.groupby(["dimension", "outcome"]).size()
+    counts = example("wide.csv").frame.groupby(["dimension", "outcome"], observed=True).size()
     assert counts["safety"].to_dict() == {"a": 2, "tie": 8, "b": 2}
 
 
@@ -215,7 +216,7 @@ def test_a_frame_is_left_as_it_was():
     pd.testing.assert_frame_equal(frame, before)
 
 
-@pytest.mark.parametrize("dtype", [object, "str", "string[python]", "category", "string[pyarrow]"])
+@pytest.mark.parametrize("dtype", [object, TEXT, "string[python]", "category", "string[pyarrow]"])
 def test_any_type_of_text_column(dtype):
     frame = pd.DataFrame({"item_a": ["x", None, "y"], "item_b": ["y", "x", "x"], "outcome": "b"})
     assert rows(read_votes(frame.astype(dtype))) == [("x", "y", "b"), ("y", "x", "b")]

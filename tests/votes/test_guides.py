@@ -7,6 +7,7 @@ import pytest
 from humaine import InputError, read_votes
 from humaine.spec import Spec
 from humaine.tables import file_hash
+from humaine.tables.coded import TEXT
 from humaine.votes import Input, prepare, read_items, read_needed, split_judges
 from tests.studies import written
 from tests.votes.views import column, ledger, rows, with_columns
@@ -84,9 +85,9 @@ def test_a_table_of_items(save):
             "size": [0.5, np.nan, 7],
             "open": [1, 0, np.nan],
             "released": [2024.5, 2025, np.nan],
-            "maker": pd.Categorical(["Oak", "Oak", None]),
+            "maker": pd.Categorical(pd.array(["Oak", "Oak", None], dtype=TEXT)),
         },
-        pd.Index([*"xyz"], name="item"),
+        pd.Index([*"xyz"], name="item", dtype=TEXT),
     )
     pd.testing.assert_frame_equal(items, expected, rtol=0, atol=0.005)
     assert items.attrs["inputs"] == (Input("items.csv", file_hash(path)),)

@@ -10,6 +10,7 @@ from humaine.api.methods.base import FitBase
 from humaine.api.view import PopulationLike
 from humaine.errors import HumaineWarning
 from humaine.ranking.intervals import LEVEL
+from humaine.tables.coded import TEXT
 from humaine.tastes import CannotTell, Crowd, Tastes, tables, wording
 
 
@@ -76,7 +77,7 @@ class Disagreement(FitBase):
             table = rows_of(name).copy()
             if table.empty:
                 raise CannotTell("The rankings name no raters, so there are no raters to list.")
-            table.insert(0, "rater_id", pd.Series(self.rater_ids.get(name), dtype="str"))
+            table.insert(0, "rater_id", pd.Series(self.rater_ids.get(name), dtype=TEXT))
             table.insert(0, "dimension", name)
             parts[name] = table.sort_values("p_careless", ascending=False, kind="stable")
         if not self.rater_ids:

@@ -17,6 +17,7 @@ from humaine.judge.panel import Calls, Panel, Receipt
 from humaine.judge.rubric import SHIPPED, Rubric
 from humaine.llm import Endpoint
 from humaine.tables import column_key, find_column, read_table
+from humaine.tables.coded import TEXT
 from humaine.tables.read import Source
 
 FIELDS = (
@@ -95,7 +96,7 @@ def read_seeds(source: Conversations, *, encoding: str = "utf-8") -> list[Conver
             raise InputError(f"{where} has no dialogue_id. Give every row one.")
         turns = [{"role": "user", "content": context}, {"role": "assistant", "content": response}]
         dialogues.setdefault(name, []).extend(turn for turn in turns if turn["content"])
-    names = table[columns[0]].sort_index().astype("str").unique()
+    names = table[columns[0]].sort_index().astype(TEXT).unique()
     return read_conversations([Conversation(name, tuple(dialogues[name])) for name in names])
 
 
