@@ -87,7 +87,7 @@ def main() -> None:
         rows.append(
             {f"failures in {args.runs} studies": design}
             | sound.sum().to_dict()
-            | {"a side bias of 0.3 is found": f"{biased['side bias'].mean():.0%}"}
+            | {f"a side bias of 0.3 is found, of {len(biased)}": biased["side bias"].sum()}
         )
     print_table(rows)
 

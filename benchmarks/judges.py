@@ -138,14 +138,15 @@ def worthless(runs: int, jobs: int) -> None:
             "always first": people.assign(outcome="a", judged_by="first"),
         }
         few = people.sample(300, random_state=rng)
-        called = [
-            humaine.fit(few, judges=j, draws=1000).judges()["worthless"].item()
-            for j in judges.values()
-        ]
-        return real_study(people, judges, (150, 150, 600), rng) | {"called": np.mean(called)}
+        random, first = (humaine.fit(few, judges=j, draws=1000).judges() for j in judges.values())
+        return real_study(people, judges, (150, 150, 600), rng) | {
+            "called": np.mean([random["worthless"], first["worthless"]]),
+            "clear": (random["slope_low"] * random["slope_high"]).item() > 0,
+        }
 
     table = replicate(study, "worthless", runs, jobs)
     print(f"Called worthless, beside 300 votes: {percent(table.pop('called'))}")
+    print(f"The random judge's slope is clear of zero in {table.pop('clear').sum()} of {runs}.")
     print_errors(table, "squared error, coverage")
 
 
@@ -247,7 +248,7 @@ def shared(runs: int, jobs: int) -> None:
             for name, study in cases.items()
         ]
     )
-    print_table([{"halves of": "MT-Bench"} | cells(mt_bench_halves(runs, jobs))])
+    print_table([{"halves of": "MT-Bench"} | cells(mt_bench_halves(2 * runs, jobs))])
 
 
 def cost(runs: int, jobs: int) -> None:

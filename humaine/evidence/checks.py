@@ -17,6 +17,7 @@ from humaine.inference import Diagnostics, Posterior
 from humaine.model import Model
 from humaine.model.identified import doubtful_terms
 from humaine.model.priors import Pooled
+from humaine.model.terms import Patterns
 from humaine.ranking.sample import are_rankings, item_support, raters_in
 from humaine.tables import UNKNOWN
 from humaine.threads import in_threads
@@ -168,16 +169,24 @@ def _prior_on_skills(posterior: Posterior) -> Check:
     term = model.term("theta")
     assert term is not None
     theta = term.coefficients(posterior.draws)
-    spread = np.sqrt(np.einsum("di,di->d", theta, theta, dtype=float))
+    # Along a ladder, θ is only a small part of the skills, and its prior hardly matters.
+    patterns = (other for other in model.terms if isinstance(other, Patterns))
+    skills = sum((p.coefficients(posterior.draws) @ p.patterns.T for p in patterns), theta)
+    spread = _lengths(skills)
     if isinstance(term.prior, Pooled):
         log_prior = term.prior.hyperprior.log_density
         scale = posterior.draws[term.prior.name].to_numpy().astype(float)
         change = (log_prior(scale * 0.99) - log_prior(scale)) / 0.01
     else:
-        change = (spread / term.prior.sd) ** 2
+        change = (_lengths(theta) / term.prior.sd) ** 2
     move = np.log(2) * abs(np.cov(spread, change)[0, 1]) / spread.std()
     found = (
         f"A prior twice as wide would move the spread of skills by about {move:.2f} posterior sd."
     )
     advice = f"How far apart the items are owes much to the prior. Collect more {noun(model)}."
     return judged(name, move > _LARGEST_SKILL_MOVE, move, found, advice)
+
+
+def _lengths(draws: np.ndarray) -> np.ndarray:
+    """The root sum of squares of each row, without a copy of what may be a large array."""
+    return np.sqrt(np.einsum("di,di->d", draws, draws, dtype=float))

@@ -18,7 +18,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::humaine.errors.FailedCheckWarni
 
 
 def checks(votes, by="age,region", **settings):
-    fit = humaine.fit(votes, by, draws=1000, **settings)
+    fit = humaine.fit(votes, by, draws=1000, engine="laplace", **settings)
     return {check.name: check for check in fit.checks()}
 
 
@@ -167,6 +167,15 @@ def test_checks_count_rankings_and_not_their_pairs():
     assert "number of rankings" in found["thin items"].sentence
     assert found["ties by pair"].sentence == "The rankings have no ties."
     assert "votes" not in found["design effect"].sentence
+
+
+def test_the_spread_of_a_ladder_is_not_put_down_to_the_prior():
+    rng = np.random.default_rng(0)
+    truth = replace(make_truth(rng, items=40), skill=np.tile(np.linspace(2, -2, 40), (6, 1)))
+    a = rng.integers(37, size=RATERS * EACH)
+    b = a + rng.integers(1, 4, len(a))
+    votes = cast(truth, rng, RATERS, EACH, pairs=tuple(rng.permuted([a, b], axis=0)))
+    assert checks(votes, by=None)["prior on skills"].verdict == "pass"
 
 
 def test_checks_call_grades_grades():
