@@ -20,6 +20,7 @@ from humaine.model import Axis, Model
 from humaine.model.clusters.kinds import unit_of
 from humaine.model.grouping import alike_columns, has_ties
 from humaine.model.sharpness import skills_in_cells
+from humaine.model.terms.axes import cell_numbers
 from humaine.tables import UNKNOWN
 
 QUESTIONS = ("order", "sharpness", "ties", "unknown")
@@ -101,7 +102,7 @@ def split_by(model: Model, axis: Axis) -> Split:
         group=axis.positions(cells),
         compared=np.array([group[-1] != UNKNOWN for group in axis.groups]),
         parent=axis.parents,
-        held=tuple(_numbered(cells, own) for own in columns),
+        held=tuple(cell_numbers(cells, own) for own in columns),
         trend=axis.contrasts if axis.places else None,
     )
 
@@ -149,13 +150,7 @@ class Tester:
         offsets = [layout.on_skills(group) for group in split.free]
         ties = [layout.on_ties(group) for group in (split.group, *split.held)]
         null = Regression.common(layout, self.scales)
-
-        # Sharpness is relative, so one group's is fixed: that of the group whose votes agree most
-        # with the common skills. A group with the reverse order can then only fall towards zero.
-        members = layout.slopes(split.group)
-        agreement = ((null.design @ null.start) * layout.to_slots(layout.observed)) @ members
-        sharpened = members[:, np.arange(len(agreement)) != agreement.argmax()]
-
+        sharpened = _sharpened(null, split)
         fit = replace(null.plus(*offsets, *ties), sharpened=sharpened).fit().exact()
         tested = layout.on_skills(split.tested)
         return flip_test(fit, tested, split.statistics, units, rng, _dilution(fit, split.group))
@@ -202,6 +197,19 @@ class Tester:
         return replace(with_spread, start=np.append(null.start, self._spreads.mean()))
 
 
+def _sharpened(null: Regression, split: Split) -> sparse.csr_array:
+    """The slots of each group that gets a sharpness of its own: (slot, group).
+
+    Sharpness is relative, so one group's is fixed in each parent: that of the group whose votes
+    agree most with the common skills. One with the reverse order can then only fall towards zero.
+    """
+    layout = null.layout
+    members = layout.slopes(split.tested)
+    agreement = ((null.design @ null.start) * layout.to_slots(layout.observed)) @ members
+    fixed = pd.Series(agreement).groupby(split.parent[split.compared]).idxmax()
+    return members[:, np.setdiff1d(np.arange(len(agreement)), fixed)]
+
+
 def _dilution(fit: NullFit, group: np.ndarray) -> np.ndarray | None:
     """The score that the fit would leave, if its groups differed by guesses and idle ties.
 
@@ -225,11 +233,6 @@ def _dilution(fit: NullFit, group: np.ndarray) -> np.ndarray | None:
     gap = np.zeros_like(common)
     gap[0] = layout.totals * (diluted_lead - fitted_lead)
     return layout.to_slots(gap)
-
-
-def _numbered(cells: pd.DataFrame, columns: tuple[str, ...]) -> np.ndarray:
-    """A number for each cell, which the cells that agree on these columns share."""
-    return cells.groupby(list(columns), sort=False).ngroup().to_numpy()
 
 
 def _members(group: np.ndarray) -> sparse.csr_array:

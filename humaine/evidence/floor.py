@@ -17,7 +17,7 @@ from humaine.model.terms import Offsets
 from humaine.seeds import stream
 
 _STUDIES = 40
-_DRAWS = 8  # From the posterior of each study.
+_DRAWS = 5  # From the posterior of each study.
 _TAU = np.geomspace(1e-4, 3, 80)
 
 

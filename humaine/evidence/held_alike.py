@@ -13,12 +13,14 @@ import xarray as xr
 
 from humaine.model import Axis
 from humaine.model.grouping import alike_columns
+from humaine.model.terms.axes import cell_numbers
 from humaine.ranking import Standings
 from humaine.ranking.ranks import ranks
 from humaine.ranking.skills import CellSkills
 
-_DRAWS = 400
+_DRAWS = 240
 _MOST_CELLS = 600
+_FEWEST_HELD = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,26 +56,22 @@ class HeldAlike:
         own = [name for name in strata.cells if name not in (*held, "weight")]
 
         groups = standings.sampled_groups(axis.name)
-        parent_of = strata.parents[groups]
+        parents, parent = np.unique(strata.parents[groups], return_inverse=True)
+        own_shares, own_cells = _margin(strata.weights[groups], strata.cells, own)
+        held_shares, held_cells = _margin(strata.weights[parents], strata.cells, held)
+        held_shares = _thinned(held_shares, _MOST_CELLS // own_shares.shape[1])
 
-        def mix_in(scopes: np.ndarray | list[int], columns: list[str], key: str) -> pd.DataFrame:
-            """Each scope's shares of the combinations of these columns."""
-            scope, cell = np.nonzero(strata.weights[scopes])
-            rows = strata.cells.iloc[cell][columns].assign(**{key: scope})
-            rows["weight"] = strata.weights[scopes][scope, cell]
-            return rows.groupby([key, *columns], sort=False, as_index=False)["weight"].sum()
-
-        parents, parent = np.unique(parent_of, return_inverse=True)
-        of_groups = mix_in(groups, own, "_group")
-        of_groups["_parent"] = parent[of_groups["_group"]]
-        of_parents = _thinned(mix_in(parents, held, "_parent"), _MOST_CELLS // len(of_groups))
-        made_up = of_groups.merge(of_parents, on="_parent", suffixes=("", "_held"))
-
-        weights = np.zeros((len(groups), len(made_up)))
-        weights[made_up["_group"], made_up.index] = made_up["weight"] * made_up["weight_held"]
+        # A made-up cell joins a group's own labels with labels that its parent has on the others.
+        has_both = (own_shares > 0).T.astype(float) @ (held_shares > 0)[parent]
+        first, second = np.nonzero(has_both)
+        cells = pd.DataFrame(
+            {name: strata.cells[name].to_numpy()[own_cells[first]] for name in own}
+            | {name: strata.cells[name].to_numpy()[held_cells[second]] for name in held},
+            dtype=object,
+        )
+        weights = own_shares[:, first] * held_shares[:, second][parent]
         sizes = (parent[:, None] == parent) * strata.shares[groups].sum(axis=1)
-        mixes = sizes / sizes.sum(axis=1, keepdims=True)
-        return cls(standings, axis, made_up[[*own, *held]], weights, mixes)
+        return cls(standings, axis, cells, weights, sizes / sizes.sum(axis=1, keepdims=True))
 
     def shift(self, draws: xr.Dataset) -> np.ndarray:
         """The mean absolute rank shift over groups and items, in each draw."""
@@ -98,14 +96,21 @@ class HeldAlike:
         return posterior.draws.isel(draw=np.arange(count) * posterior.size // count)
 
 
-def _thinned(mixes: pd.DataFrame, most: int) -> pd.DataFrame:
-    """With about `most` rows for each parent, by systematic sampling in proportion to weight.
+def _margin(
+    weights: np.ndarray, cells: pd.DataFrame, columns: list[str]
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each scope's share of each combination of these columns, and one cell that has each."""
+    number = cell_numbers(cells, columns)
+    shares = np.array([np.bincount(number, scope) for scope in weights])
+    return shares, np.unique(number, return_index=True)[1]
 
-    Every group gets the same rows, so they are still alike, and the cost stays bounded.
+
+def _thinned(shares: np.ndarray, most: int) -> np.ndarray:
+    """With about `most` shares in each row, by systematic sampling in proportion to their size.
+
+    Every group of a parent gets the same mix, so they are still alike, and the cost is bounded.
     """
-    most = max(most, 12)
-    by_parent = mixes.groupby("_parent")["weight"]
-    up_to = by_parent.cumsum() * most
-    picked = up_to.round() - (up_to - mixes["weight"] * most).round()
-    weight = mixes["weight"].where(by_parent.transform("size") <= most, picked / most)
-    return mixes.assign(weight=weight)[weight > 0]
+    most = max(most, _FEWEST_HELD)
+    picks = np.diff(np.round(most * shares.cumsum(axis=1)), prepend=0)
+    is_few = np.count_nonzero(shares, axis=1) <= most
+    return np.where(is_few[:, None], shares, picks / most)

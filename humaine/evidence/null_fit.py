@@ -21,7 +21,7 @@ _UNSHRUNK = 1.0  # A prior sd that is wide for a skill, and still keeps a sparse
 _AS_FITTED = ("drift", "pair")  # Unshrunk, these would have a free value for every few votes.
 _MOST_FACTORISED = 2000
 _MOST_STEPS = 40
-_CLOSE_ENOUGH = 0.1  # The squared distance to the mode, in standard errors.
+_CLOSE_ENOUGH = 0.1  # In log density. The effective score corrects for the rest of the way.
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,17 +94,20 @@ class Regression:
         here = NullFit(self, start, Linearised.of(self, start, self.layout.information))
         for _ in range(_MOST_STEPS):
             step = here.linear.solve(here.gradient)
-            if step @ here.gradient < _CLOSE_ENOUGH:
+            if step @ here.gradient / 2 < _CLOSE_ENOUGH:
                 break
             # Far from the mode, one long step in a λ could silence its group for good.
             step /= np.abs(step[len(self.start) :]).max(initial=1)
             while (there := replace(here, point=here.point + step)).log_density < here.log_density:
                 step /= 2
+            gain = there.log_density - here.log_density
             here = there
             if self._has_bent(here.linear.point, here.point):
                 here = replace(
                     here, linear=Linearised.of(self, here.point, self.layout.information)
                 )
+            elif gain < _CLOSE_ENOUGH:
+                break
         return here
 
     def _has_bent(self, earlier: np.ndarray, later: np.ndarray) -> bool:

@@ -1,5 +1,6 @@
 """The terms by which groups of raters differ."""
 
+from collections import Counter
 from dataclasses import replace
 from math import prod
 from typing import Literal, NamedTuple
@@ -81,8 +82,12 @@ def alike_columns(cells: pd.DataFrame, spec: Spec, axis: str) -> list[str]:
     others = [name for name in spec.by if name != axis]
     if axis != spec.within:
         return others
-    homes = {name: cells.groupby(name)[axis].nunique() for name in others}
-    return [name for name in others if homes[name].drop(UNKNOWN, errors="ignore").gt(1).all()]
+
+    def is_shared(name: str) -> bool:
+        homes = Counter(label for _, label in Axis.of(cells, name, axis, nested=True).groups)
+        return all(count > 1 for label, count in homes.items() if label != UNKNOWN)
+
+    return list(filter(is_shared, others))
 
 
 def _tau(spec: Spec) -> Hyperprior:

@@ -12,11 +12,12 @@ import numpy as np
 from humaine.model.latent import Latent
 from humaine.model.model import Model
 from humaine.model.predictor import joint_design
-from humaine.model.priors import Exponential, Pooled
+from humaine.model.priors import Normal
 from humaine.model.terms import Rows
 from humaine.model.terms.offsets import Sharpness
 
-_SD = Exponential(4)
+# A few groups could not teach an sd, and a learnt one would trade off against each axis's τ.
+_PRIOR = Normal(0, 0.2)
 
 
 def with_sharpness(model: Model, point: np.ndarray) -> Model | None:
@@ -34,8 +35,8 @@ def with_sharpness(model: Model, point: np.ndarray) -> Model | None:
         name="sharpness",
         adds_to="skill",
         coords={"group": offsets.coords["group"]},
-        prior=Pooled("sharpness_sd", _SD),
-        sentence="Each group's skills have a partially pooled scale of their own.",
+        prior=_PRIOR,
+        sentence="Each group's skills have a scale of their own, shrunk towards the common one.",
         axes=offsets.axes,
         weight=offsets.weight,
         skills=skills - skills.mean(),

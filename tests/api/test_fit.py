@@ -114,9 +114,10 @@ def test_by_none_gives_a_humaine_file_no_leaderboards_of_countries():
         fit.leaderboard(population="us+uk")
 
 
-def test_within_alone_is_left_out_with_a_warning():
+def test_within_alone_is_an_axis_or_else_is_left_out_with_a_warning():
+    assert len(humaine.fit(study(), within="region", draws=500).leaderboard(by="region")) == 10
     with pytest.warns(humaine.HumaineWarning, match='use by="region"') as warned:
-        fit = humaine.fit(study(), within="region", draws=1000)
+        fit = humaine.fit(study(), within="region", within_offset=False, draws=1000)
     assert fit.provenance.warnings[-1] == str(warned[0].message)
     assert fit.rank_shift().empty
     with pytest.raises(humaine.InputError, match="Nothing would be post-stratified"):

@@ -319,7 +319,7 @@ def test_an_age_that_cannot_be_read_is_not_dropped():
 @pytest.mark.parametrize("ages", [["18-29", "30-54", "55+"], ["18+"]])
 def test_bands_that_cross_are_refused(ages, bands):
     spec = Spec(by="age", bands=bands, allow_unsampled=True)
-    with pytest.raises(InputError, match="banded differently"):
+    with pytest.raises(InputError, match=r"banded differently|ranges of age overlap"):
         match(people("age", dict.fromkeys(ages, 1)), evenly(age=AGES), spec)
 
 

@@ -40,9 +40,11 @@ def by_definition(fit, **where):
         pair[:, j, i] = -pair[:, i, j]
     for cell in cells.to_dict("records"):
         groups = [f"{axis}: {cell['country']}: {cell[axis]}" for axis in ("age", "region")]
-        offset, tie_offset = (
-            drawn[n].sel(group=groups).sum("group") for n in ("offset", "tie_offset")
+        groups.append(f"country: {cell['country']}")
+        offset, tie_offset, sharpness = (
+            drawn[n].sel(group=groups).sum("group") for n in ("offset", "tie_offset", "sharpness")
         )
+        offset = offset + sharpness.values[..., None] * fit.model().term("sharpness").skills
         skill = (drawn["theta"] + offset / np.sqrt(2)).values[0].astype(float)
         nu = (drawn["nu"] * np.exp(tie_offset / np.sqrt(2))).values[0, :, None, None]
         odds, weight = (

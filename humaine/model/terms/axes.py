@@ -1,5 +1,6 @@
 """The groups of an axis, the sums over them that are held at zero, and their order."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -163,8 +164,14 @@ def _halvings(size: int) -> np.ndarray:
     return columns
 
 
-def _groups(cells: pd.DataFrame, columns: tuple[str, ...]) -> list[Group]:
-    return list(zip(*(cells[name].tolist() for name in columns), strict=True))
+def _groups(cells: pd.DataFrame, columns: Sequence[str]) -> list[Group]:
+    # Lists of pandas's own text are made one value at a time, which is far slower.
+    return list(zip(*(cells[name].to_numpy() for name in columns), strict=True))
+
+
+def cell_numbers(cells: pd.DataFrame, columns: Sequence[str]) -> np.ndarray:
+    """A number for each cell, which the cells that agree on these columns share."""
+    return _numbered(_groups(cells, columns)) if columns else np.zeros(len(cells), dtype=int)
 
 
 def _distinct_groups(cells: pd.DataFrame, columns: tuple[str, ...]) -> tuple[Group, ...]:

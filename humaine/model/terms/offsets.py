@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from humaine.model.priors import Pooled
+from humaine.model.priors import Normal, Pooled
 from humaine.model.terms.axes import Axis, Group
 from humaine.model.terms.term import Draws, Rows, Term, indicators
 from humaine.seeds import stream
@@ -72,17 +72,20 @@ class Offsets(Term):
     ) -> tuple[sparse.csr_array, np.ndarray]:
         """A group that no rater belongs to gets new offsets in every draw, from the hierarchy."""
         offsets = [self.coefficients(draws)]
-        scales = np.asarray(draws[self.prior.name])
         _, groups = self.numbered(rows.cells)
         for i, group in groups[self.shape[0] :]:
             axis = self.axes[i]
-            tau = scales[:, i] if self.prior.dim else scales
+            tau = self._sd(draws, i)
             rng = stream(seed, "unsampled", self.name, axis.name, *group)
             z = rng.standard_normal((len(tau), self.levels), dtype=np.float32)
             if self.centred:
                 z -= z.mean(axis=1, keepdims=True)
             offsets.append(axis.spread(group) * tau[:, None] * z)
         return self.design(rows), np.hstack(offsets) if len(offsets) > 1 else offsets[0]
+
+    def _sd(self, draws: Draws, axis: int) -> np.ndarray:
+        """The prior sd of one axis's offsets, in each draw."""
+        return np.asarray(draws[self.prior.name])[:, axis]
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,9 +96,17 @@ class Sharpness(Offsets):
     order on a smaller scale, as one that guesses more often does.
     """
 
+    prior: Normal  # type: ignore[assignment]
     skills: np.ndarray
 
     def design(self, rows: Rows) -> sparse.csr_array:
         numbers, groups = self.numbered(rows.cells)
         members = indicators(numbers[rows.cell], len(groups), self.weight)
         return sparse.diags_array(self.skills[rows.level]) @ members
+
+    def parameters(self, draws: Draws) -> dict[str, np.ndarray]:
+        """None, as for offsets: a group's own values would show a group that is withheld."""
+        return {}
+
+    def _sd(self, draws: Draws, axis: int) -> np.ndarray:
+        return np.full(len(draws[self.name]), self.prior.sd, dtype=np.float32)
