@@ -92,7 +92,7 @@ class Comparisons:
     @cached_property
     def rater_weight(self) -> np.ndarray:
         """Each rater's sampling weight. They average 1."""
-        weight = self.by_rater(self.weight) / self.by_rater(1.0)
+        weight = np.bincount(self.rater, self.weight) / np.bincount(self.rater)
         return weight / weight.mean()
 
     @cached_property
@@ -107,6 +107,14 @@ class Comparisons:
         below = np.cumsum(sizes)[:-1] / sizes.sum()
         inner = [brentq(excess, 0, 100, args=(share,)) if share else 0.0 for share in below]
         return np.array([0.0, *inner, np.inf])
+
+    @cached_property
+    def intervals(self) -> np.ndarray:
+        """Between which differences in utility each outcome is given: (end, comparison)."""
+        size = np.abs(self.step)
+        far = self.cuts[size + 1]
+        near = np.where(size > 0, self.cuts[size], -far)
+        return np.where(self.step < 0, [-far, -near], [near, far])
 
 
 class _Pairs(NamedTuple):

@@ -63,10 +63,12 @@ def learn(state: Propagation, weight: np.ndarray) -> None:
     # In units of rough standard errors, the first step is close to Newton's.
     unit = _information(state, tie_variance).flat() ** -0.5
     origin = start.flat()
+    reached = np.zeros(len(origin))
 
     def loss(position: np.ndarray) -> tuple[float, np.ndarray]:
         free = start.like(origin + unit * position)
-        if position.any():
+        if (position != reached).any():
+            reached[:] = position
             state.move_to(_constrained(free, state.parameters))
         value, gradient = _log_posterior(state, free, weight, tie_variance)
         return -value, -unit * gradient.flat()
@@ -79,7 +81,8 @@ def learn(state: Propagation, weight: np.ndarray) -> None:
     unit = unit * np.linalg.norm(slope) / 2
     options = {"ftol": tolerance / abs(at_start), "maxfun": _MOST_EVALUATIONS, "maxls": 3}
     best = minimize(loss, np.zeros(len(origin)), jac=True, method="L-BFGS-B", options=options)
-    state.move_to(_constrained(start.like(origin + unit * best.x), state.parameters))
+    if (best.x != reached).any():
+        loss(best.x)
 
 
 def _floors(parameters: Parameters) -> np.ndarray:
@@ -186,7 +189,7 @@ def _by_item(state: Propagation, values: np.ndarray) -> np.ndarray:
 
 def _habit_information(state: Propagation) -> np.ndarray:
     votes = state.votes
-    return votes.by_rater(np.average(state.tilted.cut_slope**2, weights=votes.count) + 1e-6)
+    return votes.by_rater(np.average(state.tilted.cut_slope**2, weights=votes.count)) + 1e-6
 
 
 def _tie_variance(state: Propagation) -> float:

@@ -9,15 +9,15 @@ Nested kinds of cluster are solved together. Crossed kinds, such as raters and p
 site of their own, and take the other's cavity as noise.
 """
 
+import math
 from copy import copy
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtr
 
 from humaine.model.counts import RATER
-from humaine.tastes.blocks import Blocks
+from humaine.tastes.blocks import Blocks, compiled
 from humaine.tastes.comparisons import CannotTell, Comparisons, lies_within
 from humaine.tastes.nested import Nest, Solution
 
@@ -74,21 +74,42 @@ class Tilted(NamedTuple):
 
 def tilted(lower: np.ndarray, upper: np.ndarray, mean: np.ndarray, variance: np.ndarray) -> Tilted:
     """For the event that a normal variable lies between `lower` and `upper`."""
-    sd = np.sqrt(variance)
-    # An interval above the mean is mirrored, since Φ is accurate only in its lower tail.
-    sign = np.where(lower + upper > 2 * mean, -1.0, 1.0)
-    first = sign * (lower - mean) / sd
-    second = sign * (upper - mean) / sd
-    high = np.maximum(first, second).clip(1 - _FAR, _FAR)
-    low = np.minimum(first, second).clip(-_FAR, _FAR)
-    chance = ndtr(high) - ndtr(low)
-    at_low = np.exp(-(low**2) / 2) / (np.sqrt(2 * np.pi) * chance)
-    at_high = np.exp(-(high**2) / 2) / (np.sqrt(2 * np.pi) * chance)
-    pull = at_low - at_high
-    stretch = high * at_high - low * at_low
-    slope = sign * pull / sd
-    curvature = (pull**2 + stretch).clip(0, 1) / variance
-    return Tilted(np.log(chance), slope, curvature, stretch - mean * slope)
+    results = np.empty((4, len(mean)))
+    _tilt(lower, upper, mean, variance, results)
+    return Tilted(np.log(results[0]), *results[1:])
+
+
+@compiled
+def _tilt(
+    lower: np.ndarray, upper: np.ndarray, mean: np.ndarray, variance: np.ndarray, out: np.ndarray
+) -> None:
+    for vote in range(len(mean)):
+        # An interval above the mean is mirrored, since Φ is accurate only in its lower tail.
+        sign = -1.0 if lower[vote] + upper[vote] > 2 * mean[vote] else 1.0
+        scale = sign / math.sqrt(variance[vote])
+        first = (lower[vote] - mean[vote]) * scale
+        second = (upper[vote] - mean[vote]) * scale
+        high = max(first, second)
+        low = min(first, second)
+        if high < 1 - _FAR:
+            high = 1 - _FAR
+            low = -_FAR
+
+        chance = math.erfc(-high / math.sqrt(2)) / 2
+        density = math.exp(-high * high / 2) / math.sqrt(2 * math.pi)
+        pull = -density
+        stretch = high * density
+        if low > -_FAR:
+            chance -= math.erfc(-low / math.sqrt(2)) / 2
+            density = math.exp(-low * low / 2) / math.sqrt(2 * math.pi)
+            pull += density
+            stretch -= low * density
+        pull /= chance
+        stretch /= chance
+        out[0, vote] = chance
+        out[1, vote] = pull * scale
+        out[2, vote] = min(max(pull * pull + stretch, 0.0), 1.0) * scale * scale
+        out[3, vote] = stretch - mean[vote] * pull * scale
 
 
 def nests_of(votes: Comparisons) -> list[Nest]:
@@ -133,15 +154,14 @@ class Propagation:
         for index, nest in enumerate(nests):
             self.cavity_variance[index] = sum(parameters.shares[kind] for kind in nest.kinds)
         self.cavity_variance[0] += parameters.share_of(parameters.loadings)
-        self.parameters = parameters
+        self._take(parameters)
         self.tilted = self._tilted()
 
     def move_to(self, parameters: Parameters) -> None:
         """Take new parameters. One sweep carries them to the cavities, the next to the sites."""
-        a, b = self.votes.shown
-        moved = parameters.correction - self.parameters.correction
-        self.parameters = parameters
-        self.sweep(moved[a] - moved[b])
+        before = self.mean_difference
+        self._take(parameters)
+        self.sweep(self.mean_difference - before)
         self.sweep()
 
     def sweep(self, moved: np.ndarray | float = 0.0) -> None:
@@ -166,8 +186,9 @@ class Propagation:
         """As if each rater had meant the opposite. Crossed clusters keep their effects."""
         other = self.copy()
         other.votes = replace(self.votes, step=-self.votes.step)
+        other._take(self.parameters)
         # The first guess is that each total difference in utility changes its sign.
-        rest = 2 * (self.mean_difference() + self.cavity_mean[1:].sum(axis=0))
+        rest = 2 * (self.mean_difference + self.cavity_mean[1:].sum(axis=0))
         other.shift[0] = -self.shift[0] - self.precision[0] * rest
         other._solve(0)
         other.tilted = other._tilted()
@@ -209,24 +230,18 @@ class Propagation:
         exponent = (shift**2 * variance + 2 * shift * mean - precision * mean**2) / widening
         return (exponent - np.log(widening)) / 2
 
-    def mean_difference(self) -> np.ndarray:
-        """What is expected of each vote before its clusters are known."""
-        a, b = self.votes.shown
-        return self.votes.expected + self.parameters.correction[a] - self.parameters.correction[b]
-
-    def intervals(self) -> tuple[np.ndarray, np.ndarray]:
-        """Between which differences in utility each vote's outcome is given."""
+    def _take(self, parameters: Parameters) -> None:
+        """Work out what is expected of each vote, and the interval that its outcome stands for."""
         votes = self.votes
-        widening = np.exp(self.parameters.tie_habits)[votes.rater]
-        size = np.abs(votes.step)
-        far = votes.cuts[size + 1] * widening
-        near = np.where(size > 0, votes.cuts[size] * widening, -far)
-        return np.where(votes.step < 0, -far, near), np.where(votes.step < 0, -near, far)
+        a, b = votes.shown
+        self.parameters = parameters
+        self.mean_difference = votes.expected + parameters.correction[a] - parameters.correction[b]
+        self.intervals = votes.intervals * np.exp(parameters.tie_habits)[votes.rater]
 
     def _tilted(self) -> Tilted:
-        mean = self.mean_difference() + self.cavity_mean.sum(axis=0)
+        mean = self.mean_difference + self.cavity_mean.sum(axis=0)
         noise = self.parameters.shares.get(NOISE, _RANKING_NOISE)
-        return tilted(*self.intervals(), mean, noise + self.cavity_variance.sum(axis=0))
+        return tilted(*self.intervals, mean, noise + self.cavity_variance.sum(axis=0))
 
     def _sweep_nest(self, index: int, moved: np.ndarray | float = 0.0) -> Solution:
         remaining = 1 - self.tilted.curvature * self.cavity_variance[index]
@@ -248,7 +263,9 @@ class Propagation:
         variances = np.array([self.parameters.variance(kind) for kind in nest.kinds])
         loadings = self.parameters.loadings if index == 0 else self.parameters.loadings[:0]
         solution = nest.solve(count * precision, count * shift, variances, loadings)
-        remaining = 1 - precision * solution.variance
-        self.cavity_mean[index] = (solution.mean - shift * solution.variance) / remaining
+        # The cavity leaves out one vote's site. A vote that is held out, with no count, has none.
+        removed = solution.variance * (count > 0)
+        remaining = 1 - precision * removed
+        self.cavity_mean[index] = (solution.mean - shift * removed) / remaining
         self.cavity_variance[index] = solution.variance / remaining
         return solution

@@ -51,7 +51,7 @@ def test_nested_clusters_have_the_posterior_of_a_dense_gaussian(seed, depth, fac
 def test_a_vote_tilts_its_cavity_to_a_truncated_normal(ends):
     mean = 0.5
     variance = 1.7
-    found = tilted(*np.array([[*ends, mean, variance]]).T)
+    found = tilted(*np.array([*ends, mean, variance])[:, None])
     sd = np.sqrt(variance)
     exact = truncnorm(*(np.array(ends) - mean) / sd, mean, sd)
     assert mean + variance * found.slope[0] == pytest.approx(exact.mean())
@@ -72,11 +72,11 @@ def test_the_evidence_of_a_rater_is_the_mean_likelihood_over_tastes(state):
     tastes = rng.normal(size=(100_000, len(now.loadings))) @ now.loadings
     tastes += rng.normal(0, np.sqrt(now.variance("rater_id")), tastes.shape)
     for signed in (state, state.backwards()):
-        lower, upper = signed.intervals()
+        lower, upper = signed.intervals
         for rater in range(4):
             own = state.votes.rater == rater
             a, b = state.votes.shown[:, own]
-            gap = state.mean_difference()[own] + tastes[:, a] - tastes[:, b]
+            gap = state.mean_difference[own] + tastes[:, a] - tastes[:, b]
             sd = np.sqrt(now.shares["noise"])
             chance = ndtr((upper[own] - gap) / sd) - ndtr((lower[own] - gap) / sd)
             plain = np.log(chance.prod(axis=1).mean())
