@@ -143,7 +143,7 @@ class Crowd:
 
     def points(self, gap: np.ndarray, variance: np.ndarray | float) -> np.ndarray:
         """The chance of a win and half that of a tie, for a normal difference in utility."""
-        cut = self.tastes.votes.cuts[1] * np.exp(self.tastes.parameters.tie_habits.mean())
+        cut = self.tastes.votes.cuts[1] * np.exp(self.tastes.parameters.tie_centre)
         sd = np.sqrt(variance)
         return (ndtr((gap - cut) / sd) + ndtr((gap + cut) / sd)) / 2
 

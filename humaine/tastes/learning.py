@@ -29,7 +29,7 @@ class _Free(NamedTuple):
     loadings: np.ndarray
     correction: np.ndarray
     tie_centre: np.ndarray
-    tie_deviations: np.ndarray
+    tie_habits: np.ndarray
 
     def flat(self) -> np.ndarray:
         return np.concatenate([np.ravel(part) for part in self])
@@ -42,13 +42,15 @@ class _Free(NamedTuple):
 def without_factors(votes: Comparisons) -> Propagation:
     """The fit with independent tastes."""
     sources = [*votes.clusters] if votes.ranked else [*votes.clusters, NOISE]
+    nests = nests_of(votes)
     parameters = Parameters(
         shares=dict.fromkeys(sources, 1 / len(sources)),
         loadings=np.zeros((0, votes.n_items)),
         correction=np.zeros(votes.n_items),
-        tie_habits=np.zeros(len(votes.raters)),
+        tie_centre=0.0,
+        tie_habits=np.zeros(sum(len(nest.roots.sizes) for nest in nests)),
     )
-    state = Propagation(votes, nests_of(votes), parameters)
+    state = Propagation(votes, nests, parameters)
     state.settle()
     learn(state, votes.rater_weight)
     if votes.cuts[-2]:  # The variance of the habits of tying was taken from the starting point.
@@ -91,10 +93,9 @@ def _floors(parameters: Parameters) -> np.ndarray:
 
 def _free(parameters: Parameters) -> _Free:
     shares = np.array(list(parameters.shares.values()))
-    centre = parameters.tie_habits.mean(keepdims=True)
     sds = np.sqrt(shares - _floors(parameters))
-    deviations = parameters.tie_habits - centre
-    return _Free(sds, parameters.loadings, parameters.correction, centre, deviations)
+    centre = np.array([parameters.tie_centre])
+    return _Free(sds, parameters.loadings, parameters.correction, centre, parameters.tie_habits)
 
 
 def _rescaling(free: _Free, floors: np.ndarray) -> tuple[float, float]:
@@ -113,12 +114,13 @@ def _constrained(free: _Free, like: Parameters) -> Parameters:
         shares=dict(zip(like.shares, shares, strict=True)),
         loadings=centred * np.sqrt(factor),
         correction=free.correction,
-        tie_habits=free.tie_centre + free.tie_deviations,
+        tie_centre=float(free.tie_centre[0]),
+        tie_habits=free.tie_habits,
     )
 
 
 def _log_posterior(
-    state: Propagation, free: _Free, weight: np.ndarray, tie_variance: float
+    state: Propagation, free: _Free, weight: np.ndarray, tie_variance: np.ndarray
 ) -> tuple[float, _Free]:
     """At the state's parameters, and its gradient by the `free` ones behind them."""
     now = state.parameters
@@ -132,7 +134,7 @@ def _log_posterior(
     value += _BARRIER * np.log(variances).sum()
     value -= np.sum(now.loadings**2) / (2 * _LOADING_SD**2)
     value -= np.sum(now.correction**2) / (2 * _CORRECTION_SD**2)
-    value -= np.sum(free.tie_deviations**2) / (2 * tie_variance)
+    value -= np.sum(free.tie_habits**2 / tie_variance) / 2
 
     scores = state.share_scores(weight)
     by_share = np.array([scores[source].sum() for source in now.shares]) + _BARRIER / variances
@@ -141,7 +143,7 @@ def _log_posterior(
     by_loading = _by_item(state, by_slot * weight[roots.cluster]) - now.loadings / _LOADING_SD**2
     by_loading -= by_loading.mean(axis=1, keepdims=True)
     by_correction = _by_item(state, solution.gradient[None] * weight[roots.cluster])[0]
-    by_habit = weight * state.votes.by_rater(state.tilted.cut_slope)
+    by_habit = state.by_habit(weight[state.votes.rater] * state.tilted.cut_slope)
 
     # Whatever raises the total variance shrinks every share and every loading.
     by_total = -(by_share @ variances + np.sum(by_loading * now.loadings) / 2) / total
@@ -151,12 +153,12 @@ def _log_posterior(
         sds=2 * free.sds * (factor * by_share + by_total),
         loadings=by_free_loading,
         correction=by_correction - now.correction / _CORRECTION_SD**2,
-        tie_centre=by_habit.sum(keepdims=True),
-        tie_deviations=by_habit - free.tie_deviations / tie_variance,
+        tie_centre=by_habit[state.habit_nest == 0].sum(keepdims=True),
+        tie_habits=by_habit - free.tie_habits / tie_variance,
     )
 
 
-def _information(state: Propagation, tie_variance: float) -> _Free:
+def _information(state: Propagation, tie_variance: np.ndarray) -> _Free:
     """Roughly the diagonal of the information: what it would be if the sites were observations."""
     now = state.parameters
     roots = state.nests[0].roots
@@ -175,8 +177,8 @@ def _information(state: Propagation, tie_variance: float) -> _Free:
         sds=sds + 10,
         loadings=loadings + _LOADING_SD**-2,
         correction=_by_item(state, curvature)[0] + _CORRECTION_SD**-2,
-        tie_centre=habits.sum(keepdims=True),
-        tie_deviations=habits + 1 / tie_variance,
+        tie_centre=habits[state.habit_nest == 0].sum(keepdims=True),
+        tie_habits=habits + 1 / tie_variance,
     )
 
 
@@ -188,16 +190,18 @@ def _by_item(state: Propagation, values: np.ndarray) -> np.ndarray:
 
 
 def _habit_information(state: Propagation) -> np.ndarray:
-    votes = state.votes
-    return votes.by_rater(np.average(state.tilted.cut_slope**2, weights=votes.count)) + 1e-6
+    per_vote = np.average(state.tilted.cut_slope**2, weights=state.votes.count)
+    return state.by_habit(per_vote) + 1e-6
 
 
-def _tie_variance(state: Propagation) -> float:
-    """The variance of the raters' habits of tying, by DerSimonian and Laird's moment estimator."""
+def _tie_variance(state: Propagation) -> np.ndarray:
+    """For each habit of tying, the variance of its kind, by DerSimonian and Laird's estimator."""
     information = _habit_information(state)
-    score = state.votes.by_rater(state.tilted.cut_slope)
-    observed = state.parameters.tie_habits + score / information
-    centre = np.average(observed, weights=information)
-    excess = information @ (observed - centre) ** 2 - (len(observed) - 1)
-    per_variance = information.sum() - information @ information / information.sum()
-    return float(np.clip(excess / per_variance, 1e-3, 1.0))
+    observed = state.parameters.tie_habits + state.by_habit(state.tilted.cut_slope) / information
+    variances = []
+    for nest in range(len(state.nests)):
+        own = observed[state.habit_nest == nest]
+        precision = information[state.habit_nest == nest]
+        excess = precision @ (own - np.average(own, weights=precision)) ** 2 - (len(own) - 1)
+        variances.append(excess / (precision.sum() - precision @ precision / precision.sum()))
+    return np.clip(variances, 1e-3, 1.0)[state.habit_nest]

@@ -44,13 +44,15 @@ class Parameters:
     correction
         What is added to each item's utility under the fit. The fit averages chances over raters,
         so its skills are not quite the mean of theirs.
-    tie_habits
-        The log of the factor by which each rater widens the cuts.
+    tie_centre, tie_habits
+        The log of a factor that widens all cuts, and what each root of each nest adds to it. Some
+        raters tie far more readily than others, and some prompts make everybody tie.
     """
 
     shares: dict[str, float]
     loadings: np.ndarray
     correction: np.ndarray
+    tie_centre: float
     tie_habits: np.ndarray
 
     @staticmethod
@@ -146,6 +148,11 @@ class Propagation:
         self.votes = votes
         self.nests = nests
         self.solutions: list[Solution] = []
+        # Habits of tying are numbered through the roots of all nests.
+        roots = [len(nest.roots.sizes) for nest in nests]
+        self.habit_nest = np.repeat(np.arange(len(nests)), roots)
+        first = np.cumsum(roots) - roots
+        self.vote_habits = np.array([nest.roots.vote_cluster for nest in nests]) + first[:, None]
         shape = (len(nests), len(votes.step))
         self.precision = np.zeros(shape)
         self.shift = np.zeros(shape)
@@ -220,6 +227,11 @@ class Propagation:
             scores |= zip(nest.kinds, own, strict=True)
         return scores
 
+    def by_habit(self, values: np.ndarray | float) -> np.ndarray:
+        """Sum a value over the votes of each root of each nest."""
+        counted = np.tile(self.votes.count * values, len(self.nests))
+        return np.bincount(self.vote_habits.ravel(), counted)
+
     def _log_site_integrals(self, index: int) -> np.ndarray:
         """log ∫ site × cavity. Sites are scaled so that this gives each vote its true chance."""
         precision = self.precision[index]
@@ -236,7 +248,8 @@ class Propagation:
         a, b = votes.shown
         self.parameters = parameters
         self.mean_difference = votes.expected + parameters.correction[a] - parameters.correction[b]
-        self.intervals = votes.intervals * np.exp(parameters.tie_habits)[votes.rater]
+        habits = parameters.tie_habits[self.vote_habits].sum(axis=0)
+        self.intervals = votes.intervals * np.exp(parameters.tie_centre + habits)
 
     def _tilted(self) -> Tilted:
         mean = self.mean_difference + self.cavity_mean.sum(axis=0)
