@@ -129,7 +129,9 @@ def careless(flags):
         "CEMS, 15% with the schools reversed": in_cems_with_a_camp,
         "simulated, a camp of 15%": in_camps,
     }
-    runs = {name: replicate(case, name, flags.runs // 2, flags.jobs) for name, case in cases.items()}
+    runs = {
+        name: replicate(case, name, flags.runs // 2, flags.jobs) for name, case in cases.items()
+    }
     print_table([{"named": name, **own.agg(percent)} for name, own in runs.items()])
 
 
@@ -139,7 +141,7 @@ def calibration(flags):
 
         def run(rng, camps=camps):
             drawn = camps.draw(rng)
-            fit = humaine.fit(drawn.votes, "age", draws=400, engine="laplace", seed=a_seed(rng))
+            fit = humaine.fit(drawn.votes, "age", draws=500, engine="laplace", seed=a_seed(rng))
             table = fit.disagreement().set_index("source").loc[drawn.variances.index]
             # A ranking's noise is a source too. Its truth is the variance of half a Gumbel.
             total = drawn.variances.sum() + (np.pi**2 / 24 if camps.ranked else 0)
@@ -171,7 +173,9 @@ def speed(_):
         fitting, *steps = np.diff(times)
         ratios = (f"{seconds / fitting:.1f}" for seconds in steps)
         heads = ("tastes ÷ fit", "then disagreement", "then raters")
-        rows.append({"votes": name, "fit, s": f"{fitting:.2f}", **dict(zip(heads, ratios, strict=True))})
+        rows.append(
+            {"votes": name, "fit, s": f"{fitting:.2f}", **dict(zip(heads, ratios, strict=True))}
+        )
     print_table(rows)
 
 

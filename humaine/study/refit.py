@@ -22,6 +22,7 @@ from humaine.study.storage.schema import report
 
 # All that a public leaderboard can show: nothing of any group or rater.
 COLUMNS = ["dimension", "rank", "item", "score", "score_low", "score_high", "p_best", "votes"]
+_CARELESS_COLUMNS = ["rater_id", "dimension", "votes", "p_careless", "p_contrary"]
 
 
 def refit(study: Study, lease: str, basis: str) -> None:
@@ -55,11 +56,27 @@ def _fitted(engine: Engine, study: Study, votes: pd.DataFrame) -> dict[str, Any]
         return {
             "leaderboard": fit.leaderboard()[COLUMNS].to_dict("records"),
             "settled": _settled(engine, study, fit),
+            "careless": _careless(fit),
             "page": render_report(fit),
             "comparisons": votes["conversation_id"].nunique(),
             "fitted_at": time.time(),
             "problem": None,
         }
+
+
+def _careless(fit: Fit) -> list[dict[str, Any]]:
+    """The participants who probably guessed or answered backwards, for the researcher alone."""
+    from humaine.tastes import NAMED_ABOVE, Tastes
+    from humaine.tastes.screening import is_quick
+
+    quick = (name for name in fit.dimensions if is_quick(fit.model(name).counts))
+    judged = (name for name in quick if isinstance(fit.taste_model(name), Tastes))
+    listed = []
+    for name in judged:
+        raters = fit.raters(dimension=name)
+        named = raters[raters[["p_careless", "p_contrary"]].max(axis="columns") > NAMED_ABOVE]
+        listed += named[_CARELESS_COLUMNS].to_dict("records")
+    return listed
 
 
 def _settled(engine: Engine, study: Study, fit: Fit) -> list[tuple[str, bool]]:

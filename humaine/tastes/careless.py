@@ -57,7 +57,7 @@ def _log_guess(state: Propagation) -> np.ndarray:
     votes = state.votes
     if votes.log_guess is not None:
         return votes.log_guess
-    sd = np.sqrt(1 + np.average(state.mean_difference ** 2, weights=votes.count))
+    sd = np.sqrt(1 + np.average(state.mean_difference**2, weights=votes.count))
     lower, upper = state.intervals
     near = np.minimum(lower, -upper)  # The same interval, or its mirror image below zero.
     far = np.minimum(upper, -lower)

@@ -5,7 +5,7 @@ utilities fell, and a ranking says that each item's utility is above the next on
 utility is the sd of that difference over raters, clusters and noise, within one cell.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -84,6 +84,19 @@ class Comparisons:
     @property
     def rater(self) -> np.ndarray:
         return self.clusters[RATER]
+
+    def of_raters(self, chosen: np.ndarray) -> "Comparisons":
+        """The votes of the raters in a mask."""
+        kept = chosen[self.rater]
+        by_vote = ("shown", "step", "count", "weight", "cell", "expected")
+        return replace(
+            self,
+            **{name: getattr(self, name)[..., kept] for name in by_vote},
+            clusters={kind: renumbered(own[kept]) for kind, own in self.clusters.items()},
+            raters=self.raters[chosen],
+            log_guess=None if self.log_guess is None else self.log_guess[chosen],
+            tiers=None if self.tiers is None else self.tiers[:, kept],
+        )
 
     def by_rater(self, values: np.ndarray | float) -> np.ndarray:
         """Sum a value over the votes of each rater."""

@@ -7,29 +7,48 @@ from scipy import sparse
 
 from humaine.model.counts import RATER
 from humaine.tastes.comparisons import Comparisons
-from humaine.tastes.learning import learn, without_factors
+from humaine.tastes.learning import first_fit, learn
 from humaine.tastes.propagation import Parameters, Propagation
 
 MOST_FACTORS = 3
 MOST_ITEMS = 300
 LEVEL = 0.02
+_PILOT_LEVEL = 0.004
+_PILOT_VOTES = 6000
+_FEWEST_PILOT_RATERS = 200
 _FLIPS = 299
 _FLIPS_AT_ONCE = 50
 
 
 def fit_tastes(votes: Comparisons, rng: np.random.Generator) -> Propagation:
-    """Add factors for as long as a test finds covariance left over."""
-    state = without_factors(votes)
+    """With as many factors as the votes support.
+
+    With many raters, most of the climbing is done on a sample of them. A factor that is beyond
+    doubt in the sample is kept.
+    """
+    n_raters = len(votes.raters)
+    one_in = min(len(votes.step) // _PILOT_VOTES, n_raters // _FEWEST_PILOT_RATERS)
+    near = None
+    if one_in >= 3:
+        pilot = first_fit(votes.of_raters(rng.permutation(n_raters) % one_in == 0))
+        _add_factors(pilot, _PILOT_LEVEL, rng)
+        near = pilot.parameters
+    state = first_fit(votes, near)
+    _add_factors(state, LEVEL, rng)
+    return state
+
+
+def _add_factors(state: Propagation, level: float, rng: np.random.Generator) -> None:
+    """One at a time, for as long as a test finds covariance that is not accounted for."""
+    votes = state.votes
     # I items have I − 1 contrasts, and ψ takes the variance of the last.
     most = min(MOST_FACTORS, votes.n_items - 2) if votes.n_items <= MOST_ITEMS else 0
-    for _ in range(most):
+    while len(state.parameters.loadings) < most:
         scores = _covariance_scores(state)
-        total = votes.rater_weight @ scores
-        if _p_value(scores, votes.rater_weight, rng) > LEVEL:
-            break
-        _add_factor(state, total.reshape(votes.n_items, votes.n_items))
+        if not _is_significant(scores, votes.rater_weight, level, rng):
+            return
+        _add_factor(state, (votes.rater_weight @ scores).reshape(votes.n_items, votes.n_items))
         learn(state, votes.rater_weight)
-    return state
 
 
 def _covariance_scores(state: Propagation) -> sparse.csr_array:
@@ -49,8 +68,10 @@ def _covariance_scores(state: Propagation) -> sparse.csr_array:
     return sparse.csr_array((scores / 2, entry, ends), shape=(len(roots.sizes), n_items**2))
 
 
-def _p_value(scores: sparse.csr_array, weight: np.ndarray, rng: np.random.Generator) -> float:
-    """Of the squared length of the summed scores, against sums in which raters have random signs.
+def _is_significant(
+    scores: sparse.csr_array, weight: np.ndarray, level: float, rng: np.random.Generator
+) -> bool:
+    """Whether the sum of the scores is longer than sums in which raters have random signs.
 
     If the covariance is right, each rater's score has mean zero, whatever the shape of tastes.
     """
@@ -61,11 +82,11 @@ def _p_value(scores: sparse.csr_array, weight: np.ndarray, rng: np.random.Genera
         signs = 2.0 * rng.integers(2, size=shape, dtype=np.int8) - 1
         flipped = _squared_length(scores.T @ (signs * weight[:, None]))
         larger += int((flipped >= observed).sum())
-        if larger >= LEVEL * (_FLIPS + 1):  # It can no longer pass.
-            return 1.0
+        if (larger + 1) / (_FLIPS + 1) > level:
+            return False
         if observed > 3 * flipped.max():  # No flip will come near.
             break
-    return (larger + 1) / (_FLIPS + 1)
+    return True
 
 
 def _squared_length(sums: np.ndarray) -> np.ndarray:

@@ -39,21 +39,22 @@ class _Free(NamedTuple):
         return _Free(*(new.reshape(old.shape) for new, old in zip(parts, self, strict=True)))
 
 
-def without_factors(votes: Comparisons) -> Propagation:
-    """The fit with independent tastes."""
+def first_fit(votes: Comparisons, near: Parameters | None = None) -> Propagation:
+    """With independent tastes, or else starting `near` the parameters of some of the raters."""
     sources = [*votes.clusters] if votes.ranked else [*votes.clusters, NOISE]
     nests = nests_of(votes)
-    parameters = Parameters(
+    no_habits = np.zeros(sum(len(nest.roots.sizes) for nest in nests))
+    start = near or Parameters(
         shares=dict.fromkeys(sources, 1 / len(sources)),
         loadings=np.zeros((0, votes.n_items)),
         correction=np.zeros(votes.n_items),
         tie_centre=0.0,
-        tie_habits=np.zeros(sum(len(nest.roots.sizes) for nest in nests)),
+        tie_habits=no_habits,
     )
-    state = Propagation(votes, nests, parameters)
+    state = Propagation(votes, nests, replace(start, tie_habits=no_habits))
     state.settle()
     learn(state, votes.rater_weight)
-    if votes.cuts[-2]:  # The variance of the habits of tying was taken from the starting point.
+    if votes.cuts[-2] and not near:  # The variance of the habits of tying was only a first guess.
         learn(state, votes.rater_weight)
     return state
 
