@@ -80,6 +80,12 @@ class Blocks:
         a, b = self.shown
         return np.array([self.entry(a, a), self.entry(b, b), self.entry(a, b), self.entry(b, a)])
 
+    def by_slot(self, values: np.ndarray) -> np.ndarray:
+        """From a value for each side of each vote, where those of one slot agree."""
+        own = np.empty(len(self.item), dtype=values.dtype)
+        own[self.shown] = values
+        return own
+
     def total(self, values: np.ndarray) -> np.ndarray:
         """Sum values over the slots of each cluster."""
         return np.add.reduceat(values, self.starts, axis=0)

@@ -32,9 +32,7 @@ def accounts(fitted: Propagation) -> Accounts:
     found = _classified(fitted)
     if found.careless.mean() < _NOTABLE:
         return found
-    state = fitted.copy()
-    learn(state, (1 - found.careless) * state.votes.rater_weight)
-    return _classified(state)
+    return _classified(learn(fitted, (1 - found.careless) * fitted.votes.rater_weight))
 
 
 def _classified(state: Propagation) -> Accounts:
@@ -55,8 +53,8 @@ def _log_guess(state: Propagation) -> np.ndarray:
     A guesser ties as readily as that rater does, so a habit of tying is no sign of guessing.
     """
     votes = state.votes
-    if votes.log_guess is not None:
-        return votes.log_guess
+    if votes.ranks is not None:
+        return votes.by_rater(votes.ranks.log_guess)
     sd = np.sqrt(1 + np.average(state.mean_difference**2, weights=votes.count))
     lower, upper = state.intervals
     near = np.minimum(lower, -upper)  # The same interval, or its mirror image below zero.

@@ -35,6 +35,23 @@ class CannotTell(InputError):
     """The votes say nothing about tastes. The message is the reason, in a sentence."""
 
 
+class Ranks(NamedTuple):
+    """More about each pair of a ranking.
+
+    Attributes
+    ----------
+    tier, utility
+        For each of its items, a number that rises with its place, and what the fit expects of it:
+        (side, comparison).
+    log_guess
+        Its part in the log chance that shuffling would give its ranking.
+    """
+
+    tier: np.ndarray
+    utility: np.ndarray
+    log_guess: np.ndarray
+
+
 @dataclass(frozen=True, eq=False)
 class Comparisons:
     """The votes that bear on tastes. All arrays have one value for each.
@@ -57,10 +74,8 @@ class Comparisons:
         The ``votes`` and the ``agreement`` of every rater with an id, by that number.
     per_skill
         The utility of one unit of skill.
-    log_guess
-        With rankings, the log chance that each rater would have given theirs by shuffling.
-    tiers
-        With rankings, a number for each of the two items that rises with its place.
+    ranks
+        What else there is to know, if the votes are rankings.
     """
 
     n_items: int
@@ -74,12 +89,15 @@ class Comparisons:
     raters: np.ndarray
     named: pd.DataFrame
     per_skill: float
-    log_guess: np.ndarray | None = None
-    tiers: np.ndarray | None = None
+    ranks: Ranks | None = None
 
     @property
     def ranked(self) -> bool:
-        return self.log_guess is not None
+        return self.ranks is not None
+
+    @property
+    def one_ranking_each(self) -> bool:
+        return self.ranked and RANKING not in self.clusters
 
     @property
     def rater(self) -> np.ndarray:
@@ -94,8 +112,7 @@ class Comparisons:
             **{name: getattr(self, name)[..., kept] for name in by_vote},
             clusters={kind: renumbered(own[kept]) for kind, own in self.clusters.items()},
             raters=self.raters[chosen],
-            log_guess=None if self.log_guess is None else self.log_guess[chosen],
-            tiers=None if self.tiers is None else self.tiers[:, kept],
+            ranks=self.ranks and Ranks(*(own[..., kept] for own in self.ranks)),
         )
 
     def by_rater(self, values: np.ndarray | float) -> np.ndarray:
@@ -175,13 +192,17 @@ def comparisons_of(model: Model, point: np.ndarray) -> Comparisons:
     ranked = counts.placed is not None or RANKING in ballots.others
     pairs = _ranked_pairs(counts) if ranked else _plain_pairs(counts)
     ballot, places, step, count, ranking = pairs
-    ids = {kind: own[ballot] for kind, own in ({RATER: ballots.rater} | {**ballots.others}).items()}
-    if ranking is not None:
-        ids[RANKING] = ranking
-        # A ranking without a rater's id is its own rater.
-        ids[RATER] = np.where(ballots.named[ballot], ids[RATER], ballots.n_named + ranking)
     if not step.any():
         raise CannotTell("Every vote is a tie, so the votes show no tastes.")
+    ids = {kind: own[ballot] for kind, own in ({RATER: ballots.rater} | {**ballots.others}).items()}
+    if ranking is not None:
+        # A ranking without an id of some kind is a cluster of its own, and so its own rater.
+        ids = {
+            kind: np.where(own == ANONYMOUS, ballots.by(kind).n_named + ranking, own)
+            for kind, own in ids.items()
+        }
+        ids = {kind: own for kind, own in ids.items() if lies_within(ranking, own)}
+        ids[RANKING] = ranking
     row = ballots.row[ballot]
     shown = counts.shown[places, row]
     gap = skill[places[0], row] - skill[places[1], row]
@@ -191,11 +212,11 @@ def comparisons_of(model: Model, point: np.ndarray) -> Comparisons:
     named = _named_raters(ballots, pairs, np.sign(step * gap))
 
     kept = np.ones(len(ballot), dtype=bool)
-    log_guess = None
-    tiers = None
+    ranks = None
     if ranked:
         kept, tiers, log_guess = _neighbours(ids[RANKING], shown, step)
-    raters, rater = np.unique(ids[RATER][kept], return_inverse=True)
+        ranks = Ranks(tiers, per_skill * skill[places, row][:, kept], log_guess)
+    raters = np.unique(ids[RATER][kept])
     _refuse_few_raters(len(raters))
     return Comparisons(
         n_items=model.n_items,
@@ -209,8 +230,7 @@ def comparisons_of(model: Model, point: np.ndarray) -> Comparisons:
         raters=raters,
         named=named,
         per_skill=per_skill,
-        log_guess=None if log_guess is None else np.bincount(rater, log_guess),
-        tiers=tiers,
+        ranks=ranks,
     )
 
 
@@ -256,6 +276,8 @@ def _ranked_pairs(counts: Counts) -> _Pairs:
     else:
         ahead, behind = np.triu_indices(len(counts.shown), 1)
         decided = (ahead[:, None] < counts.placed) & (counts.shown[behind] >= 0)
+        if counts.worst is not None:
+            decided |= behind[:, None] == counts.worst
         if counts.worst is not None:
             decided |= behind[:, None] == counts.worst
         pair, ballot = np.nonzero(decided[:, ballots.row])

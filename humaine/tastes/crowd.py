@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
-from humaine.model.counts import RANKING, RATER
+from humaine.model.counts import RATER
 from humaine.ranking import Standings
 from humaine.seeds import stream
 from humaine.tastes.axes import BetweenCells, between_cells, mean_skills
@@ -118,7 +118,7 @@ class Crowd:
         common = self.cell_utility[cell] + factors @ self.tastes.parameters.loadings
         position = (common - self.mean_utility) @ self.axes.positions.T
         utility = common + own
-        if RANKING not in self.tastes.votes.clusters:
+        if self.tastes.votes.one_ranking_each:
             own_cell = self.rater_cell[raters] == self._fitted_cell[cell]
             utility[own_cell] = _as_ranked(self.tastes, utility[own_cell], raters[own_cell])
         return People(utility[:, self.standings.present], position)
@@ -188,11 +188,9 @@ def _as_ranked(tastes: Tastes, utility: np.ndarray, raters: np.ndarray) -> np.nd
 
     The exact posterior never contradicts that ranking, but its normal approximation can.
     """
-    if tastes.votes.tiers is None:
-        return utility
+    assert tastes.votes.ranks is not None
     roots = tastes.state.nests[0].roots
-    tier = np.empty(len(roots.item), dtype=int)
-    tier[roots.shown] = tastes.votes.tiers
+    tier = roots.by_slot(tastes.votes.ranks.tier)
     for size in np.unique(roots.sizes[raters]):
         person = np.flatnonzero(roots.sizes[raters] == size)[:, None]
         slots = roots.starts[raters[person]] + np.arange(size)

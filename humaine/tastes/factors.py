@@ -9,6 +9,7 @@ from humaine.model.counts import RATER
 from humaine.tastes.comparisons import Comparisons
 from humaine.tastes.learning import first_fit, learn
 from humaine.tastes.propagation import Parameters, Propagation
+from humaine.tastes.skew import with_gumbel_noise
 
 MOST_FACTORS = 3
 MOST_ITEMS = 300
@@ -16,6 +17,7 @@ LEVEL = 0.02
 _PILOT_LEVEL = 0.004
 _PILOT_VOTES = 6000
 _FEWEST_PILOT_RATERS = 200
+_LEAST_GAIN = 3.0  # In log-likelihood. Unanimous votes can pass the test, but gain nothing.
 _FLIPS = 299
 _FLIPS_AT_ONCE = 50
 
@@ -31,24 +33,42 @@ def fit_tastes(votes: Comparisons, rng: np.random.Generator) -> Propagation:
     near = None
     if one_in >= 3:
         pilot = first_fit(votes.of_raters(rng.permutation(n_raters) % one_in == 0))
-        _add_factors(pilot, _PILOT_LEVEL, rng)
-        near = pilot.parameters
-    state = first_fit(votes, near)
-    _add_factors(state, LEVEL, rng)
-    return state
+        near = _with_factors(pilot, _PILOT_LEVEL, rng).parameters
+    return _with_factors(first_fit(votes, near), LEVEL, rng)
 
 
-def _add_factors(state: Propagation, level: float, rng: np.random.Generator) -> None:
+def _with_factors(state: Propagation, level: float, rng: np.random.Generator) -> Propagation:
     """One at a time, for as long as a test finds covariance that is not accounted for."""
     votes = state.votes
+    weight = votes.rater_weight
     # I items have I − 1 contrasts, and ψ takes the variance of the last.
     most = min(MOST_FACTORS, votes.n_items - 2) if votes.n_items <= MOST_ITEMS else 0
     while len(state.parameters.loadings) < most:
         scores = _covariance_scores(state)
-        if not _is_significant(scores, votes.rater_weight, level, rng):
-            return
-        _add_factor(state, (votes.rater_weight @ scores).reshape(votes.n_items, votes.n_items))
-        learn(state, votes.rater_weight)
+        if not _is_significant(scores, weight, level, rng):
+            break
+        if votes.one_ranking_each:
+            scores = _without_skew(scores, state, rng)
+            if not _is_significant(scores, weight, level, rng):
+                break
+        larger = state.copy()
+        _add_factor(larger, (weight @ scores).reshape(votes.n_items, votes.n_items))
+        larger = learn(larger, weight)
+        if larger.log_likelihood(weight) < state.log_likelihood(weight) + _LEAST_GAIN:
+            break
+        state = larger
+    return state
+
+
+def _without_skew(
+    scores: sparse.csr_array, state: Propagation, rng: np.random.Generator
+) -> sparse.csr_array:
+    """Less those of simulated rankings with skewed noise, as far as that shortens their sum."""
+    weight = state.votes.rater_weight
+    skewed = _covariance_scores(first_fit(with_gumbel_noise(state, rng), state.parameters))
+    direction = weight @ skewed
+    amount = np.clip((weight @ scores) @ direction / (direction @ direction), 0, 1)
+    return scores - amount * skewed
 
 
 def _covariance_scores(state: Propagation) -> sparse.csr_array:

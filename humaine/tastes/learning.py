@@ -1,7 +1,7 @@
 """The parameters that maximise the likelihood of the votes, with all effects integrated out.
 
 Expectation propagation gives that likelihood and its gradient, and L-BFGS climbs it. The sites
-follow the parameters, two sweeps to an evaluation.
+follow the parameters, as a rule in two sweeps.
 """
 
 from dataclasses import replace
@@ -20,6 +20,7 @@ _LEAST_NOISE = 0.02  # Votes made from scores never contradict each other, and w
 _BARRIER = 0.25  # The prior Π share^this keeps every share off its bound of 0.
 _CORRECTION_SD = 0.15
 _LOADING_SD = 0.5
+_FARTHEST = 5.0  # Only a trial step that overshoots comes near, and it must stay finite.
 
 
 class _Free(NamedTuple):
@@ -53,39 +54,43 @@ def first_fit(votes: Comparisons, near: Parameters | None = None) -> Propagation
     )
     state = Propagation(votes, nests, replace(start, tie_habits=no_habits))
     state.settle()
-    learn(state, votes.rater_weight)
+    state = learn(state, votes.rater_weight)
     if votes.cuts[-2] and not near:  # The variance of the habits of tying was only a first guess.
-        learn(state, votes.rater_weight)
+        state = learn(state, votes.rater_weight)
     return state
 
 
-def learn(state: Propagation, weight: np.ndarray) -> None:
-    """Improve the parameters in place, with a `weight` on each rater."""
-    tie_variance = _tie_variance(state)
-    start = _free(state.parameters)
-    # In units of rough standard errors, the first step is close to Newton's.
-    unit = _information(state, tie_variance).flat() ** -0.5
-    origin = start.flat()
-    reached = np.zeros(len(origin))
+def learn(first: Propagation, weight: np.ndarray) -> Propagation:
+    """The state with the best parameters, for a `weight` on each rater."""
+    tie_variance = _tie_variance(first)
+    start = _free(first.parameters)
+    at_start, slope = _log_posterior(first, start, weight, tie_variance)
+    # In units of rough standard errors, the gradient is close to Newton's step.
+    unit = _information(first, tie_variance).flat() ** -0.5
+    length = np.linalg.norm(unit * slope.flat())
+    tolerance = max(_TOLERANCE, _TOLERANCE_PER_VOTE * len(first.votes.step))
+    if length**2 / 2 < tolerance:
+        return first
+    unit *= length / 2  # L-BFGS first tries a step of length 1, which is then half of Newton's.
+    best = first
+    highest = at_start
 
     def loss(position: np.ndarray) -> tuple[float, np.ndarray]:
-        free = start.like(origin + unit * position)
-        if (position != reached).any():
-            reached[:] = position
-            state.move_to(_constrained(free, state.parameters))
-        value, gradient = _log_posterior(state, free, weight, tie_variance)
+        nonlocal best, highest
+        if not position.any():
+            return -at_start, -unit * slope.flat()
+        free = start.like(start.flat() + unit * position)
+        trial = best.copy()  # A step that overshoots must not spoil the sites of the next.
+        trial.move_to(_constrained(free, best.parameters))
+        value, gradient = _log_posterior(trial, free, weight, tie_variance)
+        if value > highest:
+            best = trial
+            highest = value
         return -value, -unit * gradient.flat()
 
-    at_start, slope = loss(np.zeros(len(origin)))
-    tolerance = max(_TOLERANCE, _TOLERANCE_PER_VOTE * state.votes.count.sum())
-    if slope @ slope / 2 < tolerance:
-        return
-    # L-BFGS first tries a step of length 1. That is made half of Newton's.
-    unit = unit * np.linalg.norm(slope) / 2
-    options = {"ftol": tolerance / abs(at_start), "maxfun": _MOST_EVALUATIONS, "maxls": 3}
-    best = minimize(loss, np.zeros(len(origin)), jac=True, method="L-BFGS-B", options=options)
-    if (best.x != reached).any():
-        loss(best.x)
+    options = {"ftol": tolerance / abs(at_start), "maxfun": _MOST_EVALUATIONS, "maxls": 4}
+    minimize(loss, np.zeros(len(unit)), jac=True, method="L-BFGS-B", options=options)
+    return best
 
 
 def _floors(parameters: Parameters) -> np.ndarray:
@@ -114,9 +119,9 @@ def _constrained(free: _Free, like: Parameters) -> Parameters:
         like,
         shares=dict(zip(like.shares, shares, strict=True)),
         loadings=centred * np.sqrt(factor),
-        correction=free.correction,
-        tie_centre=float(free.tie_centre[0]),
-        tie_habits=free.tie_habits,
+        correction=free.correction.clip(-_FARTHEST, _FARTHEST),
+        tie_centre=float(free.tie_centre[0].clip(-_FARTHEST, _FARTHEST)),
+        tie_habits=free.tie_habits.clip(-_FARTHEST, _FARTHEST),
     )
 
 
@@ -131,7 +136,7 @@ def _log_posterior(
     factor, total = _rescaling(free, floors)
     variances = (factor * free.sds**2).clip(1e-8)
 
-    value = weight @ state.log_evidence() + state.crossed_log_evidence()
+    value = state.log_likelihood(weight)
     value += _BARRIER * np.log(variances).sum()
     value -= np.sum(now.loadings**2) / (2 * _LOADING_SD**2)
     value -= np.sum(now.correction**2) / (2 * _CORRECTION_SD**2)

@@ -85,8 +85,7 @@ class Nest:
         """For each inner level, where its slots and its entries lie in the level around it."""
         parents = []
         for outer, inner in pairwise(self.levels):
-            slot = np.empty(len(inner.item), dtype=np.int64)
-            slot[inner.shown] = outer.shown
+            slot = inner.by_slot(outer.shown)
             row, column = inner.entry_slots()
             parents.append((slot, outer.entry(slot[row], slot[column])))
         return parents

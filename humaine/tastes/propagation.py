@@ -25,7 +25,9 @@ NOISE = "noise"
 MOST_ITEMS_SEEN = 400
 MOST_ENTRIES = 40_000_000
 _DAMPING = 0.9  # All sites move at once, so whole steps would overshoot.
-_SETTLING_SWEEPS = 4
+_MOST_SWEEPS = 30
+_SETTLED = 0.05  # Sweeps stop when they move the means by less than this, in posterior sds.
+_FOLLOWING = 0.2  # This is close enough while the parameters are still moving.
 _RANKING_NOISE = 1e-4  # The pairs of a ranking have no noise of their own. This keeps sites finite.
 _FAR = 30.0  # So many sds from the mean, the normal density is still a number.
 
@@ -148,6 +150,7 @@ class Propagation:
         self.votes = votes
         self.nests = nests
         self.solutions: list[Solution] = []
+        self._n_swept = len(nests)
         # Habits of tying are numbered through the roots of all nests.
         roots = [len(nest.roots.sizes) for nest in nests]
         self.habit_nest = np.repeat(np.arange(len(nests)), roots)
@@ -165,21 +168,27 @@ class Propagation:
         self.tilted = self._tilted()
 
     def move_to(self, parameters: Parameters) -> None:
-        """Take new parameters. One sweep carries them to the cavities, the next to the sites."""
+        """Take new parameters. One sweep carries them to the cavities, and more to the sites."""
         before = self.mean_difference
         self._take(parameters)
         self.sweep(self.mean_difference - before)
-        self.sweep()
+        self.settle(_FOLLOWING)
 
     def sweep(self, moved: np.ndarray | float = 0.0) -> None:
         """Update every site once, and solve for the effects. The means may just have `moved`."""
         self.solutions = [self._sweep_nest(0, moved)]
-        self.solutions += [self._sweep_nest(index) for index in range(1, len(self.nests))]
+        self.solutions += [self._sweep_nest(index) for index in range(1, self._n_swept)]
 
-    def settle(self) -> None:
-        """Sweep until sites that start from nothing are accurate."""
-        for _ in range(_SETTLING_SWEEPS):
+    def settle(self, tolerance: float = _SETTLED) -> None:
+        """Sweep until the raters' effects stay put."""
+        if not self.solutions:
             self.sweep()
+        for _ in range(_MOST_SWEEPS):
+            before = self.solutions[0].mean
+            self.sweep()
+            after = self.solutions[0]
+            if np.mean((after.mean - before) ** 2 / after.variance) < tolerance**2:
+                return
 
     def copy(self) -> "Propagation":
         other = copy(self)
@@ -197,10 +206,10 @@ class Propagation:
         # The first guess is that each total difference in utility changes its sign.
         rest = 2 * (self.mean_difference + self.cavity_mean[1:].sum(axis=0))
         other.shift[0] = -self.shift[0] - self.precision[0] * rest
-        other._solve(0)
+        other._n_swept = 1
+        other.solutions = [other._solve(0)]
         other.tilted = other._tilted()
-        for _ in range(_SETTLING_SWEEPS - 1):
-            other.solutions = [other._sweep_nest(0)]
+        other.settle()
         return other
 
     def log_evidence(self) -> np.ndarray:
@@ -208,12 +217,14 @@ class Propagation:
         log_scales = self.tilted.log_chance - self._log_site_integrals(0)
         return self.votes.by_rater(log_scales) + self.solutions[0].log_integral
 
-    def crossed_log_evidence(self) -> float:
-        """What the sum of `log_evidence` lacks of the log chance of all votes."""
-        return sum(
-            solution.log_integral.sum() - self.votes.count @ self._log_site_integrals(index)
-            for index, solution in enumerate(self.solutions[1:], 1)
-        )
+    def log_likelihood(self, weight: np.ndarray) -> float:
+        """The log chance of all votes, with a `weight` on each rater."""
+        total = weight @ self.log_evidence()
+        for index, solution in enumerate(self.solutions[1:], 1):
+            total += solution.log_integral.sum() - self.votes.count @ self._log_site_integrals(
+                index
+            )
+        return float(total)
 
     def share_scores(self, weight: np.ndarray) -> dict[str, np.ndarray]:
         """The derivative of the log-likelihood by each share, with a `weight` on each rater.

@@ -72,6 +72,9 @@ def _errors(
         if own := [kind for kind in nest.kinds if kind != rest]:
             freedom = len(nest.roots.sizes) - 1
             covariance = np.atleast_2d(np.cov([scores[kind] for kind in own])) * (freedom + 1)
+            # Clusters that are all alike have scores without spread. J is then raised to H.
+            least = np.array([information[kinds.index(kind), kinds.index(kind)] for kind in own])
+            covariance += np.diag((np.maximum(least, 1) - np.diag(covariance)).clip(0))
             normal = rng.multivariate_normal(np.zeros(len(own)), covariance, DRAWS, method="eigh")
             student = normal.T / np.sqrt(rng.chisquare(freedom, DRAWS) / freedom)
             gradients |= dict(zip(own, student, strict=True))

@@ -62,8 +62,9 @@ def tipping_sentence(table: pd.DataFrame) -> str:
             "raters along that factor, either way."
         )
     nearest = table.loc[table["shift"].idxmin()]
+    shift = max(nearest["shift"], 0.01)
     return (
-        f"If the population lay {nearest['shift']:.2f} sd from the raters along that factor, "
+        f"If the population lay {shift:.2f} sd from the raters along that factor, "
         f"{nearest['new_leader']} would take first place from {leader}."
     )
 

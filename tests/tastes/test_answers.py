@@ -62,6 +62,30 @@ def test_no_factor_is_claimed_without_one(taste_sd):
         fit.tipping_point()
 
 
+@pytest.mark.parametrize(
+    "camps",
+    [Camps(items=6, raters=1000, each=1, ranked=6), Camps(raters=100, skill_sd=30)],
+    ids=["the skewed noise of single rankings", "unanimous votes"],
+)
+def test_misfit_is_not_taken_for_a_factor(camps):
+    _, fit = fitted(camps, engine="laplace")
+    assert not fit.taste_model().found
+
+
+def test_counted_votes_are_those_votes_written_out():
+    votes = Camps(items=4, raters=30, each=200, taste_sd=0.8).draw(np.random.default_rng(0)).votes
+    counted = votes.value_counts().reset_index()
+    one, other = (humaine.fit(own, draws=1000).tastes() for own in (votes, counted))
+    pd.testing.assert_frame_equal(one, other, atol=0.02)
+
+
+def test_best_and_worst_picks_give_the_same_tastes_in_either_family(real_data):
+    file = real_data / "bestworst_rice.csv"
+    fits = (humaine.fit(file, family=family, draws=1000) for family in ("maxdiff", "pairs"))
+    one, other = (fit.tastes().set_index("item").sort_index() for fit in fits)
+    assert one["favourite_share"].to_numpy() == pytest.approx(other["favourite_share"], abs=0.03)
+
+
 def test_the_shares_are_those_of_the_variances():
     camps = Camps(raters=500, taste_sd=0.4, age_sd=0.3, prompts=60, prompt_sd=0.3)
     drawn, fit = fitted(camps, by="age")

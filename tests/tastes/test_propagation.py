@@ -92,8 +92,7 @@ def test_the_gradient_is_that_of_the_log_posterior(state):
     def at(free):
         moved = state.copy()
         moved.move_to(learning._constrained(free, state.parameters))
-        for _ in range(3):
-            moved.settle()
+        moved.settle(1e-9)
         return learning._log_posterior(moved, free, weight, 0.1)
 
     _, gradient = at(start)
