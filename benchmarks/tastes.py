@@ -3,6 +3,7 @@
 import time
 import warnings
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -23,6 +24,7 @@ WITHOUT_FACTORS = {
     "no tastes": Camps(age_sd=0.2, prompts=40, prompt_sd=0.3),
     "independent tastes": Camps(taste_sd=0.4, age_sd=0.2, prompts=40, prompt_sd=0.3),
     "the same, 20 items, 4 votes each": Camps(20, 1000, 4, taste_sd=0.5, age_sd=0.2),
+    "the same, one ranking of 8 each": Camps(each=1, ranked=8, taste_sd=0.3, age_sd=0.2),
     "the same, 3 rankings of 4 each": Camps(each=3, ranked=4, taste_sd=0.5, age_sd=0.2),
 }
 TWO_CAMPS = Camps(taste_sd=0.3, factor_sd=0.5, age_sd=0.2, prompts=40, prompt_sd=0.3)
@@ -110,8 +112,8 @@ def careless(flags):
             "majority": others[~few].mean(),
         }
 
-    def in_camps(rng):
-        drawn = simulated.draw(rng)
+    def in_camps(camps, rng):
+        drawn = camps.draw(rng)
         return named(drawn.votes, drawn.in_minority, rng)
 
     def in_cems_with_a_camp(rng):
@@ -127,7 +129,7 @@ def careless(flags):
     cases = {
         "CEMS": lambda rng: named(cems, ~favourite.isin(["London", "Paris"]), rng),
         "CEMS, 15% with the schools reversed": in_cems_with_a_camp,
-        "simulated, a camp of 15%": in_camps,
+        "simulated, a camp of 15%": partial(in_camps, simulated),
     }
     runs = {
         name: replicate(case, name, flags.runs // 2, flags.jobs) for name, case in cases.items()
@@ -146,6 +148,8 @@ def calibration(flags):
             # A ranking's noise is a source too. Its truth is the variance of half a Gumbel.
             total = drawn.variances.sum() + (np.pi**2 / 24 if camps.ranked else 0)
             truth = drawn.variances / total
+            if camps.ranked and camps.each == 1:  # The noise then counts as taste.
+                truth["taste"] = 1 - truth["age"]
             covered = truth.between(table["share_low"], table["share_high"])
             return {"factor claimed": fit.taste_model().n_factors > 0, **covered}
 

@@ -5,11 +5,13 @@ three accounts: some taste drawn from the fitted distribution of tastes, the rev
 taste, and guessing. The share of each account is learnt from all raters, as in any mixture.
 """
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtr, softmax
 
+from humaine.model.counts import RATER
 from humaine.tastes.learning import learn
 from humaine.tastes.propagation import Propagation
 
@@ -28,11 +30,27 @@ class Accounts(NamedTuple):
 
 
 def accounts(fitted: Propagation) -> Accounts:
-    """Guessers blur the distribution of tastes, so it is learnt again without them."""
+    """Guessers distort the distribution of tastes, so it is learnt again without the suspects.
+
+    They can even make a factor of their own, at whose end all items are alike, and which then
+    explains their votes. So a rater is also a suspect if they look careless without the factors.
+    """
     found = _classified(fitted)
-    if found.careless.mean() < _NOTABLE:
+    suspicion = found.careless
+    if len(fitted.parameters.loadings):
+        suspicion = np.maximum(suspicion, _classified(_without_factors(fitted)).careless)
+    if suspicion.mean() < _NOTABLE:
         return found
-    return _classified(learn(fitted, (1 - found.careless) * fitted.votes.rater_weight))
+    return _classified(learn(fitted, (1 - suspicion) * fitted.votes.rater_weight))
+
+
+def _without_factors(fitted: Propagation) -> Propagation:
+    """With the factors' variance given to independent tastes."""
+    old = fitted.parameters
+    shares = old.shares | {RATER: old.shares[RATER] + old.share_of(old.loadings)}
+    state = fitted.copy()
+    state.move_to(replace(old, shares=shares, loadings=old.loadings[:0]))
+    return state
 
 
 def _classified(state: Propagation) -> Accounts:

@@ -55,16 +55,17 @@ def test_the_report_follows_the_votes_by_itself(serve, monkeypatch, tmp_path):
 def test_a_participant_who_guesses_is_listed_for_the_researcher_alone(serve, monkeypatch, tmp_path):
     monkeypatch.setattr("humaine.report.render_report", lambda fit: "the report")
     (tmp_path / "spec.toml").write_text('engine = "laplace"\n')
-    site = serve(questions=[AGE], report={"refit_seconds": 0, "public": True, "spec": "spec.toml"})
-    favour_the_first(site)
-    for turn in range(20):
+    report = {"refit_seconds": 0, "public": True, "spec": "spec.toml"}
+    site = serve(questions=[AGE], report=report, pairing={"policy": "uniform"})
+    favour_the_first(site, raters=24)
+    for turn in range(30):
         pair = site.ask("tosser", age=AGE["options"][0]).json()
         site.vote("tosser", pair["id"], "a" if (pair["a"] < pair["b"]) == turn % 2 else "b")
     fit_now(site)
     (stored,) = site.rows("report")
     assert [row["rater_id"] for row in stored.careless] == ["tosser"]
     assert stored.careless[0]["p_careless"] > 0.5
-    assert "Backwards tosser 20 " in site.dashboard().split("Votes to review")[1]
+    assert "Backwards tosser 30 " in site.dashboard().split("Votes to review")[1]
     assert "tosser" not in site.call("GET", "/leaderboard").text
 
 

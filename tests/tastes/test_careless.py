@@ -41,6 +41,15 @@ def test_guessers_are_named_and_a_minority_is_not(planted, fit):
     assert raters["agreement"][list(minority - guessers)].mean() < raters["agreement"].median()
 
 
+def test_guessers_do_not_hide_behind_a_factor_of_their_own():
+    rng = np.random.default_rng(0)
+    agreeing = Camps(raters=100, each=25, skill_sd=2, taste_sd=0.2)
+    votes, guessers = with_guessers(agreeing.draw(rng).votes, 0.1, rng)
+    fit = humaine.fit(votes, draws=1000)
+    assert "factor_1" in fit.tastes()
+    assert len(named(fit) ^ set(guessers)) <= 1
+
+
 def test_a_habit_of_tying_is_not_carelessness(planted):
     votes, guessers, _ = planted
     rng = np.random.default_rng(0)
