@@ -25,6 +25,7 @@ nav:
       - better.md
       - holding.md
       - evidence.md
+      - tastes.md
       - Whom does it speak for?: populations.md
       - guides.md
       - covariates.md

@@ -26,11 +26,13 @@ def test_it_reads_without_running(path):
 
 
 @each_notebook
-def test_it_runs(path, tmp_path):
+def test_it_runs(path, tmp_path, request, monkeypatch):
     nbclient = pytest.importorskip("nbclient", reason="nbclient is not installed")
     for folder in ("data", "models"):
         shutil.copytree(ROOT / folder, tmp_path / folder)
     (tmp_path / "notebooks").mkdir()
     notebook = read(path)
+    if any("HUMAINE_DATA" in cell.source for cell in notebook.cells):
+        monkeypatch.setenv("HUMAINE_DATA", str(request.getfixturevalue("real_data").resolve()))
     nbclient.execute(notebook, cwd=tmp_path / "notebooks", timeout=900, startup_timeout=300)
     assert all(cell.execution_count for cell in notebook.cells if cell.cell_type == "code")

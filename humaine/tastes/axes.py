@@ -86,7 +86,11 @@ def _centred_indicators(standings: Standings) -> dict[str, np.ndarray]:
     spec = standings.strata.spec
 
     def indicators(columns: list[str]) -> np.ndarray:
-        group = cells.groupby(columns, observed=True).ngroup().to_numpy() if columns else np.zeros(len(cells), int)
+        group = (
+            cells.groupby(columns, observed=True).ngroup().to_numpy()
+            if columns
+            else np.zeros(len(cells), int)
+        )
         return np.eye(group.max() + 1)[group]
 
     def centred(columns: list[str], outer: list[str]) -> np.ndarray:
