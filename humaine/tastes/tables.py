@@ -7,7 +7,6 @@ from humaine.model.counts import RATER
 from humaine.ranking.intervals import summary, summary_columns
 from humaine.ranking.ranks import places
 from humaine.tables.coded import TEXT
-from humaine.tables.coded import TEXT
 from humaine.tastes.axes import thinned_skills
 from humaine.tastes.crowd import Crowd
 from humaine.tastes.variances import DRAWS

@@ -11,7 +11,6 @@ from humaine.api.view import PopulationLike
 from humaine.errors import HumaineWarning
 from humaine.ranking.intervals import LEVEL
 from humaine.tables.coded import TEXT
-from humaine.tables.coded import TEXT
 from humaine.tastes import CannotTell, Crowd, Tastes, tables, wording
 
 
