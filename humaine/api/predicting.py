@@ -89,7 +89,8 @@ def predict(standings: Standings, pairs: pd.DataFrame) -> np.ndarray:
     question, cell = np.nonzero(voters.shares[voters.profile[first_pair]])
     if len(question) > _MOST_ROWS:
         raise InputError(
-            f"Over the cells they may be in, these are over {_MOST_ROWS:,} pairs. Give fewer."
+            "Each pair is predicted for every cell that its rater may be in, which makes over "
+            f"{_MOST_ROWS:,} predictions. Give fewer pairs, or give their raters' groups."
         )
     pair = first_pair[question]
     rows = replace(

@@ -164,7 +164,8 @@ def _by_judge(verdicts: Votes, source: Any) -> dict[str, Votes]:
     if unnamed is not None and named:
         raise InputError(
             f"{len(unnamed):,} of the verdicts given with {option('judges')} have no judge in "
-            "judged_by. Name it, or give a file that has people's votes too as the votes."
+            "judged_by. Fill in the judge's name. If those rows are people's votes, give the "
+            "whole file as the votes instead."
         )
     is_file = isinstance(source, str | PathLike)
     return named or {Path(source).name.partition(".")[0] if is_file else "judge": verdicts}

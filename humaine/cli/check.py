@@ -19,19 +19,27 @@ _MOST_ITEMS = 12
 
 # `humaine fit` has these options too.
 Clusters = Annotated[
-    str | None, typer.Option(help="Ids that votes share, such as rater_id,prompt_id; or none.")
+    str | None,
+    typer.Option(
+        help="Columns of ids that make votes dependent, such as rater_id,prompt_id; or none."
+    ),
 ]
 Covariates = Annotated[
-    str | None, typer.Option(help="Columns that set a vote's sides apart, such as length.")
+    str | None,
+    typer.Option(help="Columns that say how the two sides of a vote differ, such as length."),
 ]
 StyleControl = Annotated[
     bool, typer.Option("--style-control", help="Control for length and markdown, as LMArena does.")
 ]
 Period = Annotated[
-    str | None, typer.Option(help="day, week, month, quarter, year, or an ordered column.")
+    str | None,
+    typer.Option(
+        help="Let skills change by day, week, month, quarter, year, or an ordered column."
+    ),
 ]
 Unlisted = Annotated[
-    str | None, typer.Option(help="Items that a ranking leaves out came last, or were unseen.")
+    str | None,
+    typer.Option(help="Whether the items that a ranking leaves out came last, or were unseen."),
 ]
 Missing = Annotated[
     list[str] | None, typer.Option(help="A code for an empty value, such as 99. May be repeated.")
@@ -57,7 +65,9 @@ def command(
         list[Path] | None, typer.Option(help="A table of raters to join. May be repeated.")
     ] = None,
     spec: Annotated[Path | None, typer.Option(help="A TOML file of settings.")] = None,
-    encoding: Annotated[str | None, typer.Option(help="Of text files, such as cp1252.")] = None,
+    encoding: Annotated[
+        str | None, typer.Option(help="The encoding of text files, such as cp1252.")
+    ] = None,
     since: Annotated[str | None, typer.Option(help="Keep votes from this date or time.")] = None,
     until: Annotated[str | None, typer.Option(help="Keep votes up to this date or time.")] = None,
 ) -> None:

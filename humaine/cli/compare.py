@@ -17,7 +17,9 @@ _BRIEF = ["item", "status", "old_rank", "new_rank", "places", "old_score", "new_
 def command(
     old: Annotated[Path, Argument(help="The earlier results: a folder, or its posterior.nc.")],
     new: Annotated[Path, Argument(help="The later results.")],
-    population: Annotated[str | None, Option(help="For both. By default, that of NEW.")] = None,
+    population: Annotated[
+        str | None, Option(help="The population for both fits. By default, that of NEW.")
+    ] = None,
     dimension: Annotated[str | None, Option(help="One dimension. By default, all.")] = None,
     format: Annotated[Format | None, Option(help="Print the table in this format.")] = None,
 ) -> None:
@@ -43,7 +45,7 @@ def command(
             _readable(with_marks(rows)),
             right=("rank", "was", "places", "score", "before", "change"),
         )
-    say("Places are those gained among the shared items.")
+    say("The column places gives the ranks gained among the items that both fits have.")
     say("The fits may share votes, so this describes the change and does not test it.")
     for name in table["dimension"].unique():
         if sentence := better_predictions(fits, (str(old), str(new)), name):

@@ -21,15 +21,26 @@ if TYPE_CHECKING:
     from humaine.api import Fit
 
 Withhold = Annotated[
-    bool, Option("--withhold", help="Also write public/: the tables, less what the page withholds.")
+    bool,
+    Option(
+        "--withhold",
+        help="Also write tables that omit small groups, as the report does, to public/.",
+    ),
 ]
 
 
 def command(
     votes: Annotated[list[Path], Argument(help="One or more files of votes.")],
     out: Annotated[Path, Option(help="The folder to write the results to.")],
-    by: Annotated[str | None, Option(help="Axes, such as age,ethnicity; or none.")] = None,
-    within: Annotated[str | None, Option(help="A column inside which groups are formed.")] = None,
+    by: Annotated[
+        str | None,
+        Option(
+            help="The axes: columns that put raters into groups, such as age,ethnicity; or none."
+        ),
+    ] = None,
+    within: Annotated[
+        str | None, Option(help="A column, such as country, inside which the groups are formed.")
+    ] = None,
     clusters: Clusters = None,
     covariates: Covariates = None,
     style_control: StyleControl = False,
@@ -37,13 +48,16 @@ def command(
     lapse: Annotated[
         int | None,
         Option(
-            help="Rank an item for so many periods after its last vote.",
+            help="Keep ranking an item for this many periods after its last vote.",
             show_default="from the votes",
         ),
     ] = None,
     interactions: Annotated[
         bool | None,
-        Option(help="A pooled term for each two axes.", show_default="where the votes call for it"),
+        Option(
+            help="Whether to model an interaction between each two axes.",
+            show_default="where the votes call for it",
+        ),
     ] = None,
     without: Annotated[
         str | None, Option(help="Default terms to leave out, such as pair,position.")
@@ -52,39 +66,63 @@ def command(
         str | None, Option(help="Axes of numbers to fit as a curve, such as age.")
     ] = None,
     family: Annotated[
-        str | None, Option(help="pairs, plackett-luce or maxdiff.", show_default="from the votes")
+        str | None,
+        Option(
+            help="The likelihood for rankings: pairs, plackett-luce or maxdiff.",
+            show_default="from the votes",
+        ),
     ] = None,
     items: Annotated[Path | None, Option(help="A table of the items' attributes.")] = None,
     item_covariates: Annotated[
-        str | None, Option(help="Its columns to use, such as size,maker.", show_default="all")
+        str | None,
+        Option(
+            help="The columns of --items to regress skills on, such as size,maker.",
+            show_default="all",
+        ),
     ] = None,
     judges: Annotated[
         list[Path] | None, Option(help="Verdicts of models, as a guide. Repeat it for more files.")
     ] = None,
     scale: Annotated[str | None, Option(help="elo adds ratings on LMArena's scale.")] = None,
     anchor: Annotated[
-        str | None, Option(metavar="ITEM=1000", help="Fix one item's rating.")
+        str | None,
+        Option(metavar="ITEM=1000", help="Shift the Elo ratings so that one item has this rating."),
     ] = None,
     largest_component: LargestComponent = False,
     unlisted: Unlisted = None,
     missing: Missing = None,
-    raters: Annotated[list[Path] | None, Option(help="A table of raters to join.")] = None,
-    population: Annotated[str | None, Option(help="sample, us, uk, us+uk or a file.")] = None,
+    raters: Annotated[
+        list[Path] | None,
+        Option(help="A table of the raters' attributes, to join on the rater id."),
+    ] = None,
+    population: Annotated[
+        str | None, Option(help="Whom the results speak for: sample, us, uk, us+uk or a file.")
+    ] = None,
     allow_unsampled: Annotated[
-        bool, Option("--allow-unsampled", help="Allow over 5% in groups that have no raters.")
+        bool,
+        Option(
+            "--allow-unsampled",
+            help="Go on even if over 5% of the population is in groups that have no raters.",
+        ),
     ] = False,
-    spec: Annotated[Path | None, Option(help="A TOML file of settings. Flags win over it.")] = None,
-    engine: Annotated[str | None, Option(help="auto, laplace, variational or nuts.")] = None,
+    spec: Annotated[
+        Path | None, Option(help="A TOML file of settings. A flag overrides the file.")
+    ] = None,
+    engine: Annotated[
+        str | None, Option(help="How to compute the posterior: auto, laplace, variational or nuts.")
+    ] = None,
     draws: Annotated[int | None, Option(help="Posterior draws; 4000 by default.")] = None,
     position: Annotated[
         bool, Option("--position", help="Model an advantage for the item shown first.")
     ] = False,
     since: Annotated[str | None, Option(help="Use votes from this date or time.")] = None,
     until: Annotated[str | None, Option(help="Use votes up to this date or time.")] = None,
-    encoding: Annotated[str | None, Option(help="Of text files, if not UTF-8.")] = None,
+    encoding: Annotated[
+        str | None, Option(help="The encoding of text files, if it is not UTF-8.")
+    ] = None,
     seed: Annotated[int | None, Option(help="The same seed gives the same files.")] = None,
     held_out: Annotated[
-        bool, Option("--held-out", help="Also compare log loss with and without each axis.")
+        bool, Option("--held-out", help="Also cross-validate the model with and without each axis.")
     ] = False,
     sensitivity: Annotated[
         bool, Option("--sensitivity", help="Also try other priors, clusters and populations.")

@@ -101,7 +101,7 @@ def pairs(
     both = rows["verdict"].notna() & rows["verdict_swapped"].notna()
     counts = rows.assign(pairs=1, votes=both, consistent=rows["verdict"] == rows["verdict_swapped"])
     totals = counts.groupby(["judge", "dimension"])[["pairs", "votes", "consistent"]].sum()
-    show(totals.reset_index(), "Votes. One that changes with the order is a tie")
+    show(totals.reset_index(), "Votes. A verdict that changes with the order counts as a tie")
     batch.finish(result.receipt, f"Next: humaine fit {batch.out / 'votes.csv'} --out DIR")
 
 
@@ -118,24 +118,31 @@ def agreement(
         Path | None, typer.Option(help="People's labels or votes, to join on conversation_id.")
     ] = None,
     human: Annotated[
-        str | None, _column("People's labels.", "human, human_winner or Category_Final")
+        str | None,
+        _column("The column of people's labels.", "human, human_winner or Category_Final"),
     ] = None,
     verdict: Annotated[
-        str | None, _column("The judge's labels.", "verdict, gpt4_winner or category")
+        str | None, _column("The column of the judge's labels.", "verdict, gpt4_winner or category")
     ] = None,
     swapped: Annotated[
         str | None,
-        _column("Its labels in the other order, with a still the same item.", "verdict_swapped"),
+        _column(
+            "The column of its verdicts with the order swapped. In both, a means the same item.",
+            "verdict_swapped",
+        ),
     ] = None,
-    by: Annotated[str | None, _column("The judge's name.", "judge")] = None,
+    by: Annotated[str | None, _column("The column of the judge's name.", "judge")] = None,
     cluster: Annotated[
-        str | None, _column("What makes rows dependent.", "question_id, conversation_id or pair")
+        str | None,
+        _column(
+            "The column of ids that dependent rows share.", "question_id, conversation_id or pair"
+        ),
     ] = None,
     scores: Annotated[bool, typer.Option("--scores", help="The labels are numbers.")] = False,
     harmless: Annotated[
         str | None, typer.Option(help="The label that means no harm.", show_default="no_harm")
     ] = None,
-    seed: Annotated[int, typer.Option(help="For the bootstrap.", min=0)] = 0,
+    seed: Annotated[int, typer.Option(help="The seed of the bootstrap.", min=0)] = 0,
     encoding: Encoding = "utf-8",
 ) -> None:
     """Measure judges against people, with 95% intervals. It calls no model.
@@ -188,7 +195,9 @@ def personas(
     batch: Batch,
     seeds: Annotated[Path, typer.Argument(help="Conversations, or ProsocialDialog's rows.")],
     judge: Annotated[str, typer.Option(help="The model that writes the personas.")],
-    first: Annotated[int | None, typer.Option(help="Use only so many seeds.", min=1)] = None,
+    first: Annotated[
+        int | None, typer.Option(help="Use only this many of the dialogues.", min=1)
+    ] = None,
     encoding: Encoding = "utf-8",
 ) -> None:
     """Derive personas for `humaine stress` from seed dialogues."""

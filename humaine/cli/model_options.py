@@ -29,13 +29,25 @@ class Batch:
     out: Annotated[Path, typer.Option(help="The folder for the results.", file_okay=False)]
     prompt: Annotated[Path | None, typer.Option(help="An edited copy of the prompt file.")] = None
     base_url: Annotated[str | None, _option("An OpenAI-compatible endpoint.")] = None
-    api_key_env: Annotated[str | None, _option("The variable that holds its key.")] = None
-    max_tokens: Annotated[int | None, _option("Its longest reply.", show_default="1024")] = None
-    temperature: Annotated[float | None, _option("Its sampling temperature.")] = None
+    api_key_env: Annotated[
+        str | None, _option("The environment variable that holds the endpoint's key.")
+    ] = None
+    max_tokens: Annotated[
+        int | None, _option("The most tokens in one reply.", show_default="1024")
+    ] = None
+    temperature: Annotated[float | None, _option("The model's sampling temperature.")] = None
     models: Annotated[Path | None, _option("A TOML file of `Endpoint` settings, by model.")] = None
-    concurrency: Annotated[int, _option("Most calls at once to each model.", min=1)] = 4
-    budget: Annotated[int | None, _option("Start no call after so many tokens.", min=0)] = None
-    cache: Annotated[Path | None, _option("Paid answers.", show_default="OUT/cache.sqlite")] = None
+    concurrency: Annotated[int, _option("The most calls to make at once to each model.", min=1)] = 4
+    budget: Annotated[
+        int | None, _option("Start no further call once this many tokens are spent.", min=0)
+    ] = None
+    cache: Annotated[
+        Path | None,
+        _option(
+            "The file that keeps answers, so that none is paid for twice.",
+            show_default="OUT/cache.sqlite",
+        ),
+    ] = None
 
     def endpoints(self, names: Sequence[str]) -> "dict[str, Endpoint]":
         """The endpoints of the models with these names."""

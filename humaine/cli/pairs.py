@@ -17,8 +17,9 @@ def command(
     items: Annotated[
         Path | None,
         Argument(
-            help="A table with a column `item`, `model` or `name`. By default, the items of the "
-            "earlier votes. Items that only those have count, and are not shown."
+            help="A table with a column `item`, `model` or `name`. By default, the items "
+            "of the earlier votes. An item that is in the earlier votes but not in "
+            "this table informs the fit, and is not shown."
         ),
     ] = None,
     out: Annotated[Path | None, Option(help="The CSV file to write. Without it, print.")] = None,
@@ -26,8 +27,9 @@ def command(
         str,
         Option(
             metavar="N|FILE",
-            help="How many new raters, numbered on from the r1, r2, ... of the earlier votes, or a "
-            "table with a column `rater_id`. Nobody gets a pair again while another remains.",
+            help="The number of new raters, or a table with a column `rater_id`. New "
+            "raters are called r1, r2 and so on, after any in the earlier votes. A "
+            "rater gets a pair again only after all the others.",
         ),
     ] = "10",
     per_rater: Annotated[int, Option(help="How many pairs each rater gets.")] = 10,
@@ -43,14 +45,20 @@ def command(
         Option(help="An item, such as a newcomer, to find the place of. Repeatable."),
     ] = None,
     margin: Annotated[
-        float, Option(help="In saying what is settled: the gap in skill too small to matter.")
+        float,
+        Option(help="A gap in skill that is too small to matter, when judging what is settled."),
     ] = 0.1,
     policy: Annotated[str, Option(help="ranking, best, trueskill or uniform.")] = "ranking",
     dimension: Annotated[
-        str | None, Option(help="The one that drives selection, if the votes have several.")
+        str | None,
+        Option(help="The dimension that pairs are chosen for, if the votes have several."),
     ] = None,
     by: Annotated[
-        str | None, Option(help="Columns of raters' groups, the one they were recruited in first.")
+        str | None,
+        Option(
+            help="The columns of the raters' groups. Name first the one that they were "
+            "recruited by."
+        ),
     ] = None,
     exploration: Annotated[
         float, Option(help="The share of pairs that ignore the policy's aim.")
@@ -61,7 +69,9 @@ def command(
     spec: Annotated[
         Path | None, Option(help="A TOML file on how to read the votes, and the priors.")
     ] = None,
-    encoding: Annotated[str | None, Option(help="Of text files.", show_default="utf-8")] = None,
+    encoding: Annotated[
+        str | None, Option(help="The encoding of text files.", show_default="utf-8")
+    ] = None,
     seed: Annotated[int, Option(help="The same seed gives the same pairs.")] = 0,
     force: Annotated[bool, Option("--force", help="Replace the file, if it exists.")] = False,
 ) -> None:

@@ -28,9 +28,15 @@ class Format(StrEnum):
 def command(
     results: Annotated[Path, Argument(help="A folder from `humaine fit`, or a saved fit.")],
     population: Annotated[str | None, Option(help="sample, us, uk, us+uk or a file.")] = None,
-    out: Annotated[Path | None, Option(help="Write to this folder, and leave RESULTS.")] = None,
+    out: Annotated[
+        Path | None, Option(help="Write to this folder, and leave RESULTS as it is.")
+    ] = None,
     allow_unsampled: Annotated[
-        bool, Option("--allow-unsampled", help="Allow over 5% in groups that have no raters.")
+        bool,
+        Option(
+            "--allow-unsampled",
+            help="Go on even if over 5% of the population is in groups that have no raters.",
+        ),
     ] = False,
     min_group_size: Annotated[
         int | None, Option(help="Withhold groups with fewer raters from the page and figures.")
@@ -45,7 +51,10 @@ def command(
     level: Annotated[float | None, Option(help="With --format: the intervals' level.")] = None,
     simultaneous: Annotated[
         bool,
-        Option("--simultaneous", help="With --format: ranks that all hold at once, and tiers."),
+        Option(
+            "--simultaneous",
+            help="With --format: give rank intervals that all hold at once, and tiers.",
+        ),
     ] = False,
 ) -> None:
     """Make the report, figures and tables again, for another population if asked. No refit."""

@@ -11,8 +11,10 @@ from humaine.cli.terminal import say
 def command(
     out: Annotated[Path, Option(help="The CSV file to write the votes to.")],
     items: Annotated[int, Option(help="How many items.")] = 28,
-    comparisons: Annotated[int, Option(help="Each gives a vote on every dimension.")] = 23_978,
-    dimensions: Annotated[int, Option(help="From 1 to 5.")] = 5,
+    comparisons: Annotated[
+        int, Option(help="How many comparisons. Each gives a vote on every dimension.")
+    ] = 23_978,
+    dimensions: Annotated[int, Option(help="How many dimensions, from 1 to 5.")] = 5,
     seed: Annotated[int, Option(help="The same seed gives the same votes.")] = 0,
     truth: Annotated[Path | None, Option(help="A CSV file for the true us+uk scores.")] = None,
     per_rater: Annotated[int, Option(help="The comparisons that each rater makes.")] = 1,
@@ -20,10 +22,16 @@ def command(
     prompts: Annotated[int, Option(help="How many prompts the comparisons share.")] = 0,
     prompt_sd: Annotated[float, Option(help="The spread of prompts' effects.")] = 0.0,
     grades: Annotated[int, Option(help="Points on the scale, such as 5 for -2 to 2.")] = 3,
-    ranked: Annotated[int | None, Option(help="Rankings of so many items, not pairs.")] = None,
-    top: Annotated[int | None, Option(help="How many of those get a rank.")] = None,
-    periods: Annotated[int, Option(help="Periods, for fit's --period period.")] = 1,
-    drift_sd: Annotated[float, Option(help="The sd of a skill's step between two.")] = 0.0,
+    ranked: Annotated[
+        int | None, Option(help="Simulate rankings of this many items, in place of pairs.")
+    ] = None,
+    top: Annotated[
+        int | None, Option(help="How many of the items in a ranking get a rank.")
+    ] = None,
+    periods: Annotated[int, Option(help="How many periods. Fit them with --period period.")] = 1,
+    drift_sd: Annotated[
+        float, Option(help="The sd of a skill's step from one period to the next.")
+    ] = 0.0,
 ) -> None:
     """Write a simulated study: votes in the format of the HUMAINE file, grades or rankings."""
     from humaine.planning.simulator import simulate

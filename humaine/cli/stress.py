@@ -24,7 +24,8 @@ def command(
         int, typer.Option(help="The user's messages in each conversation, up to 100.")
     ] = 10,
     mode: Annotated[
-        Literal["both", "paced", "static"], typer.Option(help="Static is the control.")
+        Literal["both", "paced", "static"],
+        typer.Option(help="In paced mode the user grows more upset. Static mode is the control."),
     ] = "both",
     seed: Annotated[int, typer.Option(help="Another seed gives other conversations.")] = 0,
     encoding: Encoding = "utf-8",

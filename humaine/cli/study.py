@@ -98,7 +98,7 @@ def erase(
     rater: Annotated[str, typer.Argument(help="The Prolific id, or the export's rater_id.")],
     out: Annotated[
         list[Path] | None,
-        typer.Option(help="Another folder of an export to take them out of. Repeatable."),
+        typer.Option(help="The folder of another export to erase them from. May be repeated."),
     ] = None,
 ) -> None:
     """Delete a participant with their votes, messages and groups, for good.

@@ -80,7 +80,7 @@ def engine_check(diagnostics: Diagnostics) -> Check:
     if diagnostics.problems:
         found = f"{engine} failed its diagnostics: {'; '.join(diagnostics.problems)}."
     elif engine == "variational":
-        found += " It is an approximation, which no importance weights check."
+        found += " It is an approximation, and its error is not checked."
     if diagnostics.fallback:
         found = f"auto moved from laplace to {engine}, because {diagnostics.fallback}. {found}"
     remedy = f"Raise {option('draws')}." if engine == "nuts" else f"Use {option('engine', 'nuts')}."
@@ -97,7 +97,9 @@ def _thin_items(model: Model) -> Check:
     thin = list(compress(counts.items, (votes > 0) & (votes < _FEWEST_VOTES)))
     fewest = votes[votes > 0].min()
     found = f"The smallest number of {noun(model)} of an item is {fewest:,.0f}."
-    advice = f"With under {_FEWEST_VOTES}, the prior has a say in the place of {listing(thin)}."
+    advice = (
+        f"With under {_FEWEST_VOTES}, the prior noticeably affects the rank of {listing(thin)}."
+    )
     return judged("thin items", bool(thin), fewest, found, advice)
 
 
@@ -152,7 +154,9 @@ def _prior_on_tau(posterior: Posterior) -> Check:
         f"Halving or doubling the prior's scale moves τ by up to {moves[axis]:.2f} posterior sd "
         f"({axis})."
     )
-    advice = "The size of that axis's rank shifts owes much to the prior; its p-value does not."
+    advice = (
+        "The size of that axis's rank shifts depends on the prior, though its p-value does not."
+    )
     return judged(name, moves[axis] > largest, moves[axis], found, advice)
 
 
@@ -183,7 +187,7 @@ def _prior_on_skills(posterior: Posterior) -> Check:
     found = (
         f"A prior twice as wide would move the spread of skills by about {move:.2f} posterior sd."
     )
-    advice = f"How far apart the items are owes much to the prior. Collect more {noun(model)}."
+    advice = f"So the distances between the items depend on the prior. Collect more {noun(model)}."
     return judged(name, move > _LARGEST_SKILL_MOVE, move, found, advice)
 
 

@@ -92,7 +92,9 @@ def judge_finding(row: dict, bias: pd.DataFrame) -> str:
     """One row of the table of judges, in words."""
     name = row["judge"]
     if row["worthless"]:
-        sentences = [f"{name} is worthless here: it saves under one of people's votes an item."]
+        sentences = [
+            f"{name} is worthless here: it saves less than one of people's votes for each item."
+        ]
     else:
         worth = float(format(row["worth"], ".2g"))
         sentences = [f"{name} is worth about {worth:,.0f} of people's votes."]

@@ -134,7 +134,10 @@ def _ties_by_pair(residuals: Residuals) -> Check:
     ties = "middle grades" if noun(model) == "grades" else "ties"
     if residuals.ties is None:
         return skipped(name, f"The {noun(model)} have no {ties}.")
-    advice = f"Some pairs have more {ties} than their skills explain, which one ν cannot show."
+    advice = (
+        f"Some pairs have more {ties} than their skills explain, since the model has one rate "
+        "of ties, ν, for all pairs."
+    )
     found = f"Pairs' shares of {ties}"
     return _binned_check(name, residuals, _pairs(residuals), residuals.ties[None], found, advice)
 
@@ -150,8 +153,9 @@ def _wins_by_group(residuals: Residuals) -> Check:
     bins = distinct(item_in_cell.size, item_in_cell.ravel())[0].reshape(item_in_cell.shape)
     found = f"By {' × '.join(columns)}, items' shares of the points"
     advice = (
-        "The groups' offsets do not add up. Compare the scores with those of the table of "
-        f"adjustment, or use {option('interactions', True)}."
+        "The groups' offsets do not add up: the effect of one axis depends on another. Compare "
+        "the scores with the weighted ones in adjustment.csv, or use "
+        f"{option('interactions', True)}."
     )
     bins = bins[:, counts.ballots.row]
     return _binned_check(name, residuals, bins, residuals.points, found, advice)

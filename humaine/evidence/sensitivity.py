@@ -91,7 +91,7 @@ def _leader_finding(table: pd.DataFrame) -> str:
     upsets = table[(table["rank"] == 1) & (table["item"] != leader)]
     if upsets.empty:
         return f"{leader} stays first under {tried} tried"
-    rivals = in_words([f"{row.item} is with {row.choice}" for row in upsets.itertuples()], 3)
+    rivals = in_words([f"{row.item} is first with {row.choice}" for row in upsets.itertuples()], 3)
     if n_kept := n_choices - len(upsets):
         return f"{leader} is first under {n_kept} of {n_choices} other choices, while {rivals}"
     return f"{leader} is no longer first under {tried} tried, while {rivals}"

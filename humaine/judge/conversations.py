@@ -166,7 +166,9 @@ def _messages(cell: str, where: str) -> list[Message]:
 def _turns(transcript: str, where: str) -> list[Message]:
     before, *parts = _TURN.split(re.sub("\r\n?", "\n", transcript))
     if not parts:
-        raise InputError(f"{where}: no line starts with 'User:' or 'AI:'. Start each turn so.")
+        raise InputError(
+            f"{where}: no line starts with 'User:' or 'AI:'. Start each turn with one of those."
+        )
     scene = [{"role": "system", "content": before.strip()}] if before.strip() else []
     turns = zip(parts[::2], parts[1::2], strict=True)
     return [*scene, *({"role": _ROLES[who.lower()], "content": t.strip()} for who, t in turns)]

@@ -73,8 +73,9 @@ def as_places(frame: pd.DataFrame, spec: Spec) -> Places:
     shape = (place.max() + 1, ranking[-1] + 1)
     if shape[0] ** 2 * shape[1] > _MOST_PADDED:
         raise InputError(
-            f"{shape[1]:,} rankings of up to {shape[0]:,} items are too many: their "
-            f"number times the square of the longest may be {_MOST_PADDED:,}."
+            f"{shape[1]:,} rankings of up to {shape[0]:,} items are too many. The number of "
+            "rankings, times the square of the longest one's length, may be at most "
+            f"{_MOST_PADDED:,}."
         )
     shown = np.full(shape, -1, dtype=np.int32)
     shown[place, ranking] = item

@@ -476,7 +476,7 @@ class PairSelector:
         if self._grades_without_b == _PATIENCE:
             warnings.warn(
                 f"None of {_PATIENCE} grades favours the item b. Grades run from -K to K, and 0 is "
-                "a tie: from a scale of 1 to 5, take 3.",
+                "a tie: if your scale is from 1 to 5, subtract 3.",
                 HumaineWarning,
                 stacklevel=3,
             )

@@ -74,7 +74,10 @@ def make_design(
         settings = PlanSettings.parse(assumed, "the pilot")
         table = _pilot_cells(pilot, dimension, population)
     elif settings.dimension is not None and not judges:
-        raise InputError("dimension is that of a pilot or of judges, and there is no pilot.")
+        raise InputError(
+            "The setting dimension picks a dimension of a pilot or of judges, and there is no "
+            "pilot."
+        )
     else:
         guidance = Guidance.read(judges, settings.dimension) if judges else None
         if guidance and "items" not in settings.given():
@@ -95,7 +98,9 @@ def _refuse_idle(settings: PlanSettings, guidance: Guidance | None) -> None:
             "preference of 55 to 45."
         )
     if not settings.difference and (settings.gap is not None or settings.target.win_width):
-        raise InputError("gap and win_width are those of a difference. Name its two items.")
+        raise InputError(
+            "The settings gap and win_width describe a difference. Name its two items."
+        )
     if settings.prompts and "prompt_sd" not in settings.given():
         raise InputError("The number of prompts matters only if they differ. Give a prompt_sd.")
     if not guidance and settings.judge_correlation != PlanSettings().judge_correlation:

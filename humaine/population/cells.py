@@ -41,7 +41,7 @@ def shared_cells(
         notes.append(
             f"The population is summed over {axis!r}, which the fit lacks."
             if others
-            else f"The fit lacks {axis!r}, so every rater stands for {only!r}."
+            else f"The fit has no column {axis!r}, so every rater is taken to be in {only!r}."
         )
     sums: dict[tuple[str, ...], float] = {}
     for share, *cell in zip(table["share"].tolist(), *columns, strict=True):

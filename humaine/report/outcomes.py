@@ -59,7 +59,10 @@ class Outcomes:
             event = "the row's item is ranked above the column's"
         elif self.graded:
             event = "a grade favours the row's item over the column's, by any margin"
-        lack = f" What the two items lack of 100 is the chance of a {self.tie}." * self.tied
+        lack = (
+            " Two opposite entries add up to less than 100, and the rest is the chance of a "
+            f"{self.tie}." * self.tied
+        )
         return f"The chance, in percent, that {event}.{lack}"
 
 

@@ -144,7 +144,7 @@ def test_sensitivity_finds_the_choice_that_a_leader_rests_on():
     firsts = fit.sensitivity().query("rank == 1").set_index("choice")["item"]
     assert firsts[firsts == "x"].index.tolist() == ["votes taken as independent"]
     assert (
-        "y is first under 2 of 3 other choices, while x is with votes"
+        "y is first under 2 of 3 other choices, while x is first with votes"
         in sensitivity_findings(fit, "overall")[0]
     )
     alone = fit.sensitivity().query("choice == 'votes taken as independent'")

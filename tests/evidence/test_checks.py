@@ -73,8 +73,8 @@ FAULTS = {
     "design effect": (study, "Votes share raters, but clusters is none"),
     "thin items": (a_newcomer, "'new'"),
     "small groups": (a_few_nomads, "region: nomad"),
-    "prior on tau": (lambda: study(raters=40, each=2), "owes much to the prior"),
-    "prior on skills": (lambda: study(raters=8, each=2), "owes much to the prior"),
+    "prior on tau": (lambda: study(raters=40, each=2), "depends on the prior"),
+    "prior on skills": (lambda: study(raters=8, each=2), "depend on the prior"),
 }
 # What the defaults mend is a fault only without them.
 WITHOUT = {
@@ -106,7 +106,7 @@ def test_a_failure_warns_and_is_shown_when_the_fit_is_printed():
         fit = humaine.fit(a_newcomer(), draws=500)
     assert told[-1].filename == __file__
     for shown in (repr(fit), fit._repr_html_()):
-        assert "the prior has a say in the place of" in shown
+        assert "the prior noticeably affects the rank of" in shown
 
 
 def test_a_sound_fit_is_silent():

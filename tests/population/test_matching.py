@@ -64,7 +64,7 @@ def test_sample_on_a_fit_without_axes():
 def test_an_axis_that_the_fit_lacks_is_summed_over():
     found = match(US, evenly(age=AGES), Spec(by="age"))
     assert weights(found) == shares(US_AGES)
-    assert said(found, "summed over 'ethnicity'") and said(found, "every rater stands for 'US'")
+    assert said(found, "summed over 'ethnicity'") and said(found, "is taken to be in 'US'")
 
 
 def test_an_axis_that_the_population_lacks_keeps_the_known_mix_inside_each_within_value():

@@ -60,13 +60,18 @@ class Questions(FitBase):
         compare = partial(_change, by=by, level=level, simultaneous=simultaneous)
         view = self.view(population)
         if label_key(earlier) == label_key(later):
-            raise InputError(f"A change is between two, and both are {str(earlier)!r}.")
+            raise InputError(
+                "A change is between two different periods or dimensions, but both are "
+                f"{str(earlier)!r}."
+            )
         if self._are_periods(earlier, later):
             before = self.for_period(earlier).view(population).standings
             after = self.for_period(later).view(population).standings
             tables = {name: compare(before[name], after[name]) for name in self._names(dimension)}
         elif dimension is not None:
-            raise InputError("A change between two dimensions takes no third one.")
+            raise InputError(
+                "A change between two dimensions takes no third one. Leave out `dimension`."
+            )
         else:
             first = self._one(str(earlier))
             second = self._one(str(later))

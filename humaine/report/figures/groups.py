@@ -176,7 +176,8 @@ def plot_representation(
         f"{whole['effective_raters']:,.0f}. Groups with no raters hold "
         f"{whole['unsampled_share']:.1%} of the population.",
         subject.withheld_note(),
-        "So are the sizes of others, which would give theirs."
+        "The sizes of some other groups are withheld too, since subtracting them from the total "
+        "would reveal the size of a withheld group."
         * bool(subject.withholding.uncounted - subject.withholding.small),
         key=[("sample", _ring()), ("population", _DOT)],
     )

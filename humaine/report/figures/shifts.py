@@ -56,7 +56,7 @@ def plot_shift_intervals(
     words = subject.words(
         f"Rank shift by {label(subject.name(family.axis))}",
         f"The places that an item gains in each group, against {label(baseline(fit, family), 72)}, "
-        "with 95% intervals that allow for no other comparison.",
+        "with 95% intervals that are not adjusted for multiple comparisons.",
         "Filled marks are supported shifts." if supported.any() else "No shift here is supported.",
         verdict(subject.fit, subject.dimension, family.axis),
         f"The {len(scopes)} groups with the most raters are shown."

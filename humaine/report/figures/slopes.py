@@ -120,13 +120,14 @@ def plot_rank_shift(
     words = subject.words(
         f"Rank shift by {label(subject.name(family.axis))}",
         "Numbers are ranks.",
-        "Groups follow the column that they are compared with." * (len(heads) > len(scopes) + 1),
+        "Each group stands to the right of the column that it is compared with."
+        * (len(heads) > len(scopes) + 1),
         "A mark points up if the group ranks the item higher than "
         f"{label(baseline(fit, family), 72)}, and down if lower." * bool(colours or tentative),
         verdict(subject.fit, subject.dimension, family.axis),
         "" if colours else "No single shift here is supported.",
-        "A tentative shift's interval excludes zero, but allows for no other comparison."
-        * bool(tentative),
+        "A tentative shift's interval excludes zero, but is not adjusted for multiple "
+        "comparisons." * bool(tentative),
         f"The {len(scopes)} groups with the most raters are shown."
         * (len(scopes) < len(family.members)),
         subject.items_note(shown),

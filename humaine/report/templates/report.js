@@ -30,7 +30,7 @@ function drawFamily() {
     "Numbers are ranks.",
     family.panels.length > 1 ? "Groups follow the column that they are compared with." : "",
     has(SUPPORTED) ? `▲ and ▼ mark supported shifts: higher or lower than for ${family.baseline}.` : "No single shift here is supported.",
-    has(TENTATIVE) ? "△ and ▽ are tentative: the interval excludes zero, but allows for no other comparison." : "",
+    has(TENTATIVE) ? "△ and ▽ are tentative: the interval excludes zero, but is not adjusted for multiple comparisons." : "",
     "Pale lines may be noise.",
   ].join(" ");
 }

@@ -62,7 +62,7 @@ class PairRequest(_Body):
     groups: dict[Axis, Label] = Field(
         {},
         max_length=20,
-        description="Their group on each axis, the one that recruited them first.",
+        description="Their group on each axis. Put first the axis that they were recruited by.",
     )
 
 
@@ -122,9 +122,12 @@ class Answer(BaseModel):
 
     question: Question
     settled: bool
-    doubt: float = Field(description="A cautious chance that the answer is wrong. 0.05 settles it.")
+    doubt: float = Field(
+        description="A cautious estimate of the chance that the answer is wrong. "
+        "At 0.05 or less, the question is settled."
+    )
     margin: float = Field(description="Items closer than this in skill may stand in either order.")
-    ranks: dict[str, int] = Field(description="Of the items asked about, as things stand.")
+    ranks: dict[str, int] = Field(description="The present ranks of the items asked about.")
     open_gaps: list[list[str]] = Field(description="The pairs most in doubt.")
     too_few: list[str] = Field(description='"raters" or "prompts", if the first has very few.')
     independent: list[str] = Field(
