@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 import humaine
+from benchmarks.false_alarms import p_value
 from benchmarks.halves import real_votes
 from benchmarks.runs import a_seed, options, percent, print_table, replicate
 from humaine.evidence.differences import QUESTIONS, Tester
@@ -125,13 +126,13 @@ def power_study(case: str, rng: np.random.Generator) -> pd.DataFrame:
 def power(runs: int, jobs: int) -> None:
     rows = []
     for case in ("3 bands, no pattern", *SHAPES):
-        table = replicate(
-            lambda rng, case=case: p_values(power_study(case, rng), rng, ("order",)),
-            case,
-            runs,
-            jobs,
+
+        def run(rng: np.random.Generator, case=case) -> dict:
+            return {"p": p_value(power_study(case, rng), rng)}
+
+        rows.append(
+            {"offsets": case, "p ≤ 0.05": percent(replicate(run, case, runs, jobs)["p"] <= 0.05)}
         )
-        rows.append({"offsets": case, "p ≤ 0.05": percent(table["order"] <= 0.05)})
     print_table(rows)
 
 

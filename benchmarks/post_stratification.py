@@ -11,10 +11,13 @@ from functools import cache
 
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 
 import humaine
 from benchmarks.runs import DATA, a_seed, options, percent, print_table, replicate
 from humaine.planning.truth import random_pairs
+from humaine.report import plot_rank_shift
+from humaine.report.style import styled
 
 ANES_AXES = ["age", "sex", "ethnicity", "education", "politics"]
 SURVEYS = {
@@ -153,13 +156,17 @@ def volunteers(runs: int, jobs: int) -> None:
 
 
 def example(runs: int, jobs: int) -> None:
-    """The real rank shifts that the README quotes."""
+    """The real rank shifts that the README quotes. Its figure goes to ``rank-shift.png``."""
     fit = humaine.fit(DATA / "anes2020_pairs.csv.gz", "age,ethnicity,politics", population="us")
     sizes = ["axis", "rank_shift", "held_shift", "noise_floor", "p_adjusted"]
     print(fit.heterogeneity()[sizes].round(2))
     ranks = fit.leaderboard(by="*").pivot(index="item", columns="group", values="rank")
     print(ranks.sort_values("all").to_string())
     print(fit.rank_shift(by="age").query("supported").round(1).to_string())
+    with styled():
+        figure = Figure()
+        plot_rank_shift(fit, by="age", ax=figure)
+    figure.savefig("rank-shift.png", dpi=150)
 
 
 if __name__ == "__main__":

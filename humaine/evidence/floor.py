@@ -37,7 +37,9 @@ def _null_draws(held: HeldAlike) -> xr.Dataset:
     draws = real.isel(draw=np.tile(np.arange(_DRAWS), _STUDIES)).copy(deep=True)
     for term in model.terms:
         if term.name in GROUP_TERMS and isinstance(term, Offsets):
-            draws[term.name].values[:, term.groups_split_by(axis.name)] = 0
+            # Every group lies inside one value of `within`, so all their effects set those apart.
+            is_within = axis.name == model.spec.within
+            draws[term.name].values[:, is_within | term.groups_split_by(axis.name)] = 0
 
     offsets = model.offsets
     assert offsets is not None
