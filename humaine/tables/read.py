@@ -94,6 +94,7 @@ def load_table(source: Source, wanted: Wanted, encoding: str, sheet: str | None 
         table = _from_frame(source, wanted)
     elif isinstance(source, str | PathLike):
         table = _from_file(Path(source), wanted, encoding, sheet)
+        pa.default_memory_pool().release_unused()  # Arrow holds on to what it needed to decode.
     else:
         raise InputError(f"Give a path or a pandas DataFrame, not a {type(source).__name__}.")
     return with_fields(replace(table, frame=_without_empty_rows(table.frame)), wanted)

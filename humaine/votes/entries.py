@@ -12,7 +12,7 @@ import pandas as pd
 from humaine.errors import InputError, listing
 from humaine.spec import Spec
 from humaine.tables import find_column, label_key, to_numbers
-from humaine.tables.coded import as_labels, from_names, relabel, spell, tidy, without_gaps
+from humaine.tables.coded import as_labels, from_names, per_row, relabel, spell, tidy, without_gaps
 from humaine.tables.groups import for_axis
 from humaine.tables.labels import GAPS
 from humaine.tables.numbers import parse_numbers
@@ -68,6 +68,12 @@ def to_entries(named: NamedTable, about: pd.DataFrame, spec: Spec, ledger: Ledge
         entries = _a_column_for_each_item(named, about, spec, ledger)
     if layout.is_long or layout.shown or layout.shape == "places":
         missing.check_words(entries.item, "item", spec, ledger)
+    if layout.shape == "places":  # Candidates may be numbered, with 99 for an empty place.
+        item = entries.item.array
+        numbers = parse_numbers(item.categories.tolist())[0]
+        if np.isfinite(numbers).all():
+            numbers = per_row(item, np.where(numbers == 9, np.nan, numbers), np.nan)
+            missing.check_numbers(entries.item, numbers, "item", spec, ledger)
     return replace(entries, heads=_with_ranking_ids(entries.heads))
 
 
@@ -192,7 +198,7 @@ def _ranks(cells: pd.Series, named: NamedTable, spec: Spec, ledger: Ledger) -> n
     what = "score" if named.layout.shape == "scores" else "rank"
     cells = without_gaps(missing.blank_answers(cells, spec.missing))
     if cells.dtype.kind == "O":
-        cells = _words_as_numbers(cells, what, spec)
+        cells = _words_as_numbers(cells, what, bool(named.layout.series), spec)
     numbers = to_numbers(cells, what, missing=np.nan).to_numpy()
     if what == "rank" and (numbers < 1).any():
         low = spell(float(np.nanmin(numbers)))
@@ -203,11 +209,13 @@ def _ranks(cells: pd.Series, named: NamedTable, spec: Spec, ledger: Ledger) -> n
             )
         fault = f"is under 1, the best rank. {unranked}. If ranks count from 0, add 1 to each"
         refuse_rows(cells, numbers == np.nanmin(numbers), what, fault)
-    missing.check_numbers(cells, numbers, what, spec, ledger)
+    columns = len(named.layout.series)
+    highest = columns if what == "rank" and columns > 1 else None
+    missing.check_numbers(cells, numbers, what, spec, ledger, highest)
     return -numbers if what == "score" else numbers
 
 
-def _words_as_numbers(cells: pd.Series, what: str, spec: Spec) -> pd.Series:
+def _words_as_numbers(cells: pd.Series, what: str, is_wide: bool, spec: Spec) -> pd.Series:
     """Labels under the spec's recodes, and ordinals such as ``1st choice``, as their numbers."""
     recodes = {label_key(old): new for old, new in for_axis(spec.recodes, what, {}).items()}
 
@@ -229,6 +237,8 @@ def _words_as_numbers(cells: pd.Series, what: str, spec: Spec) -> pd.Series:
             f"the spec. If it is a {what} in words, give each word ({listing(words)}) its number "
             f"under [recodes.{what}]"
         )
+        if what == "rank" and is_wide:
+            fault += ". If it is an item, name these columns under places, and not under ranks"
         refuse_rows(cells, rows, what, fault)
     numbers = pd.Series(labels, cells.index)
     numbers.attrs = cells.attrs

@@ -21,6 +21,7 @@ from humaine.votes.clean import aliases
 from humaine.votes.ids import is_person, ranking_keys
 from humaine.votes.layout import AXIS_NAMES, COUNTS
 from humaine.votes.ledger import SHORTENED, Ledger
+from humaine.votes.limits import MAX_COUNT
 from humaine.votes.names import require
 from humaine.votes.naming import NamedTable
 from humaine.votes.outcomes import meaning
@@ -57,10 +58,14 @@ class Filter:
         gaps = {"", *filter(is_person, keys if part == "judged_by" else ())}
         listed = labels.isna() & bool(gaps & keys)
         self.seen |= gaps
-        groups = group_labels(labels, part, with_age_bands(spec, part, labels)).groups
-        for version in (labels, groups):
-            listed |= rows_where(version, lambda label: label_key(label) in keys)
+        # Each label is judged once, and not once for each of its rows.
+        distinct = labels.unique()
+        groups = group_labels(distinct, part, with_age_bands(spec, part, distinct)).groups
+        is_listed = np.zeros(len(labels.categories) + 1, dtype=bool)
+        for version in (distinct, groups):
+            is_listed[distinct.codes] |= rows_where(version, lambda text: label_key(text) in keys)
             self.seen |= keys & {label_key(label) for label in version.categories[in_use(version)]}
+        listed |= is_listed[labels.codes]
         return ~listed if self.keeps else listed
 
     def warn_of_unseen(self, ledger: Ledger) -> None:
@@ -187,28 +192,29 @@ def leave_out_rows(named: NamedTable, reasons: pd.Categorical, ledger: Ledger) -
     gone = ~reasons.isna()
     if not gone.any():
         return named
-    entered = gone.copy()
-    shortened = np.zeros(len(gone), dtype=bool)
+    entered = {LEFT_OUT: gone}
     if named.layout.is_long:  # A ranking is counted once, and may only lose some of its items.
         ranking = _ranking_numbers(named)
-        entered[gone] = ~pd.Series(ranking[gone]).duplicated().to_numpy()
-        shortened = np.isin(ranking, ranking[~gone])
-    rows = named.about.filter(["judged_by"])[entered].assign(count=_votes_in(named, entered))
-    causes = pd.DataFrame({"reason": reasons.codes[entered], "shortened": shortened[entered]})
-    for (code, only_shortened), at in causes.groupby([*causes]).indices.items():
-        action = SHORTENED if only_shortened else LEFT_OUT
-        ledger.record(rows.iloc[at], np.ones(len(at), dtype=bool), action, reasons.categories[code])
+        first = gone.copy()
+        first[gone] = ~pd.Series(ranking[gone]).duplicated().to_numpy()
+        stays = np.isin(ranking, ranking[~gone])
+        entered = {LEFT_OUT: first & ~stays, SHORTENED: first & stays}
+    votes = named.about.filter(["judged_by"]).assign(count=_votes_in(named))
+    for action, rows in entered.items():
+        for code in np.sort(pd.unique(reasons.codes[rows])):
+            ledger.record(votes, rows & (reasons.codes == code), action, reasons.categories[code])
     return named.only(~gone)
 
 
-def _votes_in(named: NamedTable, rows: np.ndarray) -> np.ndarray:
-    """How many votes some rows stand for. One whose count cannot be read stands for one."""
+def _votes_in(named: NamedTable) -> np.ndarray:
+    """How many votes each row stands for. One whose count cannot be read stands for one."""
     layout = named.layout
+    questions = len(layout.series) if layout.shape in ("wide", "questions") else 1
     counts = []
     for part in [part for part in ("count", *COUNTS) if part in layout.columns]:
-        labels = as_labels(named.part(part)[rows])
+        labels = as_labels(named.part(part))
         numbers = parse_numbers(labels.categories.tolist(), whole=True)[0]
-        counts.append(per_row(labels, numbers, np.nan))
-    each = pd.DataFrame(counts, columns=range(rows.sum())).sum(min_count=1) if counts else None
-    votes = np.ones(rows.sum()) if each is None else each.fillna(1).clip(0, 1e12).to_numpy()
-    return votes * (len(layout.series) if layout.shape in ("wide", "questions") else 1)
+        counts.append(per_row(labels, numbers.clip(0, MAX_COUNT), np.nan))
+    if not counts:
+        return np.full(len(named.about), questions, dtype=np.min_scalar_type(questions))
+    return questions * np.where(np.isnan(counts).all(axis=0), 1, np.nansum(counts, axis=0))

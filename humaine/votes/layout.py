@@ -56,7 +56,8 @@ _LONG = {"item": ("item", "model"), "rank": ("rank", "place", "position")}
 PLACES_OR_SLOTS = ("place", "position")
 RESULTS = (
     *OUTCOME_NAMES, "response", "answer", "chosen", "selected", "picked", "best", "worst", "score",
-    "rating", "value", "vote",
+    "rating", "value", "vote", "liking", "stars", "mark", "grade", "pick", "selection", "ranking",
+    "judgment", "judgement", "clicked", "best_worst",
 )  # fmt: skip
 _PICKS = {"best": ("best", "most"), "worst": ("worst", "least")}
 OF_SETS = ("block", "set", "set_id", "task", "task_id", "trial", "trial_id", "question")

@@ -2,6 +2,8 @@
 
 from humaine.errors import InputError
 
+MAX_COUNT = 10**12  # Votes in one column of counts.
+
 LIMITS = {
     "items": 50_000,
     "pairs in rankings": 20_000_000,

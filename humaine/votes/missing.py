@@ -97,10 +97,24 @@ def blank_attributes(column: pd.Series, spec: Spec) -> pd.Series:
 
 
 def check_numbers(
-    column: pd.Series, numbers: np.ndarray, what: str, spec: Spec, ledger: Ledger
+    column: pd.Series,
+    numbers: np.ndarray,
+    what: str,
+    spec: Spec,
+    ledger: Ledger,
+    highest: int | None = None,
 ) -> None:
-    """Refuse numbers that look like codes. `numbers` is what the column was read as."""
-    if codes := suspect_numbers(numbers):
+    """Refuse numbers that look like codes.
+
+    `numbers` is what the column was read as. If they should not pass a `highest` value, as ranks
+    should not pass the number of items, one or two that lie well beyond it are suspects too.
+    """
+    codes = suspect_numbers(numbers)
+    if highest is not None:
+        beyond = np.unique(numbers[numbers > highest]).tolist()
+        if 0 < len(beyond) <= 2 and beyond[0] > highest + 1:
+            codes = sorted({*codes, *beyond})
+    if codes:
         _object(column, np.isin(numbers, codes), [*map(spell, codes)], what, spec, ledger)
 
 

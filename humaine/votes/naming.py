@@ -54,8 +54,15 @@ class NamedTable:
 
     def only(self, rows: np.ndarray) -> "NamedTable":
         """The table with the rows where `rows` is true."""
-        table = replace(self.table, frame=self.table.frame[rows])
-        return replace(self, table=table, about=self.about[rows])
+        frame = self.table.frame[rows]
+        # A column that both have is copied only once, and so are the numbers of the rows.
+        about = pd.DataFrame(index=frame.index)
+        for name, column in self.about.items():
+            source = self.sources.get(name, name)
+            is_same = source in frame and column.array.equals(self.table.frame[source].array)
+            about[name] = frame[source] if is_same else column.array[rows]
+        about.attrs = self.about.attrs
+        return replace(self, table=replace(self.table, frame=frame), about=about)
 
 
 def name_columns(table: Table, wanted: Wanted, spec: Spec, ledger: Ledger) -> NamedTable:

@@ -85,6 +85,8 @@ def _refuse_repeats(entries: Entries, kept: np.ndarray, layout: Layout, spec: Sp
             ". If the rows belong to several rankings, name the column that tells them apart in "
             'the spec, as [columns] ranking_id = "..."'
         )
+    else:
+        remedy += ". If it stands for an empty place, list it under missing in the spec"
     refuse_rows(item.iloc[kept], twice.to_numpy(), "item", f"is in its ranking twice. {remedy}")
 
 

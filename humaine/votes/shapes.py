@@ -16,10 +16,10 @@ from humaine.votes.frames import stack
 from humaine.votes.grades import GIVEN
 from humaine.votes.layout import COUNTS, IDS, ONE_HOT, RANKED
 from humaine.votes.ledger import Ledger
+from humaine.votes.limits import MAX_COUNT
 from humaine.votes.naming import NamedTable
 from humaine.votes.outcomes import BOTH_BAD, EMPTY, TIE, A, B, read_outcomes
 
-MAX_COUNT = 10**12
 _ANSWERS = ("outcome", "grade", "score_a", "score_b")
 
 

@@ -24,9 +24,14 @@ TASK = "task"
 
 def stands_for(pattern: str, name: str) -> str | None:
     """The number that ``*`` stands for, if the pattern fits the name of a column."""
-    form = "([0-9]+)".join(map(re.escape, label_key(pattern).split("*", 1)))
-    found = re.fullmatch(form, label_key(name))
+    form = "([0-9]+)".join(map(re.escape, _key(pattern).split("*", 1)))
+    found = re.fullmatch(form, _key(name))
     return str(int(found[1])) if found and found.groups() else None
+
+
+def _key(name: str) -> str:
+    """As `column_key`, but with a mark between words, which keeps ``Q1_11`` from ``Q11_1``."""
+    return label_key(re.sub(r"[\s_-]+", "_", name.strip()))
 
 
 def one_row_per_task(table: Table, spec: Spec) -> Table:

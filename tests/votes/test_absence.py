@@ -46,6 +46,8 @@ def test_which_numbers_look_like_codes(numbers, suspects):
         ("x,y,z\n1,2,0\n", {"ranks": [*"xyz"], "unlisted": "unseen"}, 0),
         ("x,y,z\n1,2,-99\n", {"ranks": [*"xyz"], "unlisted": "unseen"}, -99),
         (f"{PLACES}\nx,y,undervote\n", {}, "undervote"),
+        ("x,y,z\n1,2,6\n", {"ranks": [*"xyz"], "unlisted": "unseen"}, 6),
+        (f"{PLACES}\n1,2,99\n", {"aliases": {1: "x", 2: "y"}}, 99),
         (f"{PLACES}\nx,NA,y\n", {}, "NA"),
         ("item_a,item_b,score_a,score_b\nx,y,3,1\nx,z,999,2\n", {}, 999),
         ("item_a,item_b,grade\nx,y,2\nx,z,Don't know\n", {"grades": [-2, -1, 1, 2]}, "Don't know"),

@@ -8,8 +8,7 @@ from humaine import InputError, read_votes
 from humaine.spec import Spec
 from humaine.tables import read, table
 from humaine.votes import prepare
-from humaine.votes.limits import LIMITS
-from humaine.votes.shapes import MAX_COUNT
+from humaine.votes.limits import LIMITS, MAX_COUNT
 from tests.votes.views import EXAMPLES, HEAD, with_columns
 
 

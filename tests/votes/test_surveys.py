@@ -74,7 +74,7 @@ def test_refusals(read, text, settings, message):
 
 
 def test_several_tasks_in_a_row(read):
-    text = "rater,sex,Q1_l,Q1_r,Q1,Q10_l,Q10_r,Q10\nr,f,x,y,left,y,z,z\ns,m,x,z,tie,x,y,\n"
+    text = "rater,sex,Q1_l,Q1_r,Q1,q10 L,Q10_r,Q10\nr,f,x,y,left,y,z,z\ns,m,x,z,tie,x,y,\n"
     names = {"item_a": "Q*_l", "item_b": "Q*_r", "outcome": "Q*"}
     votes = prepare(read(text, columns=names, by=["sex", "task"]), Spec())
     assert rows(votes, "rater_id", "sex", "task") == [
