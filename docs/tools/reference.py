@@ -156,7 +156,9 @@ def _entry(text: str) -> str:
     name, _, description = text.partition("\n")
     if not description:
         return f"- {name}"
-    return f"- `{name.replace('`', '')}`: {' '.join(description.split())}"
+    # The description may end in a list of its own, which is nested under this item.
+    parts = [" ".join(part.split()) for part in re.split(r"\n\s*- ", description)]
+    return f"- `{name.replace('`', '')}`: " + "\n    - ".join(parts)
 
 
 def _markdown(text: str) -> str:

@@ -19,23 +19,26 @@ DefaultTerm = Literal[
 
 
 class Priors(Settings):
-    """``[priors]``: on the scale of skills, which are half the log-worths.
+    """``[priors]``: the model's priors. They are on the scale of skills, half the log-worths.
 
     Attributes
     ----------
     skill_sd
-        θ ~ zero-sum Normal(0, skill_sd). By default it is learnt.
+        The prior sd of the items' skills: θ ~ zero-sum Normal(0, skill_sd). By default it is learnt
+        from the votes.
     skill_sd_median
-        A learnt skill_sd ~ LogNormal(log of this, 0.5), and the default is 1. With item covariates
-        or judges, the residual sd ~ HalfNormal(1.5 times this), and the default is 0.2, or 0.4
-        with judges.
+        The prior median of a skill_sd that is learnt: skill_sd ~ LogNormal(log of this, 0.5). The
+        default is 1. With item covariates or judges, it sets the prior of the residual sd instead,
+        which is HalfNormal(1.5 times this). The default is then 0.2, or 0.4 with judges.
     tau_rate
-        Each τ ~ Exponential(tau_rate). By default τ ~ LogNormal(−2.85, 1.25), whose tail is heavy.
+        τ is the spread between the groups of an axis. With this, each τ ~ Exponential(tau_rate).
+        By default τ ~ LogNormal(−2.85, 1.25), whose tail is heavy.
     log_nu_mean, log_nu_sd
-        log ν ~ Normal(log_nu_mean, log_nu_sd).
+        ν sets how often votes tie, and log ν ~ Normal(log_nu_mean, log_nu_sd).
     effect_sd
-        The position effect, and each covariate's effect per root mean square of the
-        covariate, ~ Normal(0, effect_sd). So is an item covariate's slope, per sd.
+        The sd of the normal priors of three kinds of effect: the advantage of being shown first,
+        if `position` is true; a vote's covariate, per root mean square of the covariate; and an
+        item covariate, per sd of the covariate.
     tie_tau_rate
         The spread of log ν between the groups of an axis ~ Exponential(tie_tau_rate).
     """
@@ -77,9 +80,9 @@ class Spec(Reading):
         Allow for `clusters` and for unequal weights. False takes all votes as independent, as
         most other tools do.
     without
-        Default terms to leave out, by name, as published fits need: ``"pair"``, ``"position"``,
-        ``"neighbours"``, ``"outliers"``, ``"within"``, ``"ties"``, ``"sharpness"``
-        and ``"ordered"``.
+        Default terms to leave out, by name, for example to reproduce a published fit. The names are
+        ``"pair"``, ``"position"``, ``"neighbours"``, ``"outliers"``, ``"within"``, ``"ties"``,
+        ``"sharpness"`` and ``"ordered"``.
     family
         The likelihood of rankings. ``"pairs"`` fits a ranking as its pairs, which are a cluster,
         and is the default. ``"plackett-luce"`` fits it whole. ``"maxdiff"`` is the default for
@@ -135,11 +138,11 @@ class Spec(Reading):
     heterogeneity
         False skips the tests of axes and their noise floors.
     held_out
-        Also write the log loss with and without each axis, which takes 5 raters.
+        Also cross-validate the model with and without each axis. It needs at least 5 clusters.
     sensitivity
         Also write the leaderboard under other priors, clusters and populations.
     min_group_size
-        The page and the figures withhold groups with fewer raters.
+        The page and the figures withhold any group that has fewer raters than this.
     """
 
     version: Literal[1] = 1

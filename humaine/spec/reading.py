@@ -81,11 +81,12 @@ class Exclude(Settings):
         Raters who more likely than not guessed, on the dimensions where they did. These are the
         ones that ``humaine check`` lists. They are left out when the votes are fitted.
     faster_than
-        Raters whose median ``seconds`` is lower; failing that, Prolific's ``Time taken`` per
-        comparison, or the median gap in ``time``.
+        Raters who take fewer seconds than this over a comparison. Their pace is the median of the
+        column ``seconds``. Without that column it comes from Prolific's ``Time taken``, or else
+        from the median gap in ``time``.
     min_comparisons
-        How often on a dimension they must have picked the other side, or tied. Ten fair
-        choices fall on one side once in 512 times.
+        For `one_sided` and `always_tie`: the fewest such votes on a dimension that get a rater left
+        out. By chance alone, ten fair choices all fall on one side once in 512 times.
     """
 
     items: Texts = ()
@@ -106,7 +107,7 @@ class Reading(Settings):
     Attributes
     ----------
     encoding
-        Of every text file.
+        The encoding of every text file.
     sheet
         The sheet of a workbook, or the data frame of an R file, if several could hold the votes.
     columns
@@ -115,14 +116,15 @@ class Reading(Settings):
         and ``""`` says that there is none. A ``*`` stands for the number of a task, where a row
         holds several.
     ignore
-        Columns that do not matter, though they seem to.
+        Columns to leave unused, where the reader would otherwise act on them or ask about them.
     missing
         Codes for an empty value, such as ``[99, "No answer"]``. Until this is set, a value that
         looks like such a code is refused. ``[]`` says that there are none.
     outcomes
         What each label means: ``"a"``, ``"b"``, ``"tie"``, ``"both_bad"`` or ``"skip"``.
     winner_is
-        ``"side"`` or ``"name"``, for winners such as ``A`` and ``B``, or ``1`` and ``2``.
+        Whether a winner such as ``A`` or ``1`` is a ``"side"`` or an item's ``"name"``, in a file
+        where it could be either.
     both_bad
         Whether "both are bad" is a ``"tie"``, or a vote to ``"drop"``.
     wide
@@ -151,7 +153,7 @@ class Reading(Settings):
         Add LMArena's length, headers, lists and bold as covariates: (a − b) / (a + b + 1),
         standardised, as in FastChat.
     aliases
-        New names for items. Equal names merge.
+        New names for items. Items that are given the same name become one.
     raters, raters_on
         Tables of raters to join, and their column of ids.
     labels

@@ -178,13 +178,13 @@ class Monitor(Settings):
     Attributes
     ----------
     warnings
-        How many warnings are forgiven. The next removes the participant. Only the judge's count,
-        unless `rules_remove` is set.
+        How many warnings are forgiven. The next removes the participant. Only the judge's
+        warnings count, unless `rules_remove` is set.
     rules_remove
         Enforce the rules, which otherwise only flag a message for review. One that breaks a rule is
         then held back with a warning, even at the first paste or repeat. Honest people do both.
     min_words
-        Flag a message with fewer words than this. By default "Thanks" is welcome.
+        Flag a message with fewer words than this. By default no message is too short.
     allow_paste
         Do not flag messages that are mostly pasted, or copied from a reply.
     judge
@@ -207,9 +207,9 @@ class Limits(Settings):
     Attributes
     ----------
     participants
-        Places in the whole study.
+        The most participants to admit to the whole study.
     assignment_minutes
-        Silence before an assignment expires, and its participant's place is given back.
+        How long a participant may be idle before their pair expires and their place is freed.
     message_characters
         The length of one message.
     participant_requests_per_minute, address_requests_per_minute, api_requests_per_minute
@@ -246,7 +246,7 @@ class Report(Settings):
     public
         Show anyone the items' names and scores at ``/leaderboard``.
     refit_seconds
-        The rest between fits. 0 turns them off.
+        The pause between one fit and the next. 0 turns the fits off.
     spec
         A spec file. Unless it names axes, they are those of the questions and Prolific studies.
     """
@@ -284,7 +284,7 @@ class Study(Settings):
     questions
         A `Question` for each axis, 20 at most.
     quotas
-        For an axis, the places in each group.
+        For an axis, the most participants to admit from each group.
     pairing
         The settings of `humaine.PairSelector`. The first dimension steers, unless ``dimension``
         names another.
