@@ -102,7 +102,11 @@ def pick(name: object, choices: Iterable[str], kind: str) -> str:
 def item_names(counts: Counts, names: Any) -> tuple[str, ...]:
     """The fit's spelling of one item's name, or of each in a list, without repeats."""
     names = names if pd.api.types.is_list_like(names) else [names]
-    return tuple(dict.fromkeys(pick(name, counts.items, "item") for name in names))
+    exact = set(counts.items)  # Matching a name loosely takes a pass over all items.
+    spelled = (
+        str(name) if str(name) in exact else pick(name, counts.items, "item") for name in names
+    )
+    return tuple(dict.fromkeys(spelled))
 
 
 def item_positions(standings: Standings, names: Any) -> np.ndarray:
@@ -142,7 +146,8 @@ def anchor_of(counts: Counts, spec: Spec) -> Anchor | None:
 
 def stack(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     """One table from each dimension's, with a first column that names it."""
-    table = pd.concat(tables, names=["dimension"]).reset_index(level=0).reset_index(drop=True)
+    table = pd.concat(tables.values(), ignore_index=True)
+    table.insert(0, "dimension", pd.Index(list(tables)).repeat(list(map(len, tables.values()))))
     if "predicted" in table:  # It is missing on a dimension that has no judge.
         table["predicted"] = table["predicted"].eq(True)
     return table

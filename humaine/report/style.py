@@ -19,8 +19,8 @@ PALETTE = (BLUE, ORANGE, "#00835f", "#b5478c", "#9a6b00", "#2b93c9")
 MARKERS = ("o", "s", "^", "D", "v", "P")
 FONT_SIZE = 9.0
 
-# DejaVu Sans comes with matplotlib. The others, where installed, add the scripts that it lacks.
-_FONTS = ("DejaVu Sans", "Noto Sans CJK JP", "Arial Unicode MS", "Microsoft YaHei")
+# Where installed, these add the scripts that matplotlib's own DejaVu Sans lacks.
+_FONTS = ("Noto Sans CJK JP", "Arial Unicode MS", "Microsoft YaHei")
 
 
 @cache
@@ -28,7 +28,7 @@ def _settings() -> dict[Any, Any]:
     installed = set(font_manager.get_font_names())
     return {
         "figure.figsize": mpl.rcParamsDefault["figure.figsize"],
-        "font.family": [*(name for name in _FONTS if name in installed), "sans-serif"],
+        "font.family": ["sans-serif", *(name for name in _FONTS if name in installed)],
         "font.sans-serif": ["DejaVu Sans", "Verdana"],  # An SVG repeats this list on each text.
         "font.size": FONT_SIZE,
         "text.color": INK,

@@ -15,6 +15,8 @@ from humaine.report.style import BLUE
 from humaine.report.text import chance, share
 from humaine.report.units import unit
 
+_MOST_TABULATED = 60
+
 
 def plot_scores(
     fit: Fit,
@@ -32,6 +34,7 @@ def plot_scores(
     """Draw `Fit.leaderboard`: scores or ratings, with 95% intervals.
 
     Columns at the right give P(best), the win rate and more, as far as there is room for them.
+    Past 60 items, only P(best) is given, where it is at least 1%.
     Fonts and their sizes are those of matplotlib's ``rcParams``.
 
     Parameters
@@ -67,6 +70,8 @@ def plot_scores(
     }
     if items is None:  # Among picked items, the next row is not the next in rank.
         columns["P(above next)"] = ["" if np.isnan(p) else chance(p) for p in board["p_above_next"]]
+    if len(board) > _MOST_TABULATED:  # Hundreds of numbers go unread, and take seconds to draw.
+        columns = {"P(best)": [chance(p) if p >= 0.01 else "" for p in board["p_best"]]}
     shown = unit(subject.fit, subject.dimension).name
     words = subject.words(
         "Leaderboard",
