@@ -80,7 +80,7 @@ def _two_dimensions(rng: np.random.Generator, raters: int, each: int, shared: fl
 
 def dimensions(runs: int, jobs: int) -> None:
     rows = []
-    for design in [(300, 8, 0.0), (300, 8, 0.8), (30, 60, 0.5)]:
+    for design in [(300, 8, 0.0), (300, 8, 0.8), (30, 60, 0.5), (12, 100, 0.5)]:
         table = replicate(lambda rng, d=design: _two_dimensions(rng, *d), str(design), runs, jobs)
         rows.append(
             dict(zip(("raters", "pairs each", "the same pairs"), design, strict=True))

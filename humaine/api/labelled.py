@@ -50,7 +50,7 @@ def _of_items(
     anchor: Anchor | None,
 ) -> np.ndarray:
     """(scope, item, draw), in a new array: a user who changes it must not change the tables."""
-    chosen = np.ix_(scopes, items)
+    chosen = np.ix_(np.asarray(scopes), items)
     if quantity == "skill":
         return standings.skill(scopes)[:, items]
     if quantity == "rank":

@@ -41,6 +41,9 @@ def error_correlation(first: Posterior, second: Posterior) -> Correlation:
     variances = _variance(first, one) * _variance(second, other)
     correlation = covariance / np.sqrt(np.where(variances > 0, variances, np.inf))
     degrees = min(_degrees_of_freedom(first), _degrees_of_freedom(second))
+    # Each fit also learns its own variance components. That adds an error which the two do not
+    # share, of the order of 1 / degrees of the variance (Kackar and Harville 1984).
+    correlation *= 1 - 1 / degrees
     return Correlation(pd.Series(correlation.clip(-1, 1), items), degrees)
 
 

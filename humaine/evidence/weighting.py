@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from humaine.model import Counts, Model
 from humaine.model.build import without_axes
@@ -98,7 +99,8 @@ def cell_weighted(model: Model, cell_weights: np.ndarray) -> tuple[np.ndarray, n
     It pools nothing across cells, and so leaves out the cells that have no raters. An item
     that has no votes with weight gets NaN, and so do all if they drift or are very many.
     """
-    counts, ballots = model.counts, model.counts.ballots
+    counts = model.counts
+    ballots = counts.ballots
     if not cell_weights.any() or counts.periods or model.n_items > _MOST_ITEMS:
         return np.full(model.n_items, np.nan), np.full(model.n_items, np.nan)
     per_vote = cell_weights / cell_weights.sum() / counts.by_cell(ballots.count * ballots.weight)
@@ -106,6 +108,7 @@ def cell_weighted(model: Model, cell_weights: np.ndarray) -> tuple[np.ndarray, n
     plain = without_axes(replace(model, counts=counts.with_ballots(weight=weight))).folded
     mode, gaussian = plain.mode()
     score, jacobian = _score_and_jacobian(plain, gaussian.mean)
+    # The delta method on the sandwich: G H⁻¹ J H⁻¹ Gᵀ, where G is the Jacobian of the scores.
     influence = gaussian.solve(jacobian.T).T
     variance = ((influence @ score_variance(plain, mode.point)) * influence).sum(axis=1)
     seen = np.isin(np.arange(model.n_items), plain.counts.shown[:, plain.totals > 0])
@@ -114,19 +117,21 @@ def cell_weighted(model: Model, cell_weights: np.ndarray) -> tuple[np.ndarray, n
 
 def _score_and_jacobian(plain: Model, point: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Round-robin scores of a model without axes, and their derivatives by its latent values."""
-    family, cell = plain.family.pairs, plain.counts.cells[:1]
-    levels = {"skill": plain.n_items, "ties": len(family.cuts)}
-    skill, ties = (
-        joint_design(plain.terms, kind, Rows.crossing(cell, size)) @ plain.latent.basis
-        for kind, size in levels.items()
-    )
+    family = plain.family.pairs
+
+    def design(adds_to: str, levels: int) -> sparse.csr_array:
+        rows = Rows.crossing(plain.counts.cells[:1], levels)
+        return joint_design(plain.terms, adds_to, rows) @ plain.latent.basis
+
+    skill = design("skill", plain.n_items)
+    ties = design("ties", len(family.cuts))
     gap = np.subtract.outer(skill @ point, skill @ point)
     chances = family.chances(gap, *(ties @ point))
-    worth = (np.sign(family.grades) + 1) / 2
+    worth = (np.sign(family.grades) + 1) / 2  # The points for each outcome.
     points = np.tensordot(worth, chances, 1)
     # In an exponential family, a mean changes by its covariance with each statistic.
     surplus = chances * (worth[:, None, None] - points)
     by_gap, *by_ties = np.tensordot(family.statistics.T, surplus, 1)
     jacobian = (np.diag(by_gap.sum(axis=1)) - by_gap) @ skill
-    jacobian += np.reshape([own.sum(axis=1) for own in by_ties], (-1, len(gap))).T @ ties
+    jacobian += np.reshape([by_cut.sum(axis=1) for by_cut in by_ties], (-1, len(gap))).T @ ties
     return points.sum(axis=1) - 0.5, jacobian

@@ -11,6 +11,7 @@ from humaine.api.provenance import Provenance
 from humaine.api.view import PopulationLike, View, as_population, pick, stack
 from humaine.errors import InputError, listing
 from humaine.inference import Posterior
+from humaine.model import Model
 from humaine.population import Population
 from humaine.population.countries import refuse_foreigners
 from humaine.ranking import Standings
@@ -33,6 +34,10 @@ class FitBase:
     def dimensions(self) -> tuple[str, ...]:
         """The names of the dimensions."""
         return tuple(self.posteriors)
+
+    def model(self, dimension: str | None = None) -> Model:
+        """The model of one dimension: its ``family``, and its ``terms`` with their priors."""
+        return self.posteriors[self._one(dimension)].model
 
     def view(self, population: PopulationLike = None) -> View:
         """Every dimension's standings for a population, with the matching rules that applied."""

@@ -13,7 +13,6 @@ from humaine.api.view import (
 )
 from humaine.evidence.clusters import cluster_table
 from humaine.inference import Diagnostics, Posterior
-from humaine.model import Model
 from humaine.ranking.intervals import LEVEL
 from humaine.ranking.parameters import parameters, reliability
 
@@ -26,10 +25,6 @@ class Description(FitBase):
         name = self._one(dimension)
         key = ("facts", name, self.spec.at_period)
         return self._cache.get(key, lambda: Facts.of(self.posteriors[name], self.spec))
-
-    def model(self, dimension: str | None = None) -> Model:
-        """The model of one dimension: its ``family``, and its ``terms`` with their priors."""
-        return self.posteriors[self._one(dimension)].model
 
     def priors(self) -> list[str]:
         """The prior of each term, as in ``log nu ~ Normal(0, 2)``."""

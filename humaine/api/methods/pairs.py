@@ -1,6 +1,6 @@
 """Questions about two items."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from itertools import combinations
 from typing import Any
 
@@ -69,8 +69,7 @@ class Pairs(FitBase):
                 return neighbour_differences(standings, scopes, level)
             return _two_sides(standings, scopes, a, b, level)
 
-        named = [tuple(side) if pd.api.types.is_list_like(side) else side for side in (a, b, among)]
-        key = ("difference", *named, named_axes(by, self.spec))
+        key = ("difference", *map(_hashable, (a, b, among)), named_axes(by, self.spec))
         return self._table(key, rows, population, dimension, level)
 
     def predict(
@@ -109,6 +108,10 @@ class Pairs(FitBase):
             parts.append(pd.DataFrame(columns, index=rows))
         table = pd.concat(parts).sort_index(kind="stable")
         return table.set_axis(frame.index[table.index])
+
+
+def _hashable(names: Any) -> Hashable:
+    return tuple(names) if pd.api.types.is_list_like(names) else names
 
 
 def _two_sides(

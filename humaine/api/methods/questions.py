@@ -2,6 +2,7 @@
 
 from functools import partial
 
+import numpy as np
 import pandas as pd
 
 from humaine.api.methods.base import FitBase
@@ -179,7 +180,8 @@ class Questions(FitBase):
                 raise InputError("Name two different items, or none for the leader and the next.")
             standings = including(standings, names)
             named = item_positions(standings, names)
-            best_first = [item for item in order(standings, 0) if item in named]
+            best_first = order(standings, 0)
+            best_first = best_first[np.isin(best_first, named)]
         leader, rival = best_first[:2]
         return self._cache.get(
             ("contest", dimension, standings.items[leader], standings.items[rival]),
