@@ -29,7 +29,7 @@ from benchmarks.pairing_studies import (
 from humaine.threads import one_blas_thread
 
 FULL = 8000
-FITTED = 20  # So many studies also go through `humaine.fit`, for its intervals.
+FITTED = 10  # So many studies also go through `humaine.fit`, for its intervals.
 # The votes that each policy gets in each scenario: about as many as match FULL uniform ones.
 RUNS = {
     "sd 0.25": {"uniform": FULL, "trueskill": FULL, "ranking": 6800, "best": FULL // 3},

@@ -18,6 +18,7 @@ from scipy import sparse, special
 
 from humaine.errors import HumaineWarning, InputError, in_words
 from humaine.model.counts import FEWEST_CLUSTERS
+from humaine.pairing.events import Voted
 from humaine.pairing.likelihood import row_moments
 from humaine.pairing.lottery import all_pairs
 from humaine.pairing.posterior import Belief, Posterior
@@ -152,13 +153,15 @@ def _default_fit(state: State) -> "Fit | None":
     from humaine.spec import Spec
 
     if state.fit is None and state.everyone.total:
-        driver = state.settings.dimension
-        spec = Spec.parse({"priors": state.settings.priors.given(), "largest_component": True})
+        driving = [vote for vote in state.log if isinstance(vote, Voted) and not vote.dimension]
+        spec = Spec.parse(
+            {"priors": state.settings.priors.given(), "largest_component": True, "by": ()}
+        )
         with warnings.catch_warnings():
             # They are for whoever reports a fit, and would come again at every look.
             warnings.simplefilter("ignore", HumaineWarning)
-            rows = recorded_rows(state.log, driver)
-            state.fit = fit(as_votes(rows[rows["dimension"] == driver], spec), engine="laplace")
+            votes = as_votes(recorded_rows(driving, state.settings.dimension), spec)
+            state.fit = fit(votes, engine="laplace")
     return state.fit
 
 

@@ -16,7 +16,12 @@ Record = dict[str, Any]
 FORMAT_VERSION = 3
 
 _PLAIN_WINS = {"a": 1, "b": -1}
-_COLUMNS = ("item_a", "item_b", "outcome", "grade", "dimension", "count", "rater_id", "prompt_id")
+# An axis of one of these names would be read as part of the vote, so it gets another.
+_COLUMNS = (
+    "item_a", "item_b", "outcome", "grade", "dimension", "count", "rater_id", "prompt_id",
+    "conversation_id", "ranking_id", "judged_by", "weight", "time", "seconds", "simulated",
+    "both_orders",
+)  # fmt: skip
 
 
 def votes_if_logged(records: Iterator[Record], name: str) -> Iterator[Record]:

@@ -35,12 +35,12 @@ def test_votes_have_their_raters_prompts_dimensions_and_groups(read):
     pair = selector.assign("r1", {"age": "55+", "side": "left: far"})
     selector.record("3.10", "b", "a", assignment=pair, prompt=7)
     selector.record("b", "3.10", "tie", assignment=pair, dimension="style")
-    selector.record("b", "3.10", "b", groups=["north", "outcome: odd"])
-    columns = ["dimension", "rater_id", "prompt_id", "age", "side", "group", "outcome_group"]
+    selector.record("b", "3.10", "b", groups=["north", "weight: heavy"])
+    columns = ["dimension", "rater_id", "prompt_id", "age", "side", "group", "weight_group"]
     assert rows(read(selector), *columns) == [
         ["3.10", "b", "a", "trust", "r1", "7", "55+", "left: far", None, None],
         ["b", "3.10", "tie", "style", "r1", None, "55+", "left: far", None, None],
-        ["b", "3.10", "b", "trust", None, None, None, None, "north", "odd"],
+        ["b", "3.10", "b", "trust", None, None, None, None, "north", "heavy"],
     ]
 
 
