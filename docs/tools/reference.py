@@ -28,7 +28,7 @@ FOLDER = Path(__file__).resolve().parents[1] / "reference"
 
 _NOTICE = "<!-- Written by `make reference` from the code. Edit the code, and not this page. -->"
 _BOUNDS = {"ge": "from", "gt": "over", "le": "up to", "lt": "under"}
-_LINE = 100
+_LINE = 88
 _PAGE_OF_FIELDS = {model.Spec: "settings.md", llm.Endpoint: "study.md"}
 
 _COMMANDS = """\
