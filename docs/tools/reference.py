@@ -97,7 +97,8 @@ def _class(kind: type, path: str) -> Iterator[str]:
         if "Parameters\n" in (inspect.getdoc(kind) or ""):  # Then users construct it themselves.
             yield _signature(kind, path)
         yield from _docstring(kind)
-    members = _members(kind)
+    # What a class of settings adds to their common methods is for the package's own use.
+    members = _members(Settings if issubclass(kind, Settings) else kind)
     if len(members) > 10:
         yield ",\n".join(f"[`{name}`](#{kind.__name__.lower()}{name})" for name in members)
     for name, member in members.items():
