@@ -18,7 +18,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::humaine.errors.FailedCheckWarni
 
 
 def checks(votes, by="age,region", **settings):
-    fit = humaine.fit(votes, by, draws=1000, engine="laplace", **settings)
+    fit = humaine.fit(votes, by, draws=1000, **settings)
     return {check.name: check for check in fit.checks()}
 
 
