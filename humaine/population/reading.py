@@ -237,7 +237,8 @@ def _could_be_sizes(column: pd.Series) -> bool:
     if find_column(_HEADINGS, str(column.name)) or _NOT_SIZES.search(str(column.name)):
         return False
     texts = as_labels(column).categories.str.removesuffix("%").tolist()
-    return bool(texts) and bool(np.isfinite(parse_numbers(texts)[0]).all())
+    # One slip among numbers is named later, with its row.
+    return bool(2 * np.isfinite(parse_numbers(texts)[0]).sum() > len(texts))
 
 
 def _kind(column: pd.Series) -> str:
@@ -246,7 +247,7 @@ def _kind(column: pd.Series) -> str:
     if find_column(_SIZES, name):
         return column_key(name)
     texts = as_labels(column).categories.tolist()
-    numbers = parse_numbers(texts)[0]  # One with a % sign is NaN.
+    numbers = parse_numbers(texts)[0]  # A number with a % sign is NaN.
     return "share" if _SHARES.search(name) or not np.nansum(numbers) > 1.5 else "count"
 
 

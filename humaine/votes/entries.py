@@ -228,7 +228,8 @@ def _words_as_numbers(cells: pd.Series, what: str, is_wide: bool, spec: Spec) ->
     words = [
         text
         for text, value in zip(texts, parse_numbers(texts)[0], strict=True)
-        if np.isnan(value) and any(map(str.isalpha, text)) and label_key(text) not in GAPS
+        if np.isnan(value) and (any(map(str.isalpha, text)) or missing.looks_empty(text))
+        if label_key(text) not in GAPS
     ]
     if (rows := labels.isin(words)).any():
         first = labels[rows.argmax()]

@@ -43,6 +43,7 @@ def test_which_numbers_look_like_codes(numbers, suspects):
     [
         ("x,y,z\n5,2,99\n", {"scores": [*"xyz"]}, 99),
         ("x,y,z\n5,2,No answer\n", {"scores": [*"xyz"]}, "No answer"),
+        ("x,y,z\n5,2,-\n", {"scores": [*"xyz"]}, "-"),
         ("x,y,z\n1,2,0\n", {"ranks": [*"xyz"], "unlisted": "unseen"}, 0),
         ("x,y,z\n1,2,-99\n", {"ranks": [*"xyz"], "unlisted": "unseen"}, -99),
         (f"{PLACES}\nx,y,undervote\n", {}, "undervote"),

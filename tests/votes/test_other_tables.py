@@ -123,6 +123,11 @@ def test_the_only_column_of_numbers_holds_the_sizes(name, sizes, total):
     assert (people.table["share"].tolist(), people.total) == ([0.25, 0.75], total)
 
 
+def test_a_slip_among_those_numbers_is_named():
+    with pytest.raises(InputError, match="row 2, the count 'n/a' is not a number"):
+        read_population(pd.DataFrame({"sex": [*"fmx"], "n": ["3", "4", "n/a"]}))
+
+
 PREFLIB = "# NUMBER VOTERS: 5\n" + "".join(
     f"# ALTERNATIVE NAME {i}: {name}\n" for i, name in enumerate(["x", "y, too", "z"], 1)
 )
