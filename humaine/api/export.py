@@ -95,7 +95,7 @@ def from_trace(fitted: Posterior, trace: Any, dimension: str) -> Posterior:
     if _INDEPENDENT in drawn:
         model = model.independent
     own = {
-        form.format(name) for name in model.latent.variables for form in ("{}", "{}_free", "log_{}")
+        form.format(name) for name in fitted.model.variables for form in ("{}", "{}_free", "log_{}")
     }
     # Samplers keep their transformed copies under names that end in two underscores.
     added = sorted(

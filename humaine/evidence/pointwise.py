@@ -30,21 +30,48 @@ def log_likelihoods(posterior: Posterior, kind: str | None) -> np.ndarray:
     )
     to_units = (units(model.counts, kind) @ observed).astype(np.float32)
 
-    adjustment = model.adjustment
-    effective_votes = (adjustment.inner if adjustment else model).totals.sum()
-    shrinkage = np.sqrt(effective_votes / ballots.count.sum())
     batch = max(_MOST_AT_ONCE // n_rows, 1)
+    predictors = _with_pair_term if model.dependence.pairs else _as_adjusted
 
     def of_batch(start: int) -> np.ndarray:
-        coefficients = posterior.coefficients(slice(start, start + batch))
-        deviations = model.latent.from_coefficients(coefficients) - posterior.mean
-        if adjustment:
-            deviations = deviations @ adjustment.matrix.T
-        points = posterior.mean + shrinkage * deviations
-        logs = model.family.log_probabilities(model.predictors(points.T).astype(np.float32))
+        at = predictors(posterior, slice(start, start + batch))
+        logs = model.family.log_probabilities(at.astype(np.float32))
         return (to_units @ logs.reshape(to_units.shape[1], -1)).T
 
     return np.vstack(in_threads(of_batch, range(0, posterior.size, batch), "Predicting"))
+
+
+def _as_adjusted(posterior: Posterior, batch: slice) -> np.ndarray:
+    """The predictors where the adjusted likelihood takes them: (predictor, row, draw)."""
+    model = posterior.model
+    adjustment = model.adjustment
+    deviations = model.latent.from_coefficients(posterior.coefficients(batch)) - posterior.mean
+    if adjustment:
+        deviations = deviations @ adjustment.matrix.T
+    effective_votes = (adjustment.inner if adjustment else model).totals.sum()
+    shrinkage = np.sqrt(effective_votes / model.counts.ballots.count.sum())
+    return model.predictors((posterior.mean + shrinkage * deviations).T)
+
+
+def _with_pair_term(posterior: Posterior, batch: slice) -> np.ndarray:
+    """The same for a model whose pair term was drawn afterwards.
+
+    A pair's effect makes up for the skills' errors, so the two must be moved alike: by the root of
+    the design effect.
+    """
+    model = posterior.model
+    assert model.dependence.pairs
+    term = model.dependence.pairs.term
+    shrinkage = model.design_effect**-0.5
+    deviations = model.latent.from_coefficients(posterior.coefficients(batch)) - posterior.mean
+    predictors = model.independent.predictors((posterior.mean + shrinkage * deviations).T)
+
+    effects = term.coefficients(posterior.draws)
+    mean = effects.mean(axis=0)
+    predictors[0] += (
+        term.signs(*model.counts.shown) @ (mean + shrinkage * (effects[batch] - mean)).T
+    )
+    return predictors
 
 
 def replicated(posterior: Posterior) -> tuple[np.ndarray, np.ndarray]:

@@ -76,7 +76,11 @@ def a_trace(fit, drift=0.0, divergences=0):
 
 def test_a_users_trace_goes_through_the_same_leaderboard(fit):
     board = fit.with_trace(a_trace(fit), "style").leaderboard()
-    pd.testing.assert_frame_equal(board, fit.leaderboard(dimension="style"), rtol=1e-5)
+    own = fit.leaderboard(dimension="style")
+    skills = ["item", "skill", "skill_low", "skill_high", "votes"]
+    pd.testing.assert_frame_equal(board[skills], own[skills], rtol=1e-5)
+    # The pair term is drawn anew, given the trace.
+    assert board["score"].tolist() == pytest.approx(own["score"].tolist(), abs=0.005)
 
 
 def test_chains_that_disagree_or_diverge_are_reported(fit):
@@ -113,15 +117,22 @@ def elpd(result):
     return result.elpd_loo if az.__version__.startswith("0.") else result.elpd
 
 
-def test_leave_one_out_is_what_refits_without_each_rater_give():
+@pytest.mark.parametrize("without", [["position", "pair"], ["position"]])
+def test_leave_one_out_is_what_refits_without_each_rater_give(without):
     votes = study(raters=30, each=20, items=4, taste_sd=0.5)
-    drawn = humaine.fit(votes).to_arviz()
+    drawn = humaine.fit(votes, without=without).to_arviz()
     assert drawn.log_likelihood["votes"].shape == (1, 4000, 30)
     exact = 0
     for rater, own in votes.groupby("rater_id"):
-        rest = humaine.fit(votes[votes["rater_id"] != rater], draws=500, design_effect=False)
-        theta, nu = (rest.posteriors["overall"].draws[name].values for name in ("theta", "nu"))
-        eta = theta[:, own["item_a"].cat.codes] - theta[:, own["item_b"].cat.codes]
+        rest = votes[votes["rater_id"] != rater]
+        draws = humaine.fit(rest, draws=500, without=without).posteriors["overall"].draws
+        theta, nu = (draws[name].values for name in ("theta", "nu"))
+        a, b = (own[side].cat.codes.to_numpy() for side in ("item_a", "item_b"))
+        eta = theta[:, a] - theta[:, b]
+        if "pair" in draws:
+            pair = np.zeros((500, 4, 4))
+            pair[:, *np.triu_indices(4, 1)] = draws["pair"]
+            eta = eta + pair[:, a, b] - pair[:, b, a]
         odds = np.choose(own["outcome"].cat.codes.values, [np.exp(eta), nu[:, None], np.exp(-eta)])
         exact += np.log(
             np.prod(odds / (2 * np.cosh(eta) + nu[:, None]), axis=1, dtype=float).mean()

@@ -26,7 +26,9 @@ def maximum_likelihood(fit):
 
 
 def test_pudding_as_in_the_plackettluce_vignette(real_data):
-    fit = humaine.fit(real_data / "pudding.csv", draws=20_000, priors={"skill_sd": 1})
+    fit = humaine.fit(
+        real_data / "pudding.csv", draws=20_000, without=["pair"], priors={"skill_sd": 1}
+    )
     published = [0.2202, 0.1530, 0.1753, 0.1339, 0.3771]
     worths, log_nu, height = maximum_likelihood(fit)
     votes = pd.read_csv(real_data / "pudding.csv")
@@ -54,7 +56,9 @@ def test_pudding_as_in_the_plackettluce_vignette(real_data):
 
 
 def test_arena_as_in_leaderbot(real_data):
-    fit = humaine.fit(real_data / "arena_20240814_counts.csv", both_bad="drop")
+    fit = humaine.fit(
+        real_data / "arena_20240814_counts.csv", both_bad="drop", without=["pair", "neighbours"]
+    )
     assert -maximum_likelihood(fit)[2] / 1_374_996 == pytest.approx(1.0100, abs=5e-5)
     assert fit.leaderboard()["item"].head(5).tolist() == [
         "chatgpt-4o-latest",

@@ -1,10 +1,13 @@
 """The model of the method page, written vote by vote with nothing shared with the package."""
 
+from typing import get_args
+
 import numpy as np
 from hypothesis import strategies as st
 
 import humaine
 from humaine.model import build_model, count_votes
+from humaine.spec.model import DefaultTerm
 from humaine.votes import prepare
 from tests.studies import cast, make_truth
 
@@ -35,7 +38,7 @@ def problem(seed, settings, design_effect=1.3):
     votes = votes.assign(
         weight=rng.uniform(1, 3, len(votes)), words=rng.integers(-3, 4, len(votes))
     )
-    spec = humaine.Spec(without=["position", "neighbours"], **settings)
+    spec = humaine.Spec(without=get_args(DefaultTerm), **settings)
     votes = prepare(humaine.read_votes(votes, spec), spec)
     return votes.frame, build_model(count_votes(votes.frame, votes.spec), votes.spec, design_effect)
 

@@ -17,7 +17,7 @@ def test_a_covariate_that_is_the_items_points_to_item_covariates():
     votes = study()
     size = np.array([7.0, 13, 70, 1.5, 8])
     votes["size"] = size[votes["item_a"].cat.codes] - size[votes["item_b"].cat.codes]
-    with pytest.raises(humaine.InputError, match=r"'size' cannot be told from.*--item-covariates"):
+    with pytest.raises(humaine.InputError, match=r"'size' cannot be told from.*item_covariates="):
         humaine.fit(votes, covariates="size")
 
 
@@ -36,7 +36,7 @@ def test_terms_that_are_multiples_of_each_other_are_refused(settings, words):
 
 def test_a_covariate_of_the_rater_points_to_an_axis():
     votes = study().assign(years=lambda v: 20 + v["rater_id"] % 50)
-    with pytest.warns(humaine.HumaineWarning, match="never changes within a rater.*--by years"):
+    with pytest.warns(humaine.HumaineWarning, match="never changes within a rater.*by=.years"):
         humaine.fit(votes, covariates="years", draws=500)
 
 

@@ -43,7 +43,7 @@ class Pair(Grade):
     def sum_log_normalisers(
         self, predictor: Predictor, times: np.ndarray
     ) -> Callable[[Slots], np.ndarray]:
-        plainly = super().sum_log_normalisers(predictor, times)
+        plainly = Family.sum_log_normalisers(self, predictor, times)
         # Logs are slow. Rows that count equally often are multiplied in runs, with one log each.
         order = times.argsort(kind="stable")
         run, first = distinct(len(order), np.arange(len(order)) // _RUN, times[order])
