@@ -16,18 +16,23 @@ from humaine.model.predictor import block_diagonal
 
 @dataclass(frozen=True, eq=False)
 class NormalEquations:
-    """The posterior precision of the latent values, (design · basis)ᵀ(design · basis) + rootᵀroot.
+    """The posterior precision of the latent values: XᵀX + rootᵀroot, for X = rows · design · basis.
+
+    X is never multiplied out. Many rows share a slot, so its factors are far smaller than it is.
 
     Attributes
     ----------
+    rows
+        From the slots to the predictors, with each row scaled by the root of its information.
     design
-        Over the coefficients, with each row of votes scaled by the root of its information.
+        From the coefficients to the slots.
     basis
         From the latent values to the coefficients.
     root
         The root of the prior's precision.
     """
 
+    rows: sparse.csr_array
     design: sparse.csr_array
     basis: sparse.csr_array
     root: sparse.csr_array
@@ -36,12 +41,10 @@ class NormalEquations:
     def of(cls, model: Likelihood, covariance: np.ndarray, scales: np.ndarray) -> "NormalEquations":
         """From the covariance of a vote's statistics in each row, and the scales of the prior."""
         factors = _cholesky(covariance) * np.sqrt(model.totals)
-        design = block_diagonal(factors.swapaxes(0, 1)) @ model.predictor.whole_design
+        rows = block_diagonal(factors.swapaxes(0, 1)) @ model.predictor.link
         root = sparse.diags_array(1 / model.latent.prior(scales).sd) @ model.latent.innovations
-        single = (
-            matrix.astype(np.float32).tocsr() for matrix in (design, model.latent.basis, root)
-        )
-        return cls(*single)
+        matrices = (rows, model.predictor.design, model.latent.basis, root)
+        return cls(*(matrix.astype(np.float32).tocsr() for matrix in matrices))
 
     @cached_property
     def prior_precision(self) -> sparse.csr_array:
@@ -51,15 +54,10 @@ class NormalEquations:
         self, right: np.ndarray, tolerance: float = 4e-3, start: np.ndarray | None = None
     ) -> np.ndarray:
         """The posterior covariance times each column of `right`."""
-        # Multiplying the design out pays for many columns, or for rows of many entries.
-        multiply_out = right.shape[1] > 15 or self.design.nnz > 8 * self.design.shape[0]
 
         def times_precision(columns: np.ndarray) -> np.ndarray:
-            coefficients = self.basis @ columns
-            if multiply_out:
-                scores = self._information @ coefficients
-            else:
-                scores = self.design.T @ (self.design @ coefficients)
+            slots = self.design @ (self.basis @ columns)
+            scores = self._to_coefficients @ (self._slot_information @ slots)
             return self._to_latent @ scores + self.prior_precision @ columns
 
         right = right.astype(np.float32, copy=False)
@@ -75,12 +73,12 @@ class NormalEquations:
         as well as normals there, and are quicker to draw.
         """
         prior = rng.standard_normal((self.root.shape[0], count), dtype=np.float32)
-        votes = random_signs((self.design.shape[0], count), rng)
+        votes = random_signs((self.rows.shape[0], count), rng)
         if clustered is None:
-            scores = self.design.T @ votes
+            scores = self._to_coefficients @ (self.rows.T @ votes)
         else:
             effects = random_signs((clustered.loads.shape[0], count), rng)
-            scores = self.design.T @ (clustered.own_sd[:, None] * votes)
+            scores = self._to_coefficients @ (self.rows.T @ (clustered.own_sd[:, None] * votes))
             scores += clustered.sensitivity.T @ (clustered.loads.T @ effects)
         return self._to_latent @ scores + self.root.T @ prior
 
@@ -89,13 +87,17 @@ class NormalEquations:
         return self.basis.T.tocsr()
 
     @cached_property
-    def _information(self) -> sparse.csr_array:
-        return (self.design.T @ self.design).tocsr()
+    def _to_coefficients(self) -> sparse.csr_array:
+        return self.design.T.tocsr()
+
+    @cached_property
+    def _slot_information(self) -> sparse.csr_array:
+        return (self.rows.T @ self.rows).tocsr()
 
     @cached_property
     def _bands(self) -> tuple[np.ndarray, np.ndarray]:
         """L D Lᵀ of the votes' diagonal plus the prior, which a random walk makes tridiagonal."""
-        squares = np.bincount(self.design.indices, self.design.data**2, self.design.shape[1])
+        squares = (self._slot_information @ self.design).multiply(self.design).sum(axis=0)
         diagonal = self._to_latent.power(2) @ squares + self.prior_precision.diagonal()
         return lapack.spttrf(diagonal.astype(np.float32), self.prior_precision.diagonal(1))[:2]
 
