@@ -17,6 +17,7 @@ from humaine.model import Ballots
 FLIPS = 999
 _BUNDLES = 256
 _FEWEST_PIECES = 2000
+_HANDICAP = 0.5  # In standard deviations.
 _TAIL = 50  # So many of the longest flipped totals describe the tail beyond them.
 
 # From totals of the scores (effect, total) to one or more statistics (statistic, total).
@@ -106,9 +107,12 @@ def flip_test(
     drawn = statistics(np.column_stack([real.astype(np.float32), flipped])).astype(float)
 
     # Of several statistics the most extreme one counts, for the real total and each flipped one.
+    # The later ones start behind, so that they take little of the first one's power.
     mean = drawn[:, 1:].mean(axis=1, keepdims=True)
     sd = drawn[:, 1:].std(axis=1, keepdims=True).clip(1e-30)
-    extreme = ((drawn - mean) / sd).max(axis=0)
+    standardised = (drawn - mean) / sd
+    standardised[1:] -= _HANDICAP
+    extreme = standardised.max(axis=0)
     return max(_p_value(extreme[0], extreme[1:]), 0.5 ** min(ballots.n_raters - 1, 1000))
 
 
