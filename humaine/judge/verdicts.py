@@ -113,7 +113,9 @@ def _with_people(
         theirs = pd.DataFrame({key: theirs[shared[key]] for key in keys} | {"human": theirs[label]})
     mine = table.drop(columns="human", errors="ignore").astype(dict.fromkeys(keys, TEXT))
     theirs = theirs[[*keys, "human"]].astype(dict.fromkeys(keys, TEXT))
-    return mine.join(theirs.set_index(keys), on=keys).rename_axis(table.index.name)
+    # Before pandas 3.1, a join on an index fails where one of several keys is empty.
+    joined = mine.reset_index(names="_row").merge(theirs, how="left", on=keys)
+    return joined.set_index("_row").rename_axis(table.index.name)
 
 
 def _peoples_votes(source: Source, encoding: str) -> pd.DataFrame:

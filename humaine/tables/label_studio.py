@@ -6,6 +6,7 @@ from typing import Any
 from humaine.errors import InputError
 
 Record = dict[str, Any]
+Answer = tuple[str | None, str, str | None]
 
 # Only flattened tasks have this key, by which the format is recognised.
 MARK = "was_cancelled"
@@ -14,6 +15,7 @@ CONTROL = "label_studio_control"
 PAIRWISE = "Pairwise"
 CHOICES_ALONE = "Choices"
 CHOICES_BESIDE = "Choices beside Pairwise"
+_SKIPPED: Answer = (None, "overall", None)
 
 
 def flatten(record: Record) -> Iterator[Record]:
@@ -40,12 +42,12 @@ def _votes(annotation: Record) -> Iterator[Record]:
         "seconds": annotation.get("lead_time"),
         MARK: bool(annotation.get(MARK)),
     }
-    answers = list(_answers(annotation.get("result") or ()))
-    for control, dimension, outcome in answers or [(None, "overall", None)]:
+    answers = list(_answers(annotation.get("result") or []))
+    for control, dimension, outcome in answers or [_SKIPPED]:
         yield about | {"outcome": outcome, "dimension": dimension, CONTROL: control}
 
 
-def _answers(results: list[Record]) -> Iterator[tuple[str, str, str | None]]:
+def _answers(results: list[Record]) -> Iterator[Answer]:
     """The control, the name and the answer of each question that was answered."""
     picked = any(r.get("value", {}).get("selected") not in (None, "none") for r in results)
     for result in results:

@@ -37,11 +37,11 @@ class BestWorst(Ranking):
 
     @cached_property
     def _has_best(self) -> np.ndarray:
-        return self.chosen.any(axis=0)
+        return self.chosen.sum(axis=0) > 0
 
     @cached_property
     def _has_worst(self) -> np.ndarray:
-        return self.worst.any(axis=0)
+        return self.worst.sum(axis=0) > 0
 
     @cached_property
     def _observed(self) -> np.ndarray:
