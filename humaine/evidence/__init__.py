@@ -1,7 +1,8 @@
 """Tests of axes, held-out loss, and checks of the model."""
 
-from humaine.evidence.axes import LEVEL, Evidence, axis_evidence, heterogeneity
+from humaine.evidence.axes import Evidence, axis_evidence, heterogeneity
 from humaine.evidence.checks import cautions, run_checks
+from humaine.evidence.differences import LEVEL
 from humaine.evidence.record import Check
 from humaine.evidence.verdicts import finding, p_text
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from humaine.evidence.differences import QUESTIONS, Tester
+from humaine.evidence.differences import LEVEL, QUESTIONS, Tester
 from humaine.evidence.flips import holm
 from humaine.evidence.floor import noise_floor
 from humaine.evidence.held_alike import HeldAlike
@@ -16,8 +16,6 @@ from humaine.ranking import Standings
 from humaine.ranking.intervals import summary
 from humaine.seeds import stream
 from humaine.threads import in_threads
-
-LEVEL = 0.05
 
 _COLUMNS = [
     "axis",

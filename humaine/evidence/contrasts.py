@@ -6,7 +6,8 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from humaine.evidence.axes import LEVEL, Evidence
+from humaine.evidence.axes import Evidence
+from humaine.evidence.differences import LEVEL
 from humaine.model import ALL
 from humaine.ranking import Scope, Standings
 from humaine.ranking.intervals import check_level, summary

@@ -7,7 +7,7 @@ and Louviere 1993).
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -20,9 +20,11 @@ from humaine.model import Axis, Model
 from humaine.model.clusters.kinds import unit_of
 from humaine.model.grouping import alike_columns, has_ties
 from humaine.model.sharpness import skills_in_cells
+from humaine.model.terms import Offsets
 from humaine.model.terms.axes import cell_numbers
 from humaine.tables import UNKNOWN
 
+LEVEL = 0.05
 QUESTIONS = ("order", "sharpness", "ties", "unknown")
 
 
@@ -127,22 +129,23 @@ class Tester:
         """The p-value of each question about an axis, or NaN where it cannot be asked."""
         split = split_by(self.model, axis)
         answering = _by_answering(split)
-        tests = {}
-        if split.can_be_tested:
-            tests["order"] = partial(self._order, split)
-            tests["sharpness"] = partial(self._sharpness, split)
-            if has_ties(self.model.counts):
-                tests["ties"] = partial(self._ties, split)
-        if not split.compared.all() and answering.can_be_tested:
-            tests["unknown"] = partial(self._order, answering)
         units = Units.of(
             unit_of(self._layout.model, split.group[self._layout.model.counts.cell]), rng
         )
         streams = dict(zip(QUESTIONS, rng.spawn(len(QUESTIONS)), strict=True))
-        return {
-            question: tests[question](units, streams[question]) if question in tests else np.nan
-            for question in questions
-        }
+        found = dict.fromkeys(QUESTIONS, np.nan)
+        if split.can_be_tested:
+            found["order"] = self._order(split, units, streams["order"])
+            if "sharpness" in questions:
+                # If the test of order put a difference down to sharpness, this test must see it
+                # as that. So groups get orders of their own only where those were shown to differ.
+                order = self._own_order if found["order"] <= LEVEL else self._common_order(axis)
+                found["sharpness"] = self._sharpness(split, order, units, streams["sharpness"])
+            if "ties" in questions and has_ties(self.model.counts):
+                found["ties"] = self._ties(split, units, streams["ties"])
+        if "unknown" in questions and not split.compared.all() and answering.can_be_tested:
+            found["unknown"] = self._order(answering, units, streams["unknown"])
+        return {question: found[question] for question in questions}
 
     def _order(self, split: Split, units: Units, rng: np.random.Generator) -> float:
         """The null hypothesis is that each group's skills are a positive multiple of one set."""
@@ -155,21 +158,22 @@ class Tester:
         tested = layout.on_skills(split.tested)
         return flip_test(fit, tested, split.statistics, units, rng, _dilution(fit, split.group))
 
-    def _sharpness(self, split: Split, units: Units, rng: np.random.Generator) -> float:
-        """The null hypothesis is that the groups' skills spread equally, whatever their orders."""
+    def _sharpness(
+        self, split: Split, order: np.ndarray, units: Units, rng: np.random.Generator
+    ) -> float:
+        """The null hypothesis is that the groups' skills spread equally along this `order`."""
         layout = self._layout
-        slopes = [layout.slopes(group, self._own_order) for group in split.free]
+        slopes = [layout.slopes(group, order) for group in split.free]
         ties = [layout.on_ties(group) for group in (split.group, *split.held)]
-        fit = self._on_own_order.plus(*slopes, *ties).fit()
-        tested = layout.slopes(split.tested, self._own_order)
-        return flip_test(fit, tested, split.statistics, units, rng)
+        fit = self._along(order).plus(*slopes, *ties).fit()
+        return flip_test(fit, layout.slopes(split.tested, order), split.statistics, units, rng)
 
     def _ties(self, split: Split, units: Units, rng: np.random.Generator) -> float:
         """The null hypothesis is that the groups have one ν, whatever their skills."""
         layout = self._layout
         slopes = [layout.slopes(group, self._own_order) for group in (split.group, *split.held)]
         ties = [layout.on_ties(group) for group in split.free]
-        fit = self._on_own_order.plus(*slopes, *ties).fit()
+        fit = self._along(self._own_order).plus(*slopes, *ties).fit()
         return flip_test(fit, layout.on_ties(split.tested), split.statistics, units, rng)
 
     @cached_property
@@ -188,12 +192,23 @@ class Tester:
         skills = self._layout.slots[: len(slots)]
         return skills / self._spreads.clip(1e-9)[slots.cell]
 
-    @cached_property
-    def _on_own_order(self) -> Regression:
-        """The skills in their fitted order, with one spread for all cells."""
+    def _common_order(self, axis: Axis) -> np.ndarray:
+        """Each slot's fitted skill without the effects of this axis, over the skills' mean sd."""
+        latent = self.model.latent
+        coefficients = []
+        for term, span in zip(latent.terms, latent.spans, strict=True):
+            values = term.basis @ self.point[span]
+            if isinstance(term, Offsets):
+                values[term.groups_split_by(axis.name).repeat(term.levels)] = 0
+            coefficients.append(values)
+        slots = self._layout.design @ np.concatenate(coefficients)
+        return slots[: len(self._layout.skills)] / max(self._spreads.mean(), 1e-9)
+
+    def _along(self, order: np.ndarray) -> Regression:
+        """Skills that follow this order of the slots, with one spread for all cells."""
         everyone = np.zeros(len(self.model.counts.cells), dtype=int)
         null = Regression.common(self._layout, self.scales, skills=False)
-        with_spread = null.plus(self._layout.slopes(everyone, self._own_order))
+        with_spread = null.plus(self._layout.slopes(everyone, order))
         return replace(with_spread, start=np.append(null.start, self._spreads.mean()))
 
 

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from humaine.evidence.axes import LEVEL, p_columns
+from humaine.evidence.axes import p_columns
+from humaine.evidence.differences import LEVEL
 
 Row = Mapping[Any, Any]
 

@@ -222,4 +222,6 @@ def test_gec_has_its_published_first_and_last(real_data):
 def test_night_temperature_matters_to_beans(real_data):
     bands = {"max_night_temp": [0, 18.7]}
     fit = humaine.fit(real_data / "beans.csv", "max_night_temp", bands=bands, draws=1000)
-    assert fit.heterogeneity()["p_adjusted"].item() < 0.01
+    # The farmers' own variety leads by far where nights are cool, and hardly where they are warm.
+    # One order on two scales fits that, so the difference is one of sharpness.
+    assert fit.heterogeneity()["p_sharpness_adjusted"].item() < 0.01
