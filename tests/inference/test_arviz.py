@@ -77,7 +77,7 @@ def a_trace(fit, drift=0.0, divergences=0):
 def test_a_users_trace_goes_through_the_same_leaderboard(fit):
     board = fit.with_trace(a_trace(fit), "style").leaderboard()
     own = fit.leaderboard(dimension="style")
-    skills = ["item", "skill", "skill_low", "skill_high", "votes"]
+    skills = ["item", "skill", "skill_sd", "votes"]
     pd.testing.assert_frame_equal(board[skills], own[skills], rtol=1e-5)
     # The pair term is drawn anew, given the trace.
     assert board["score"].tolist() == pytest.approx(own["score"].tolist(), abs=0.005)
@@ -117,15 +117,19 @@ def elpd(result):
     return result.elpd_loo if az.__version__.startswith("0.") else result.elpd
 
 
-@pytest.mark.parametrize("without", [["position", "pair"], ["position"]])
-def test_leave_one_out_is_what_refits_without_each_rater_give(without):
+# Refits that took the votes as independent would find another sd of the pair term.
+@pytest.mark.parametrize(
+    ("without", "clustered_refits"), [(["position", "pair"], False), (["position"], True)]
+)
+def test_leave_one_out_is_what_refits_without_each_rater_give(without, clustered_refits):
     votes = study(raters=30, each=20, items=4, taste_sd=0.5)
     drawn = humaine.fit(votes, without=without).to_arviz()
     assert drawn.log_likelihood["votes"].shape == (1, 4000, 30)
     exact = 0
     for rater, own in votes.groupby("rater_id"):
         rest = votes[votes["rater_id"] != rater]
-        draws = humaine.fit(rest, draws=500, without=without).posteriors["overall"].draws
+        refitted = humaine.fit(rest, draws=500, design_effect=clustered_refits, without=without)
+        draws = refitted.posteriors["overall"].draws
         theta, nu = (draws[name].values for name in ("theta", "nu"))
         a, b = (own[side].cat.codes.to_numpy() for side in ("item_a", "item_b"))
         eta = theta[:, a] - theta[:, b]

@@ -55,6 +55,10 @@ def log_likelihood(frame, model, theta, nu, offset=(), effect=(), tie_offset=())
     spec, items, total = model.spec, list(model.counts.items), 0.0
     labels = [label for axis in model.axes for label in axis.labels]
     scale = 1 / np.sqrt(max(len(spec.by), 1))
+    if model.counts.cell_weight is not None:  # The likelihood has only the weights inside cells.
+        cells = model.counts.cells.assign(between=model.counts.cell_weight)
+        frame = frame.astype(dict.fromkeys(model.counts.cells, str)).merge(cells)
+        frame["weight"] /= frame["between"]
     for vote in frame.to_dict("records"):
         inside = f"{vote[spec.within]}: " if spec.within else ""
         names = [f"{axis}: {inside}{vote[axis]}" for axis in spec.by]

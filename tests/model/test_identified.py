@@ -44,7 +44,7 @@ def test_a_ladder_keeps_its_steps():
     rows = [(f"v{i + 1:02}", f"v{i:02}", 28, 12) for i in range(1, 40)]
     fit = humaine.fit(pd.DataFrame(rows, columns=["item_a", "item_b", "wins_a", "wins_b"]))
     wins = fit.win_probabilities()
-    assert np.mean([wins.loc[a, b] for a, b, *_ in rows]) > 0.63
+    assert np.mean([wins.loc[a, b] for a, b, *_ in rows]) > 0.68
     assert np.ptp(fit.leaderboard()["skill"]) > 11
     verdicts = {check.name: check.verdict for check in fit.checks()}
-    assert (verdicts["prior on skills"], verdicts["ties by pair"]) == ("fail", "skipped")
+    assert (verdicts["prior on skills"], verdicts["ties by pair"]) == ("pass", "skipped")

@@ -67,7 +67,9 @@ def decode(saved: Any, arrays: Mapping[Any, Any]) -> Any:
         return {decode(key, arrays): decode(value, arrays) for key, value in saved["dict"]}
     if "tuple" in saved:
         return tuple(decode(part, arrays) for part in saved["tuple"])
-    classes = {kind.__name__: kind for root in _RECORDS for kind in _with_subclasses(root)}
+    classes: dict[str, type] = {
+        kind.__name__: kind for root in _RECORDS for kind in _with_subclasses(root)
+    }
     if saved["record"] not in classes:
         raise UnknownRecordError(saved["fields"].get("name", saved["record"]))
     values = {name: decode(value, arrays) for name, value in saved["fields"].items()}
