@@ -179,7 +179,7 @@ def _with_pairs_held(fit: Linearised, pairs: Pairs, rough: Rough) -> Linearised:
 def _learn_factors(fit: Linearised, effects: Effects) -> tuple[factors.Factor, ...]:
     """A cluster's scores hold those of the clusters inside it, so only the outer get factors."""
     counts = fit.model.counts
-    if counts.placed is not None or not 2 < len(counts.items) <= factors.MOST_ITEMS:
+    if not 2 < len(counts.items) <= factors.MOST_ITEMS:
         return ()
     kinds = outermost(counts.ballots, tuple(fit.units.clusters))
     on_skills = [(spread, design) for spread, design in effects if spread.on == "skill"]

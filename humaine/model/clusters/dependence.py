@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from humaine.model.clusters.adjustment import Adjustment, adjust
-from humaine.model.clusters.effects import components
+from humaine.model.clusters.effects import components, slope_design
 from humaine.model.clusters.factors import Factor
 from humaine.model.clusters.linearised import Linearised
 from humaine.model.clusters.pairs import Pairs, ProfiledPairs
@@ -30,6 +30,14 @@ class ScoreNoise(NamedTuple):
     own_sd: np.ndarray
     loads: sparse.csr_array
     sensitivity: sparse.csr_array
+
+
+class _Effects(NamedTuple):
+    """Effects of one variance. Those of a factor act on the responses through `Factor.moves`."""
+
+    variance: float
+    design: sparse.coo_array
+    moves: sparse.csr_array | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,9 +129,12 @@ class Dependence:
         variances = np.einsum("iir->ir", fit.response_covariance)
         own = np.tile(fit.own_variance, (len(variances), 1))
         loads = [sparse.csr_array((0, own.size))]
-        for variance, design in self._effects(fit):
+        for variance, design, moves in self._effects(fit):
             if variance > 0:
                 moved, own_squares = fit.loads(design)
+                if moves is not None:
+                    moved = moved @ moves
+                    own_squares = own_squares @ moves.power(2)
                 loads.append(np.sqrt(variance) * moved)
                 # The effects bring part of each unit's own variance with them.
                 own -= variance * own_squares.reshape(own.shape) * variances
@@ -139,16 +150,20 @@ class Dependence:
         """J: the covariance matrix of the weighted score for the latent values."""
         _, covariance = fit.moments
         total = fit.model.predictor.gram(fit.own_variance * covariance).toarray()
-        for variance, design in self._effects(fit):
-            total += variance * fit.shared_variance(design, fit.sensitivity)
+        for variance, design, moves in self._effects(fit):
+            sensitivity = fit.sensitivity if moves is None else moves @ fit.sensitivity
+            total += variance * fit.shared_variance(design, sensitivity)
         return fit.model.in_latent(total)
 
-    def _effects(self, fit: Linearised) -> Iterator[tuple[float, sparse.coo_array]]:
-        """The variance and the design of each component, and of each factor."""
+    def _effects(self, fit: Linearised) -> Iterator[_Effects]:
+        """Those of each component, and of each factor."""
         variances = {(spread.kind, spread.on): spread.variance for spread in self.spreads}
         for kind, on, design in components(fit.model, fit.units):
             if variances.get((kind, on)):
-                yield variances[kind, on], design
+                yield _Effects(variances[kind, on], design, None)
+        one_for_each_cluster = {
+            kind: slope_design(fit.model, fit.units.clusters[kind], np.ones(len(fit.units)))
+            for kind in {factor.kind for factor in self.factors}
+        }
         for factor in self.factors:
-            cluster = fit.units.clusters[factor.kind]
-            yield factor.variance, factor.design(fit.model, cluster, fit.units.shown)
+            yield _Effects(factor.variance, one_for_each_cluster[factor.kind], factor.moves(fit))

@@ -5,24 +5,23 @@ Who likes one party of the left likes the other. So the effects have the covaria
 contrast inside a camp, on which raters differ less than σ² says.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from humaine.model.clusters.effects import slope_design
 from humaine.model.clusters.linearised import Linearised, add_outer_products
 from humaine.model.clusters.spreads import Spread
 from humaine.model.counts import ANONYMOUS
-from humaine.model.likelihood import Likelihood
+from humaine.model.predictor import block_diagonal
 from humaine.model.terms import indicators
 
 MOST_ITEMS = 250
 _MOST_FACTORS = 30
 _NEGLIGIBLE = 0.05  # A factor that changes the variance along itself by less is left out.
 _MOST_REMOVED = 0.9
-_CLUSTERS_HELD = 10_000
+_ROWS_HELD = 10_000
 
 
 class Factor(NamedTuple):
@@ -32,8 +31,15 @@ class Factor(NamedTuple):
     loadings: np.ndarray
     variance: float
 
-    def design(self, model: Likelihood, cluster: np.ndarray, shown: np.ndarray) -> sparse.coo_array:
-        return slope_design(model, cluster, self.loadings[shown[0]] - self.loadings[shown[1]])
+    def moves(self, fit: Linearised) -> sparse.csr_array:
+        """From an effect on each row's first response, to what the factor does to all of them."""
+        contrast = fit.model.family.contrast
+        responses, _, rows = fit.response_covariance.shape
+        blocks = np.zeros((responses, responses, rows))
+        blocks[0, : len(contrast)] = contrast @ self.loadings[fit.model.counts.shown]
+        moves = block_diagonal(blocks)
+        moves.eliminate_zeros()
+        return moves
 
 
 def learn_factors(
@@ -56,9 +62,9 @@ def learn_factors(
         The spread and the design of such effects for every kind.
     """
     cluster = fit.units.clusters[kind]
-    unit_scores, cluster_scores = _item_scores(fit, cluster)
-    information = _gram(fit, fit.model.totals)
-    own = _gram(fit, fit.own_variance)
+    by_pair = _information_by_pair(fit)
+    sides = _sides(fit.model.n_items)
+    own = _outer_sum(sides, fit.own_variance @ by_pair)
     modelled = own.copy()
     for spread, other in on_skills:
         added = fit.shared_variance(other, fit.item_sensitivity)
@@ -72,106 +78,128 @@ def learn_factors(
     seen = values > 1e-9 * values.max()
     whiten = vectors[:, seen] / np.sqrt(values[seen])
 
-    products = np.zeros_like(information)
-    add_outer_products(products, cluster_scores, np.ones(cluster_scores.shape[0]))
-    add_outer_products(products, unit_scores, -np.ones(unit_scores.shape[0]))
-    products = whiten.T @ products @ whiten
+    unit_scores, cluster_scores = _item_scores(fit, cluster)
+    products = whiten.T @ (_outer_sum(cluster_scores) - _outer_sum(unit_scores)) @ whiten
     independent = whiten.T @ independent @ whiten
     # The common variance has been learnt beside the other kinds of cluster, and is not redone.
     common = np.vdot(products, independent) / max(np.square(independent).sum(), 1e-300)
     departure = products - common * independent
 
-    noise = _noise(cluster_scores, unit_scores, cluster[cluster != ANONYMOUS], whiten)
+    # The expected squared error of `products` is nearly Σ ‖a cluster's own products‖².
+    of_units = _fourth_powers(unit_scores, whiten)
+    noise = max(_fourth_powers(cluster_scores, whiten) - of_units, of_units)
     # Unanimous votes show no noise, but the model says that there could have been some.
     noise = max(noise, np.trace(whiten.T @ inside_clusters @ whiten) ** 2 / (cluster.max() + 1) / 2)
     kept_share = 1 - noise / max(np.square(departure).sum(), 1e-300)
     if kept_share <= 0:
         return ()
 
-    # Directions that the information leaves uncorrelated hardly disturb each other.
-    scales, axes = np.linalg.eigh(whiten.T @ information @ whiten)
-    to_standard = axes / np.sqrt(scales)
-    excesses, directions = np.linalg.eigh(to_standard.T @ departure @ to_standard)
-    directions = to_standard @ directions
-    modelled_variances = np.square(directions).sum(axis=0)
-    changes = (kept_share * excesses / modelled_variances).clip(-_MOST_REMOVED)
-
-    largest = np.argsort(-np.abs(np.log1p(changes)))[:_MOST_FACTORS]
-    kept = largest[np.abs(changes[largest]) >= _NEGLIGIBLE]
-    if not len(kept):
+    information = whiten.T @ _outer_sum(sides, fit.model.totals @ by_pair) @ whiten
+    directions, wanted = _largest_changes(kept_share * departure, information)
+    if not len(wanted):
         return ()
-
-    loadings = whiten @ directions[:, kept]
-    added = _variances_added(fit, loadings, cluster)
+    loadings = whiten @ directions
+    added = _variances_added(fit, cluster, by_pair, sides @ loadings)
     size = np.sqrt(np.diag(added).clip(1e-300))
-    wanted = (changes * modelled_variances)[kept]
     variances = np.linalg.lstsq(added / np.outer(size, size), wanted / size, 0.05)[0] / size
     lengths = np.linalg.norm(loadings, axis=0)
     found = zip((loadings / lengths).T, (variances * lengths**2).tolist(), strict=True)
     return tuple(Factor(kind, *factor) for factor in found)
 
 
-def _sides(fit: Linearised) -> sparse.csr_array:
-    """+1 for each row's first item, and −1 for its second."""
-    a, b = fit.model.counts.shown
-    return indicators(a, fit.model.n_items) - indicators(b, fit.model.n_items)
+def _largest_changes(
+    departure: np.ndarray, information: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The directions in which the score's variance changes most, and the change along each.
+
+    Both matrices are in coordinates where the modelled covariance is the identity. The directions
+    are ones that the information leaves uncorrelated, as those hardly disturb each other.
+    """
+    scales, axes = np.linalg.eigh(information)
+    to_standard = axes / np.sqrt(scales)
+    excesses, directions = np.linalg.eigh(to_standard.T @ departure @ to_standard)
+    directions = to_standard @ directions
+    modelled = np.square(directions).sum(axis=0)
+    changes = (excesses / modelled).clip(-_MOST_REMOVED)
+    largest = np.argsort(-np.abs(np.log1p(changes)))[:_MOST_FACTORS]
+    kept = largest[np.abs(changes[largest]) >= _NEGLIGIBLE]
+    return directions[:, kept], (changes * modelled)[kept]
 
 
-def _gram(fit: Linearised, by_row: np.ndarray) -> np.ndarray:
-    total = np.zeros((fit.model.n_items,) * 2)
-    add_outer_products(total, _sides(fit), by_row * fit.response_covariance[0, 0])
-    return total
+def _sides(items: int) -> sparse.csr_array:
+    """+1 and −1 for the two items of every pair, in the order of ``np.tril_indices``."""
+    first, second = np.tril_indices(items, -1)
+    return indicators(first, items) - indicators(second, items)
+
+
+def _information_by_pair(fit: Linearised) -> sparse.csr_array:
+    """What one vote of each row says of each pair's difference in skill: (row, pair).
+
+    A vote sees only differences, so its information on the skills is Σ w (eᵢ − eⱼ)(eᵢ − eⱼ)ᵀ over
+    the pairs of its items, where w is minus their entry.
+    """
+    contrast = fit.model.family.contrast
+    on_skills = fit.response_covariance[: len(contrast), : len(contrast)]
+    by_sides = np.einsum("is,ijr,jt->str", contrast, on_skills, contrast, optimize=True)
+    one, other = np.tril_indices(len(by_sides), -1)
+    shown = fit.model.counts.shown
+    high = np.maximum(shown[one], shown[other])
+    low = np.minimum(shown[one], shown[other])
+    is_shown = low >= 0
+    where = (np.nonzero(is_shown)[1], (high * (high - 1) // 2 + low)[is_shown])
+    items = fit.model.n_items
+    shape = (shown.shape[1], items * (items - 1) // 2)
+    return sparse.csr_array((-by_sides[one, other][is_shown], where), shape)
 
 
 def _item_scores(fit: Linearised, cluster: np.ndarray) -> tuple[sparse.csr_array, sparse.csr_array]:
-    """The score for each item's skill of each unit that has a cluster, and of each cluster."""
-    named = cluster != ANONYMOUS
-    unit_scores = sparse.diags_array(fit.residuals[0, named]) @ _sides(fit)[fit.units.row[named]]
-    cluster_scores = indicators(cluster[named], cluster.max() + 1).T @ unit_scores
-    return unit_scores.tocsr(), cluster_scores.tocsr()
+    """The score for each item's skill, of each unit that shares its cluster and of each cluster."""
+    sizes = np.bincount(cluster + 1)[cluster + 1]
+    shares = (cluster != ANONYMOUS) & (sizes > 1)
+    contrast = fit.model.family.contrast
+    unit_scores = indicators(fit.units.shown[:, shares].clip(0).T, fit.model.n_items)
+    unit_scores.data = (fit.residuals[: len(contrast), shares].T @ contrast).ravel()
+    unit_scores.sum_duplicates()  # What pads a short ranking has a score of 0.
+    cluster_scores = indicators(cluster[shares], cluster.max() + 1).T @ unit_scores
+    return unit_scores, cluster_scores.tocsr()
 
 
-def _noise(
-    cluster_scores: sparse.csr_array,
-    unit_scores: sparse.csr_array,
-    cluster: np.ndarray,
-    whiten: np.ndarray,
-) -> float:
-    """The expected squared error of the sum of products: Σ ‖a cluster's own products‖², nearly."""
-    precision = whiten @ whiten.T
-    lengths = np.zeros(cluster_scores.shape[0])
-    for start in range(0, len(lengths), _CLUSTERS_HELD):
-        some = cluster_scores[start : start + _CLUSTERS_HELD]
-        lengths[start : start + _CLUSTERS_HELD] = np.square(some @ whiten).sum(axis=1)
-    # A unit has a score on two items, of one size and opposite signs.
-    has_score = np.diff(unit_scores.indptr) > 0
-    a, b = unit_scores.indices.reshape(-1, 2).T
-    squares = unit_scores.data[::2] ** 2
-    own_lengths = squares * (precision[a, a] + precision[b, b] - 2 * precision[a, b])
-    is_shared = np.bincount(cluster, minlength=len(lengths)) > 1
-    own = np.square(own_lengths) @ is_shared[cluster[has_score]]
-    return float(max(np.square(lengths) @ is_shared - own, own))
-
-
-def _variances_added(fit: Linearised, loadings: np.ndarray, cluster: np.ndarray) -> np.ndarray:
+def _variances_added(
+    fit: Linearised, cluster: np.ndarray, by_pair: sparse.csr_array, gaps: np.ndarray
+) -> np.ndarray:
     """What each factor adds, at a variance of 1, to the variance of the score along each.
 
     It is the sum, over two different units of one cluster, of the product of their information
-    between the two directions.
+    between the two directions. `gaps` has each pair's difference in each factor's loadings.
     """
-    first, second = np.triu_indices(fit.model.n_items, 1)
-    gaps = loadings[first] - loadings[second]
     products = (gaps[:, :, None] * gaps[:, None]).reshape(len(gaps), -1).astype(np.float32)
-    pair_number = np.zeros((fit.model.n_items,) * 2, dtype=np.int32)
-    pair_number[first, second] = pair_number[second, first] = np.arange(len(gaps))
-
     named = cluster != ANONYMOUS
-    pair = pair_number[*fit.units.shown[:, named]]
-    information = (fit.amounts * fit.response_covariance[0, 0, fit.units.row])[named]
-    shape = (cluster.max() + 1, len(gaps))
-    by_cluster = sparse.csr_array((information.astype(np.float32), (cluster[named], pair)), shape)
-    total = -np.bincount(pair, information**2, len(gaps)) @ np.square(products)
-    for start in range(0, shape[0], _CLUSTERS_HELD):
-        some = by_cluster[start : start + _CLUSTERS_HELD] @ products
-        total += np.square(some).sum(axis=0, dtype=float)
-    return total.reshape(loadings.shape[1], -1)
+    amounts = fit.amounts[named]
+    row = fit.units.row[named]
+    rows = by_pair.shape[0]
+    of_clusters = sparse.csr_array((amounts, (cluster[named], row)), (cluster.max() + 1, rows))
+    of_units = sparse.diags_array(np.sqrt(np.bincount(row, amounts**2, rows)))
+
+    def squares(information: sparse.csr_array) -> np.ndarray:
+        parts = _in_parts(information.astype(np.float32))
+        return np.sum([np.square(part @ products).sum(axis=0, dtype=float) for part in parts], 0)
+
+    total = squares(of_clusters @ by_pair) - squares((of_units @ by_pair).tocsr())
+    return total.reshape(gaps.shape[1], -1)
+
+
+def _outer_sum(rows: sparse.csr_array, weights: np.ndarray | None = None) -> np.ndarray:
+    total = np.zeros((rows.shape[1],) * 2)
+    add_outer_products(total, rows, np.ones(rows.shape[0]) if weights is None else weights)
+    return total
+
+
+def _fourth_powers(scores: sparse.csr_array, whiten: np.ndarray) -> float:
+    """The sum of the fourth powers of the lengths of the whitened scores."""
+    return sum((np.square(part @ whiten).sum(axis=1) ** 2).sum() for part in _in_parts(scores))
+
+
+def _in_parts(matrix: sparse.csr_array) -> Iterator[sparse.csr_array]:
+    """A few rows at a time, so that their product with a dense matrix stays small."""
+    for start in range(0, matrix.shape[0], _ROWS_HELD):
+        yield matrix[start : start + _ROWS_HELD]
