@@ -72,12 +72,15 @@ def compare(cases: dict, term: str, runs: int, jobs: int) -> None:
 
         def run(rng: np.random.Generator, study=study) -> dict:
             skill, votes = study(rng)
-            without = scored(skill, votes, rng, without=[term])
+            if len(skill) > 100:  # Without the term, a long ladder is very slow to fit.
+                return scored(skill, votes, rng)
+            without = scored(skill, votes, rng, without=[term], engine="laplace")
             return scored(skill, votes, rng) | {f"{k} without": v for k, v in without.items()}
 
         table = replicate(run, name, max(int(runs * share), 2), jobs)
         cells = {k: percent(v) if "covered" in k else f"{v.mean():.3f}" for k, v in table.items()}
-        rows.append({"design": name, "runs": len(table)} | cells)
+        blank = dict.fromkeys(rows[0] if rows else (), "")
+        rows.append(blank | {"design": name, "runs": len(table)} | cells)
     print_table(rows)
 
 

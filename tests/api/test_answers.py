@@ -52,7 +52,8 @@ def test_predictions_have_their_position_and_groups_and_keep_their_order(fit):
     )
     groups = ["age: UK: old", "region: UK: south"]
     skill = (drawn["theta"] + drawn["offset"].sel(group=groups).sum("group") / np.sqrt(2)).values
-    odds = np.exp(skill[:, 3] - skill[:, 1] + drawn["effect"].values[:, 0])
+    pair = drawn["pair"].sel(pairing=f"{items[1]} vs {items[3]}").values
+    odds = np.exp(skill[:, 3] - skill[:, 1] - pair + drawn["effect"].values[:, 0])
     nu = (
         drawn["nu"] * np.exp(drawn["tie_offset"].sel(group=groups).sum("group") / np.sqrt(2))
     ).values
