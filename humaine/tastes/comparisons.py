@@ -153,7 +153,7 @@ class _Pairs(NamedTuple):
     ballot: np.ndarray
     places: np.ndarray
     step: np.ndarray
-    count: np.ndarray
+    votes: np.ndarray
     ranking: np.ndarray | None = None
 
 
@@ -245,8 +245,8 @@ def _named_raters(ballots: Ballots, pairs: _Pairs, agrees: np.ndarray) -> pd.Dat
     if RANKING in ballots.others:  # One ballot stands for each ranking.
         each = np.unique(_with_singletons(ballots.others[RANKING]), return_index=True)[1]
     votes = by_rater(each, ballots.count[each]).astype(int)
-    agreed = pd.Series(by_rater(pairs.ballot, pairs.count * (agrees > 0)))
-    decided = by_rater(pairs.ballot, pairs.count * (agrees != 0))
+    agreed = pd.Series(by_rater(pairs.ballot, pairs.votes * (agrees > 0)))
+    decided = by_rater(pairs.ballot, pairs.votes * (agrees != 0))
     return pd.DataFrame({"votes": votes, "agreement": agreed / decided})
 
 

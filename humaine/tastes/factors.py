@@ -14,7 +14,7 @@ from humaine.tastes.skew import with_gumbel_noise
 MOST_FACTORS = 3
 MOST_ITEMS = 300
 LEVEL = 0.02
-_PILOT_LEVEL = 0.004
+_STRICT_LEVEL = 0.004
 _PILOT_VOTES = 6000
 _FEWEST_PILOT_RATERS = 200
 _LEAST_GAIN = 3.0  # In log-likelihood. Unanimous votes can pass the test, but gain nothing.
@@ -33,7 +33,7 @@ def fit_tastes(votes: Comparisons, rng: np.random.Generator) -> Propagation:
     near = None
     if one_in >= 3:
         pilot = first_fit(votes.of_raters(rng.permutation(n_raters) % one_in == 0))
-        near = _with_factors(pilot, _PILOT_LEVEL, rng).parameters
+        near = _with_factors(pilot, _STRICT_LEVEL, rng).parameters
     return _with_factors(first_fit(votes, near), LEVEL, rng)
 
 
@@ -49,7 +49,8 @@ def _with_factors(state: Propagation, level: float, rng: np.random.Generator) ->
             break
         if votes.one_ranking_each:
             scores = _without_skew(scores, state, rng)
-            if not _is_significant(scores, weight, level, rng):
+            # The amount of skew is itself estimated, which the random signs do not allow for.
+            if not _is_significant(scores, weight, _STRICT_LEVEL, rng):
                 break
         larger = state.copy()
         _add_factor(larger, (weight @ scores).reshape(votes.n_items, votes.n_items))

@@ -17,7 +17,7 @@ _MOST_EVALUATIONS = 60
 _TOLERANCE = 0.05  # Learning stops when a step adds less than this to the log-likelihood,
 _TOLERANCE_PER_VOTE = 3e-5  # or less than this for each vote.
 _LEAST_NOISE = 0.02  # Votes made from scores never contradict each other, and would drive it to 0.
-_BARRIER = 0.25  # The prior Π share^this keeps every share off its bound of 0.
+BARRIER = 0.25  # The prior Π share^this keeps every share off its bound of 0.
 _CORRECTION_SD = 0.15
 _LOADING_SD = 0.5
 _FARTHEST = 5.0  # Only a trial step that overshoots comes near, and it must stay finite.
@@ -137,13 +137,13 @@ def _log_posterior(
     variances = (factor * free.sds**2).clip(1e-8)
 
     value = state.log_likelihood(weight)
-    value += _BARRIER * np.log(variances).sum()
+    value += BARRIER * np.log(variances).sum()
     value -= np.sum(now.loadings**2) / (2 * _LOADING_SD**2)
     value -= np.sum(now.correction**2) / (2 * _CORRECTION_SD**2)
     value -= np.sum(free.tie_habits**2 / tie_variance) / 2
 
     scores = state.share_scores(weight)
-    by_share = np.array([scores[source].sum() for source in now.shares]) + _BARRIER / variances
+    by_share = np.array([scores[source].sum() for source in now.shares]) + BARRIER / variances
     # With g and W the gradient and the information for a rater's mean, L's score is (ggᵀ − W)L.
     by_slot = solution.gradient * solution.factors[roots.cluster].T - solution.loaded_covariance
     by_loading = _by_item(state, by_slot * weight[roots.cluster]) - now.loadings / _LOADING_SD**2

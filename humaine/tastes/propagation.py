@@ -120,7 +120,7 @@ def nests_of(votes: Comparisons) -> list[Nest]:
     """The raters with all that lies within them, and then each kind that crosses them."""
     clusters = votes.clusters
     nested = [RATER]
-    crossed = []
+    crossed: list[str] = []
     for kind in sorted(clusters.keys() - {RATER}, key=lambda kind: (clusters[kind].max(), kind)):
         inside = lies_within(clusters[kind], clusters[nested[-1]])
         (nested if inside else crossed).append(kind)
@@ -265,7 +265,8 @@ class Propagation:
     def _tilted(self) -> Tilted:
         mean = self.mean_difference + self.cavity_mean.sum(axis=0)
         noise = self.parameters.shares.get(NOISE, _RANKING_NOISE)
-        return tilted(*self.intervals, mean, noise + self.cavity_variance.sum(axis=0))
+        lower, upper = self.intervals
+        return tilted(lower, upper, mean, noise + self.cavity_variance.sum(axis=0))
 
     def _sweep_nest(self, index: int, moved: np.ndarray | float = 0.0) -> Solution:
         remaining = 1 - self.tilted.curvature * self.cavity_variance[index]

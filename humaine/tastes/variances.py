@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from humaine.model.counts import RANKING, RATER
+from humaine.tastes.learning import BARRIER
 from humaine.tastes.propagation import NOISE, Parameters, Propagation
 
 DRAWS = 2000
@@ -67,7 +68,7 @@ def _errors(
     # A share lies between 0 and 1, so even without information its sd is under 1.
     bread = vectors / np.maximum(values, 1) @ vectors.T
 
-    gradients = {}
+    gradients: dict[str, np.ndarray] = {}
     for nest in state.nests:
         if own := [kind for kind in nest.kinds if kind != rest]:
             freedom = len(nest.roots.sizes) - 1
@@ -78,7 +79,9 @@ def _errors(
             normal = rng.multivariate_normal(np.zeros(len(own)), covariance, DRAWS, method="eigh")
             student = normal.T / np.sqrt(rng.chisquare(freedom, DRAWS) / freedom)
             gradients |= dict(zip(own, student, strict=True))
-    return bread @ np.array([gradients[kind] for kind in kinds])
+    # The prior's push away from 0 is taken back, or a share of nothing would crowd out the others.
+    push = np.array([BARRIER / _share(state.parameters, kind) for kind in kinds])
+    return bread @ (np.array([gradients[kind] for kind in kinds]) - push[:, None])
 
 
 def _with_more(parameters: Parameters, source: str, more: float) -> Parameters:

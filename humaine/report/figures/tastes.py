@@ -169,7 +169,8 @@ def _write_names(sheet: Sheet, labels: list[_Label]) -> None:
         beside = [(dx, dy) for dy in (0, 0.6 * height, -0.6 * height) for dx in (4, -4 - width)]
         around = [(-share * width, dy) for share in (0.5, 0, 1) for dy in (height, -height)]
         for dx, dy in beside + around:
-            box = Bbox.from_bounds(*(spots[index] + [dx, dy - height / 2]), width, height)
+            left, bottom = spots[index] + [dx, dy - height / 2]
+            box = Bbox.from_bounds(left, bottom, width, height)
             inside = frame.contains(*box.min) and frame.contains(*box.max)
             if inside and not box.count_overlaps(taken):
                 taken.append(box)
