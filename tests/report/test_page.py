@@ -148,8 +148,10 @@ def test_the_methods_follow_the_spec(fit, plain):
     assert f"{rich.held_out()['log_loss'][1]:.4f}" in part(page, "groups")
 
 
-def test_a_within_column_without_an_offset_is_called_untested(nested):
-    assert "Differences by country were not tested" in part(render_report(nested), "finding")
+def test_a_within_column_without_an_offset_is_called_untested():
+    votes = study(items=3, axes={"country": ("US", "UK"), "age": ("young", "old")}, raters=80)
+    fit = humaine.fit(votes, by="age", within="country", without=["within"], draws=500)
+    assert "Differences by country were not tested" in part(render_report(fit), "finding")
 
 
 def test_lists_in_words():
@@ -174,7 +176,8 @@ def test_the_largest_shift_is_of_a_group_against_its_own_country():
     votes = study(items=4, axes=axes, tau={"country": 1.5, "party": 0.6}, raters=1000)
     votes["party"] = votes["country"].astype(str) + "-" + votes["party"].astype(str)
     fit = humaine.fit(votes, by="party", within="country", draws=500)
-    assert re.search(r"for party (U.)-\w+ in \1 than in \1 as a whole", group_findings(fit)[0])
+    (finding,) = (text for text in group_findings(fit) if "differ by party" in text)
+    assert re.search(r"for party (U.)-\w+ in \1 than in \1 as a whole", finding)
 
 
 def test_the_header_counts_the_votes_of_its_own_dimension(page):

@@ -39,6 +39,7 @@ def test_each_axis_gets_a_figure_pooled_where_countries_share_groups(nested, tmp
     write_run(nested, tmp_path)
     assert sorted(path.stem for path in tmp_path.glob("figures/rank_shift*")) == [
         "rank_shift_age",
+        "rank_shift_country",
         "rank_shift_party_in_uk",
         "rank_shift_party_in_us",
     ]
