@@ -53,10 +53,11 @@ def judge_table(standings: Standings, level: float) -> pd.DataFrame:
         slope = posterior.draws["judge_slope"].sel(judge=judge.name).to_numpy()
         line = _Line.through(people, skills["covariate"], skills["variance"])
         worth = _worth(posterior.model, _without_outliers(posterior.model, line, skills))
-        row = {name: float(value) for name, value in summary_columns("slope", slope, level).items()}
+        slopes = summary_columns("slope", slope, level)
         margin = ndtri((1 + level) / 2) * judge.position_sd
-        row |= {
+        row = {
             "judge": judge.name,
+            **{name: float(value) for name, value in slopes.items()},
             "residual_sd": np.sqrt(line.residual_variance).mean(),
             "position": judge.position,
             "position_low": judge.position - margin,

@@ -65,7 +65,7 @@ def test_crossed_raters_and_prompts_are_covered_only_as_clusters():
     case = clusters.Crossed(items=8, votes=1500, raters=40, prompts=15)
     runs = replicate(lambda rng: clusters.crossed_coverage(case, rng), "crossed", 20)
     assert_covers(runs["clusters"])
-    assert runs["one design effect"].mean() < 0.87
+    assert runs["votes independent"].mean() < 0.87
 
 
 def test_the_ranks_of_many_similar_items_are_covered():
