@@ -7,20 +7,23 @@ from scipy.sparse.csgraph import connected_components
 from humaine.model.counts import Counts
 
 _FEWEST_SWAPPED = 0.03
+_FEWEST_WON = 0.1  # Of the votes that are not ties, by the side that wins less.
 
 
 def shows_position(counts: Counts) -> bool:
     """Whether an advantage of the first side can be told from the skills and the covariates.
 
-    It cannot where one side never wins, which is how a file lists winners. Nor can it where the
-    sides follow one fixed order of the items, so that no chain of first sides leads back to its
-    start. And where each pair keeps one order in vote after vote, the side cannot be told from an
-    effect of the pair.
+    It cannot where one side hardly ever wins. Such a file lists the winner first, but for a few
+    rows, and the term would leave only those few to rank the items. Nor can it where the sides
+    follow one fixed order of the items, so that no chain of first sides leads back to its start.
+    And where each pair keeps one order in vote after vote, the side cannot be told from an effect
+    of the pair.
     """
     if counts.placed is not None:
         return False
-    grades = counts.ballot_grades
-    if grades.min() >= 0 or grades.max() <= 0:
+    first_wins = counts.ballots.count @ (counts.ballot_grades > 0)
+    second_wins = counts.ballots.count @ (counts.ballot_grades < 0)
+    if min(first_wins, second_wins) <= _FEWEST_WON * (first_wins + second_wins):
         return False
     items = len(counts.items)
     first_of = sparse.csr_array((counts.votes, tuple(counts.shown)), (items, items))

@@ -104,6 +104,20 @@ def test_position_is_modelled_where_the_sides_can_show_it(change, has_position):
         assert row["low"] < 0.4 < row["high"]
 
 
+def test_a_few_rows_with_the_winner_second_do_not_change_the_scores():
+    _, votes = designs.sided_study(np.random.default_rng(0), items=5)
+    is_swapped = (votes["outcome"] == "b") & (np.arange(len(votes)) >= 30)
+    mostly_listed = votes.assign(
+        item_a=votes["item_a"].mask(is_swapped, votes["item_b"]),
+        item_b=votes["item_b"].mask(is_swapped, votes["item_a"]),
+        outcome=votes["outcome"].mask(is_swapped, "a"),
+    )
+    plain = humaine.fit(votes, without=["position"], draws=500).leaderboard()
+    listed = humaine.fit(mostly_listed, draws=500).leaderboard()
+    assert list(listed["item"]) == list(plain["item"])
+    assert np.allclose(listed["score"], plain["score"], atol=0.02)
+
+
 def test_the_sparse_engine_gives_each_item_its_own_design_effect(monkeypatch):
     rng = np.random.default_rng(0)
     skills = np.outer(rng.choice([-1, 1], 300), [1.5, -1.5, 0, 0, 0, 0])
