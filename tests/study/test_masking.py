@@ -63,6 +63,7 @@ def unmarked(marked):
         "Hi, {Claude} here!",
         "I am {claude}.",
         "I am {qwen}.",
+        "i was made by {anthropic}",
         "I was trained by {Alibaba DAMO Academy}.",
         "I'm {Zorblax}, an AI assistant made by {Nowhere Labs}.",
         "I'm {Claude}. It was {Anthropic}'s idea.\n\nTry Google for the timetable.",

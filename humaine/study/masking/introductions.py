@@ -99,13 +99,18 @@ def is_introduced(name: re.Match[str]) -> bool:
     return bool(INTRODUCES.search(before(name)))
 
 
+def is_attributed(name: re.Match[str]) -> bool:
+    """Whether a name follows "I was made by" or the like."""
+    return bool(ATTRIBUTES.search(before(name)))
+
+
 def is_about_itself(name: re.Match[str]) -> bool:
     """Whether a name's sentence gives it as the speaker's own, or as its maker's."""
     left = before(name)
     right = after(name)
     return bool(
         is_introduced(name)
-        or ATTRIBUTES.search(left)
+        or is_attributed(name)
         or any(second.match(right) and first.search(left) for first, second in SURROUNDS)
         or (FIRST_PERSON.search(left) and MADE.search(left + right))
     )

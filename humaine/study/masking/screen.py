@@ -102,10 +102,12 @@ class Screen:
         return shown.replace(f"{_GAP}(", f"{_GAP} (").replace(_GAP, HIDDEN)
 
     def _may_be_a_name(self, found: re.Match[str]) -> bool:
-        """A "llama" is a word, unless a model of that name introduces itself so."""
+        """A "llama" is a word, unless a model gives it as its own name or as its maker's."""
         if not is_a_word(found):
             return True
-        return key(found["name"]) in self._mask.ours and introductions.is_introduced(found)
+        name = key(found["name"])
+        is_its_maker = name not in self._mask.everyday and introductions.is_attributed(found)
+        return name in self._mask.ours and (is_its_maker or introductions.is_introduced(found))
 
     def _hidden_until(self, found: re.Match[str]) -> int | None:
         """Where to hide a name up to, if at all. More capitals after it may make it a product's."""
