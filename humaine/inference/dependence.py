@@ -12,7 +12,7 @@ from humaine.model.build import pair_term
 from humaine.model.clusters import factors
 from humaine.model.clusters.dependence import Dependence
 from humaine.model.clusters.effects import Component, components, slope_design
-from humaine.model.clusters.kinds import learnable_kinds, outermost
+from humaine.model.clusters.kinds import learnable_kinds, outermost, repeated_kinds
 from humaine.model.clusters.linearised import Linearised, add_outer_products
 from humaine.model.clusters.pairs import (
     Pairs,
@@ -42,26 +42,27 @@ def with_dependence(model: Model, rough: Rough) -> tuple[Model, Rough]:
         A model of independent votes, and its rough fit.
     """
     kinds = learnable_kinds(model) if model.spec.design_effect else ()
+    too_few = _few_that_repeat(model, rough) if model.spec.design_effect and not kinds else ()
     has_weights = model.spec.design_effect and np.ptp(model.counts.ballots.weight) > 0
+    is_uneven = bool(kinds or too_few or has_weights)
     term = pair_term(model.counts, model.spec) if is_dense(model) else None
-    if not (kinds or has_weights or term):
+    if not (is_uneven or term):
         return model, rough
 
     plain = model.folded
-    units = Units.of(plain.counts, kinds)
-    fit = Linearised(plain, units, 0.0, rough.mean)
-    dependence = Dependence()
+    fit = Linearised(plain, Units.of(plain.counts, kinds + too_few), 0.0, rough.mean)
+    dependence = Dependence(shares=dict.fromkeys(kinds, 0.0), too_few=too_few)
     effects: Effects = []
-    if kinds or has_weights:
-        dependence, effects, fit, rough = _learn_clusters(fit, rough, kinds, term)
+    if is_uneven:
+        dependence, effects, fit, rough = _learn_clusters(dependence, fit, rough, term)
     if not is_dense(model):
         dependence = replace(dependence, factors=_learn_factors(fit, effects))
         return replace(model, dependence=dependence), rough
 
-    if term and (pairs := _learn_pairs(fit, term, effects, bool(kinds or has_weights), rough)):
+    if term and (pairs := _learn_pairs(fit, term, effects, is_uneven)):
         fit = _with_pairs_held(fit, pairs, rough)
         dependence = replace(dependence, pairs=pairs)
-    elif not (kinds or has_weights):
+    elif not is_uneven:
         return model, rough
     dependence = replace(
         dependence, factors=_learn_factors(fit, effects), centre=model.latent.basis @ fit.point
@@ -72,16 +73,27 @@ def with_dependence(model: Model, rough: Rough) -> tuple[Model, Rough]:
     return dependent, rough
 
 
+def _few_that_repeat(model: Model, rough: Rough) -> tuple[str, ...]:
+    """A few raters cannot show how far raters differ. But exact repeats still add nothing."""
+    kinds = tuple(repeated_kinds(model))
+    if not kinds:
+        return ()
+    plain = model.folded
+    units = Units.of(plain.counts, kinds)
+    correlation = units.repeat_correlation(plain.residuals(rough.mean), plain.counts.ballots.count)
+    return kinds if correlation == 1 else ()
+
+
 def _learn_clusters(
-    fit: Linearised, rough: Rough, kinds: tuple[str, ...], term: PairEffects | None
+    dependence: Dependence, fit: Linearised, rough: Rough, term: PairEffects | None
 ) -> tuple[Dependence, Effects, Linearised, Rough]:
     """Alternate between the spreads, and a fit at the working weights that they give."""
     plain = fit.model
     assert isinstance(plain, Model)
     units = fit.units
     repeats = units.repeat_correlation(plain.residuals(fit.point), plain.counts.ballots.count)
-    dependence = Dependence(shares=dict.fromkeys(kinds, 0.0), repeat_correlation=repeats)
-    found = components(plain, units)
+    dependence = replace(dependence, repeat_correlation=repeats)
+    found = components(plain, units) if dependence.kinds else []
     # What all votes on a pair share must not pass for what its clusters share.
     beside = [_pair_component(plain, units, term)] if term and found else []
     effects: Effects = []
@@ -131,7 +143,7 @@ def _calibrated(
         shared = fit.shared_variance_diagonal(design, fit.item_sensitivity)
         parts[spread.kind] += spread.variance * max(against_information(shared), 0)
     total = own + sum(parts.values())
-    if dependence.repeat_correlation:
+    if dependence.repeat_correlation and dependence.kinds:
         once = against_information(
             fit.item_diagonal(replace(fit, repeat_correlation=0).own_variance)
         )
@@ -145,7 +157,7 @@ def _solver(rough: Rough) -> Solver:
 
 
 def _learn_pairs(
-    fit: Linearised, term: PairEffects, effects: Effects, is_uneven: bool, rough: Rough
+    fit: Linearised, term: PairEffects, effects: Effects, is_uneven: bool
 ) -> Pairs | None:
     """The pair term's sd, against the noise that the clusters leave in each pair's tally."""
     signs = term.signs(*fit.model.counts.shown)

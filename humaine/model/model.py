@@ -87,11 +87,15 @@ class Model(Likelihood):
         return self.weighted.counts.outcomes
 
     def log_likelihood(self, point: np.ndarray) -> float:
-        return (self.adjustment or super()).log_likelihood(point)
+        if self.adjustment:
+            return self.adjustment.log_likelihood(point)
+        return super().log_likelihood(point)
 
     @cached_property
     def log_likelihoods(self) -> Callable[[np.ndarray], np.ndarray]:
-        return (self.adjustment or super()).log_likelihoods
+        return self.adjustment.log_likelihoods if self.adjustment else super().log_likelihoods
 
     def expansion(self, point: np.ndarray, *others: np.ndarray) -> Expansion:
-        return (self.adjustment or super()).expansion(point, *others)
+        if self.adjustment:
+            return self.adjustment.expansion(point, *others)
+        return super().expansion(point, *others)

@@ -41,7 +41,7 @@ def ranks_from_picks(
     named: NamedTable, ranking: np.ndarray, slot: np.ndarray, item: pd.Series, spec: Spec
 ) -> np.ndarray:
     """From a row for each set, in which a pick is an item's name, or its number in the set."""
-    ends = [end for end in ("best", "worst") if end in named.layout.columns]
+    ends: list[str] = [end for end in ("best", "worst") if end in named.layout.columns]
     picks = {end: _answers(named.part(end), spec) for end in ends}
     names = relabel(item.array, label_key)
     numbers = relabel(as_labels(pd.Series(slot + 1).where(~names.isna())), str)
@@ -60,7 +60,8 @@ def ranks_from_picks(
             f"In {named.table.name}, each pick could be the name of an item or its number in the "
             'set. Put winner_is = "name" or winner_is = "side" in the spec.'
         )
-    way = spec.winner_is or min(misfits, key=misfits.__getitem__)
+    best_reading = min(misfits, key=misfits.__getitem__)
+    way = spec.winner_is or best_reading
     for end in ends:
         fault = "is not one of the items shown, by name or by its number in the set, from 1"
         refuse_rows(picks[end], misses(way, end), end, fault)

@@ -43,7 +43,7 @@ def to_pairs(entries: Entries, layout: Layout, spec: Spec, ledger: Ledger) -> pd
 
     a = kept[first]
     b = kept[second]
-    sides = {}
+    sides: dict[str, object] = {}
     for name, column in () if entries.own is None else entries.own.items():
         sides |= {f"{name}_a": column.array[a], f"{name}_b": column.array[b]}
     pairs = heads.iloc[ranking[first]].set_axis(entries.item.index[a])

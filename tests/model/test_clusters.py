@@ -167,3 +167,13 @@ def test_the_spread_of_raters_is_learnt_from_long_rankings(taste_sd):
     study = humaine.simulate(8, 600, 1, tau={}, ranked=8, per_rater=6, taste_sd=taste_sd)
     raters = humaine.fit(study.votes, family="plackett-luce", draws=500).clusters().iloc[0]
     assert raters["sd"] == pytest.approx(taste_sd, abs=0.1)
+
+
+@pytest.mark.filterwarnings("ignore::humaine.HumaineWarning")
+def test_exact_repeats_count_once_however_few_the_raters():
+    once = crossed(items=8, raters=3).drop(columns="prompt_id")
+    once = once[once["item_a"].astype(str) < once["item_b"].astype(str)]
+    once = once.drop_duplicates(["rater_id", "item_a", "item_b"])
+    plain, repeated = (humaine.fit(v).draws("score") for v in (once, once.assign(count=30)))
+    assert repeated.mean("draw").values == pytest.approx(plain.mean("draw"), abs=0.06)
+    assert repeated.std("draw").values == pytest.approx(plain.std("draw"), rel=0.1)

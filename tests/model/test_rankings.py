@@ -56,3 +56,12 @@ def test_a_counted_ranking_is_as_many_voters():
     own = tallies.points(orders).sum(axis=2).repeat(voters, axis=0)
     assert scores.mean("draw").values == pytest.approx(own.mean(axis=0), abs=0.03)
     assert scores.std("draw").values == pytest.approx(own.std(axis=0) / 10, rel=0.15)
+
+
+def test_one_tie_does_not_make_a_few_rankings_look_certain():
+    votes = families.ranked(np.linspace(-1, 1, 10), 4, 1, 10, np.random.default_rng(0))
+    tied = votes.assign(
+        rank=votes["rank"].mask((votes["ranking_id"] == 0) & (votes["rank"] == 6), 5)
+    )
+    plain, with_tie = (humaine.fit(v).draws("score").std("draw").mean() for v in (votes, tied))
+    assert float(with_tie / plain) == pytest.approx(1, abs=0.25)

@@ -153,6 +153,11 @@ def test_a_name_that_the_participant_brought_up_stays_and_its_own_is_recorded(
     assert (screen.whole(text), screen.name_shown) == (text, name_shown)
 
 
+def test_the_capitals_of_a_title_do_not_make_a_longer_name():
+    assert screened("## Claude Recommends")[0] == "## [name] Recommends"
+    assert screened("**Gemini Tip:** rest.")[0] == "**[name] Tip:** rest."
+
+
 def test_bringing_a_name_up_does_not_let_a_model_claim_it():
     assert screened("I am Claude.", "Is Claude any good?")[0] == "I am [name]."
     assert screened("Warm regards, Gemini", "Write my horoscope")[0] == "Warm regards, [name]"

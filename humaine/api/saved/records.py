@@ -78,5 +78,6 @@ def decode(saved: Any, arrays: Mapping[Any, Any]) -> Any:
 
 def _with_subclasses(kind: type) -> Iterator[type]:
     yield kind
-    for subclass in kind.__subclasses__():
+    subclasses: list[type] = kind.__subclasses__()
+    for subclass in subclasses:
         yield from _with_subclasses(subclass)

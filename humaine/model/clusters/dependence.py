@@ -57,6 +57,9 @@ class Dependence:
         How their effects on different items go together.
     repeat_correlation
         Of two votes that share every id and the comparison.
+    too_few
+        Kinds with too few clusters to allow for, whose votes are repeated exactly. Their ids
+        serve only to count each of those votes once.
     pairs
         The pair term, which ties together the votes on one pair.
     centre
@@ -69,6 +72,7 @@ class Dependence:
     spreads: tuple[Spread, ...] = ()
     factors: tuple[Factor, ...] = ()
     repeat_correlation: float = 0.0
+    too_few: tuple[str, ...] = ()
     pairs: Pairs | None = None
     centre: np.ndarray | None = None
 
@@ -78,16 +82,21 @@ class Dependence:
         return tuple(self.shares)
 
     @property
+    def unit_kinds(self) -> tuple[str, ...]:
+        """The kinds whose ids two votes must share to be repeats."""
+        return self.kinds + self.too_few
+
+    @property
     def is_none(self) -> bool:
         """Whether the votes are taken as independent."""
-        return self.design_effect == 1 and not self.kinds and self.centre is None
+        return self.design_effect == 1 and not self.unit_kinds and self.centre is None
 
     def working_weights(self, model: Likelihood, units: Units | None = None) -> np.ndarray | float:
         """What a vote of each ballot counts for. The mean is 1 / `design_effect`."""
-        if not self.kinds:
+        if not self.unit_kinds:
             return 1 / self.design_effect
         ballots = model.counts.ballots
-        units = units or Units.of(model.folded.counts, self.kinds)
+        units = units or Units.of(model.folded.counts, self.unit_kinds)
         # The variance of one vote between equal items turns a variance into a correlation.
         size = model.counts.ballot_grades / model.counts.grades[0]
         vote_variance = np.average(size**2, weights=ballots.count)
@@ -106,7 +115,7 @@ class Dependence:
             return None
         model = weighted.folded
         centre = model.latent.from_coefficients(self.centre)
-        units = Units.of(model.counts, self.kinds)
+        units = Units.of(model.counts, self.unit_kinds)
         return self.adjustment_from(Linearised(model, units, self.repeat_correlation, centre))
 
     def adjustment_from(self, fit: Linearised) -> Adjustment:
@@ -124,7 +133,7 @@ class Dependence:
         Noise can only be added, so the factors of negative variance are left out here. Contrasts
         inside a camp then get somewhat wide intervals.
         """
-        units = Units.of(weighted.counts, self.kinds)
+        units = Units.of(weighted.counts, self.unit_kinds)
         fit = Linearised(weighted, units, self.repeat_correlation, point)
         variances = np.einsum("iir->ir", fit.response_covariance)
         own = np.tile(fit.own_variance, (len(variances), 1))

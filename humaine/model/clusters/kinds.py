@@ -20,13 +20,16 @@ def repeated_kinds(model: Likelihood) -> dict[str, int]:
 
 
 def learnable_kinds(model: Likelihood) -> tuple[str, ...]:
-    """Those with enough clusters to learn from. Of two that split the votes alike, the first."""
+    """Those with enough clusters to learn from. Of two that split the votes alike, the first.
+
+    How a ranking's pairs go together is known without learning, so any number of those will do.
+    """
     ballots = model.counts.ballots
     kinds: list[str] = []
     for kind, size in repeated_kinds(model).items():
         same_size = (other for other in kinds if ballots.by(other).n_raters == size)
         is_new = not any(is_nested(ballots.by(kind), ballots.by(other)) for other in same_size)
-        if size >= FEWEST_CLUSTERS and is_new:
+        if (size >= FEWEST_CLUSTERS or kind == RANKING) and is_new:
             kinds.append(kind)
     return tuple(kinds)
 

@@ -18,6 +18,7 @@ from scipy.special import ndtri
 
 from humaine.model.clusters.effects import Component, On
 from humaine.model.clusters.linearised import Linearised
+from humaine.model.counts import FEWEST_CLUSTERS, RANKING
 from humaine.model.predictor import block_diagonal
 from humaine.model.terms import indicators
 
@@ -91,6 +92,11 @@ def _with_error(
     allowance = totals.sum() / shared.sum() * 2 / max(freedom - 2, 2)
     error = np.sqrt(2 * np.square(totals).sum()) * per_statistic
     largest = moments.largest_variance(component)
+    if component[:2] == (RANKING, "skill") and moments.clusters(RANKING) < FEWEST_CLUSTERS:
+        # Two pairs of a random order that share an item have the correlation 1/3 (Kendall 1938),
+        # and the largest variance gives 1/2.
+        variance = 2 / 3 * largest
+        allowance = 0.0
     return Spread(*component[:2], float(min(variance + allowance, largest)), float(error))
 
 
@@ -151,6 +157,9 @@ class _Moments:
         )
         shared = np.bincount(design.col, information) ** 2 - np.bincount(design.col, information**2)
         return own, shared.clip(1e-300)
+
+    def clusters(self, kind: str) -> int:
+        return int(self.fit.units.clusters[kind].max()) + 1
 
     def largest_variance(self, component: Component) -> float:
         """At this variance, two like votes of one cluster would be perfectly correlated."""

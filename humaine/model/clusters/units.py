@@ -116,7 +116,7 @@ class Units:
         # for agreement. Rows of one unit say nothing of that, so the plain mean square has a say.
         in_row = np.bincount(self.row, votes)
         row_means = np.array([np.bincount(self.row, votes * mean) for mean in means])
-        row_means /= in_row.clip(1)
+        row_means = row_means / in_row.clip(1)
         squares = np.square(means - row_means[:, self.row]).sum(axis=0) @ votes
         freedom = has_id.sum() - (in_row > 0).sum()
         plain = np.square(means).sum(axis=0) @ votes / has_id.sum()

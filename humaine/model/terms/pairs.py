@@ -25,7 +25,7 @@ class PairEffects(Term):
     @classmethod
     def of(cls, counts: Counts) -> "PairEffects":
         n_items = len(counts.items)
-        codes = np.unique(_codes(*counts.shown, n_items))
+        codes = np.unique(_codes(counts.shown[0], counts.shown[1], n_items))
         pairs = zip(*np.divmod(codes, n_items), strict=True)
         labels = distinct_labels(f"{counts.items[i]} vs {counts.items[j]}" for i, j in pairs)
         sentence = (

@@ -1,6 +1,7 @@
 """Items' win rates along an axis that is fitted as a curve."""
 
 from itertools import cycle
+from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
@@ -50,7 +51,7 @@ def plot_curves(
     win_rates = table.groupby("item")["win_rate"]
     change = (win_rates.max() - win_rates.min()).sort_values(ascending=False)
     shown = chosen(change.index, items, top)
-    looks = [
+    looks: list[dict[str, Any]] = [
         {"color": colour, "ls": dashes, "lw": 1.5}
         for _, colour, dashes in zip(shown, cycle(PALETTE), cycle(_DASHES))
     ]

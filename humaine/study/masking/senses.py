@@ -18,6 +18,7 @@ MORE_CAPITALS = re.compile(
 )
 _FIRST_NAME = re.compile(r"(?:\b[a-z]+ [A-Z][a-z]+ |[A-Z][a-z]+-)\Z")
 _SIGNS_OFF = re.compile(r"(?:[—–]|(?:\w+ ){0,2}\w+[,:])?[ *_]*")
+_OPENS_A_TITLE = re.compile(r"^ *(?:#+ +|\*\*)\Z", re.M)
 _NO_WORD_YET = re.compile(r"[\W\d_]*\Z")
 _GOES_ON = re.compile(r"[*_]*[,:]?[*_]* \w|-[a-z]")
 
@@ -63,7 +64,9 @@ def is_something_else(found: re.Match[str], topics: set[str], everyday: set[str]
         return True
     if name in everyday and _opens_its_sentence(found):
         return True
-    return in_a_longer_name and name not in COINED
+    # Every word of a heading or a bold label has a capital, as in "## Claude Recommends".
+    opens_a_title = bool(_OPENS_A_TITLE.search(found.string, 0, found.start()))
+    return in_a_longer_name and name not in COINED and not opens_a_title
 
 
 def _is_a_signature(found: re.Match[str]) -> bool:
