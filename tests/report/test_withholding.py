@@ -67,9 +67,11 @@ def test_tables_can_withhold_as_the_page_does(fit):
 def one_abroad():
     votes = study(items=3, raters=100).astype({"age": str}).assign(country="US")
     votes.loc[:3, ["country", "age"]] = ["UK", "old"]
-    # With a country of one rater, the default engine turns to NUTS, which takes minutes.
-    options = {"without": ["within"], "engine": "laplace", "allow_unsampled": True, "draws": 500}
-    return humaine.fit(votes, "age", within="country", **options)
+    return humaine.fit(votes, "age", within="country", allow_unsampled=True, draws=500)
+
+
+def test_a_country_of_one_rater_needs_no_sampler(one_abroad):
+    assert one_abroad.diagnostics["overall"].engine == "laplace"
 
 
 def adults(country):
