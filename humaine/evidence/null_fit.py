@@ -91,7 +91,7 @@ class Regression:
     def fit(self) -> "NullFit":
         """The posterior mode, by Fisher scoring with halved steps."""
         start = np.append(self.start, np.zeros(self.sharpened.shape[1]))
-        here = NullFit(self, start, Linearised.of(self, start, self.layout.information))
+        here = NullFit(self, start, LinearForm.of(self, start, self.layout.information))
         for _ in range(_MOST_STEPS):
             step = here.linear.solve(here.gradient)
             if step @ here.gradient / 2 < _CLOSE_ENOUGH:
@@ -104,7 +104,7 @@ class Regression:
             here = there
             if self._has_bent(here.linear.point, here.point):
                 here = replace(
-                    here, linear=Linearised.of(self, here.point, self.layout.information)
+                    here, linear=LinearForm.of(self, here.point, self.layout.information)
                 )
             elif gain < _CLOSE_ENOUGH:
                 break
@@ -121,7 +121,7 @@ class Regression:
 
 
 @dataclass(frozen=True, eq=False)
-class Linearised:
+class LinearForm:
     """A `Regression` to first order around a `point`.
 
     Attributes
@@ -145,7 +145,7 @@ class Linearised:
     @classmethod
     def of(
         cls, regression: Regression, point: np.ndarray, information: Information
-    ) -> "Linearised":
+    ) -> "LinearForm":
         slots, stretch = regression.slots(point)
         by_x = sparse.diags_array(stretch) @ regression.design
         by_log_sharpness = sparse.diags_array(slots) @ regression.sharpened
@@ -161,7 +161,7 @@ class NullFit:
 
     regression: Regression
     point: np.ndarray
-    linear: Linearised
+    linear: LinearForm
 
     @property
     def layout(self) -> Layout:
@@ -174,7 +174,7 @@ class NullFit:
     def exact(self) -> "NullFit":
         """With the linear form and the information at the point itself."""
         information = self.layout.information_at(self._slots[0])
-        return replace(self, linear=Linearised.of(self.regression, self.point, information))
+        return replace(self, linear=LinearForm.of(self.regression, self.point, information))
 
     @cached_property
     def _slots(self) -> tuple[np.ndarray, np.ndarray]:

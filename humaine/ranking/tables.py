@@ -61,7 +61,7 @@ def _above_next(standings: Standings, scope: int) -> np.ndarray:
     """For each item, the chance that its score is above the next's in the scope's leaderboard."""
     best_first = order(standings, scope)
     rank = standings.rank[scope, best_first]
-    chance = np.full(len(best_first), np.nan)
+    chance = np.zeros(len(best_first))  # The last item has no next one to be above.
     chance[best_first[:-1]] = np.count_nonzero(rank[:-1] < rank[1:], axis=-1) / rank.shape[-1]
     return chance
 

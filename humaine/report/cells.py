@@ -49,7 +49,7 @@ def brief(table: pd.DataFrame, sign: str = "≈", noun: str = "vote") -> pd.Data
     if not table.columns.is_unique or not {"rank", "item", *_SCORES, *_DETAILS} <= set(table):
         return table
     above = table["p_above_next"].to_numpy(float)
-    signs = np.select([np.isnan(above), is_level(above)], ["", sign], ">")
+    signs = np.select([above == 0, is_level(above)], ["", sign], ">")
     table = with_marks(table).assign(next=signs)
     scale = _SCORES
     if "rating" in table:

@@ -50,8 +50,10 @@ def test_predictions_have_their_position_and_groups_and_keep_their_order(fit):
         fit.to_arviz(dimension="overall").posterior.isel(chain=0),
         fit.posteriors["overall"].model.counts.items,
     )
-    groups = ["age: UK: old", "region: UK: south"]
-    skill = (drawn["theta"] + drawn["offset"].sel(group=groups).sum("group") / np.sqrt(2)).values
+    groups = ["age: UK: old", "region: UK: south", "country: UK"]
+    offset, sharpness = (drawn[n].sel(group=groups).sum("group") for n in ("offset", "sharpness"))
+    offset = offset + sharpness.values[:, None] * fit.model().term("sharpness").skills
+    skill = (drawn["theta"] + offset / np.sqrt(2)).values
     pair = drawn["pair"].sel(pairing=f"{items[1]} vs {items[3]}").values
     odds = np.exp(skill[:, 3] - skill[:, 1] - pair + drawn["effect"].values[:, 0])
     nu = (

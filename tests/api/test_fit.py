@@ -69,7 +69,7 @@ def test_a_wrong_question_names_the_choices(fit, ask, words):
         ({"priors": {"tau_rate": 0}}, "priors.tau_rate"),
         ({"by": "age", "within": "Age"}, "named twice"),
         ({"within_offset": True}, "within="),
-        ({"group_ties": True}, "--by"),
+        ({"group_ties": True}, "with by="),
     ],
 )
 def test_bad_settings_are_refused(settings, words):
@@ -110,7 +110,7 @@ def test_without_axes_the_tables_of_groups_are_empty():
 def test_by_none_gives_a_humaine_file_no_leaderboards_of_countries():
     fit = humaine.fit(humaine.simulate(3, 200, 1).votes, "none", draws=1000)
     assert set(fit.leaderboard(by="*")["within"]) == {"all"}
-    with pytest.raises(humaine.InputError, match="Fit with --by"):
+    with pytest.raises(humaine.InputError, match="Fit with by="):
         fit.leaderboard(population="us+uk")
 
 

@@ -12,7 +12,7 @@ from tests.studies import study
 COLUMNS = {
     "leaderboard": "dimension population within axis group rank item score score_low score_high "
     "skill skill_sd expected_rank rank_low rank_high p_best votes raters "
-    "win_rate win_rate_low win_rate_high",
+    "win_rate win_rate_low win_rate_high p_above_next",
     "rank_shift": "dimension population within axis group item shift shift_low shift_high "
     "supported parent_rank",
     "heterogeneity": "dimension population axis tau tau_low tau_high rank_shift rank_shift_low "
@@ -70,13 +70,13 @@ def test_a_failed_check_is_printed_and_strict_makes_it_an_error(cli, tmp_path):
     votes.loc[votes.index % 3 == 0, "outcome"] = "a"
     votes.to_csv(tmp_path / "votes.csv", index=False)
     arguments = ("fit", tmp_path / "votes.csv", "--out", tmp_path, "--strict")
-    run = cli(*arguments)
+    run = cli(*arguments, "--without", "position")
     assert run.status == 1
     assert "The check 'side bias' failed" in run.err
     checks = json.loads((tmp_path / "run.json").read_text())["checks"]
     assert [check["name"] for check in checks if check["verdict"] == "fail"] == ["side bias"]
 
-    assert cli(*arguments, "--position").status == 0
+    assert cli(*arguments).status == 0
     assert "position" in pd.read_csv(tmp_path / "parameters.csv")["parameter"].tolist()
 
 

@@ -36,14 +36,14 @@ def test_power_tells_an_axis_that_matters_from_one_that_does_not():
 
 def test_two_items_have_the_closed_forms_of_a_test_of_one_proportion():
     plan = humaine.plan(
-        items=2, tie_rate=0, difference=("old", "new"), gap=-0.14, raters=[20], replications=30,
+        items=2, tie_rate=0, difference=("old", "new"), gap=-0.14, raters=[20], replications=150,
         jobs=1, target={"power": 0.1, "win_width": 0.01},
     )  # fmt: skip
     win = 1 / (1 + np.exp(2 * 0.14))
     error = np.sqrt(win * (1 - win) / 200)
     (power,), (width,) = values(plan, "power").itertuples(), values(plan, "win_width").itertuples()
     assert power.low < stats.norm.cdf((0.5 - win) / error - 1.96) < power.high
-    assert power.se == pytest.approx(np.sqrt(power.value * (1 - power.value) / 29))
+    assert power.se == pytest.approx(np.sqrt(power.value * (1 - power.value) / 149))
     assert width.value == pytest.approx(2 * 1.96 * error, rel=0.1)
     assert values(plan, "width")["value"].item() == pytest.approx(width.value, rel=0.01)
     (best,) = values(plan, "best").itertuples()

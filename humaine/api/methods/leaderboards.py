@@ -115,7 +115,8 @@ class Leaderboards(FitBase):
             - ``win_rate``: the score as a share of the games played
             - ``skill``, ``skill_sd``: half the log-worth, and its posterior sd
             - ``expected_rank``, ``p_best``: the mean rank over draws, and the chance of rank 1
-            - ``p_above_next``: the chance that its score is above that of the item in the next row
+            - ``p_above_next``: the chance that its score is above that of the item in the next row.
+              It is 0 in the last row
             - ``votes``, ``raters``: how many the item has. Without rater ids, ``raters`` is empty
             - ``tier``: if the intervals hold, each item is ahead of every item in a later tier
             - ``both_bad``: the share of the item's votes that called both sides bad, if any did.

@@ -69,7 +69,7 @@ def plot_scores(
         "Both bad": [share(rate) for rate in board.get("both_bad", ())],
     }
     if items is None:  # Among picked items, the next row is not the next in rank.
-        columns["P(above next)"] = ["" if np.isnan(p) else chance(p) for p in board["p_above_next"]]
+        columns["P(above next)"] = [chance(p) if p else "" for p in board["p_above_next"]]
     if len(board) > _MOST_TABULATED:  # Hundreds of numbers go unread, and take seconds to draw.
         columns = {"P(best)": [chance(p) if p >= 0.01 else "" for p in board["p_best"]]}
     shown = unit(subject.fit, subject.dimension).name
