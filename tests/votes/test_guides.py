@@ -118,7 +118,15 @@ def test_tables_of_items_that_are_refused(save, text, message):
 @pytest.mark.parametrize("name", ["flatlizards_items.csv", "springall_items.csv"])
 def test_real_items_are_what_pandas_reads(real_data, name):
     expected = pd.read_csv(real_data / name, index_col="item", dtype={"repro_tactic": "category"})
-    pd.testing.assert_frame_equal(read_items(real_data / name, (), Spec()), expected)
+    found = read_items(real_data / name, (), Spec())
+    assert found.dtypes.astype(str).tolist() == expected.dtypes.astype(str).tolist()
+    # Under pandas 2, its own reader gives text another type than ours does.
+    pd.testing.assert_frame_equal(
+        found.astype(object),
+        expected.astype(object),
+        check_index_type=False,
+        check_column_type=False,
+    )
 
 
 @pytest.mark.parametrize(
