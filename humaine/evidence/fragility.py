@@ -16,7 +16,7 @@ import pandas as pd
 
 from humaine.errors import InputError
 from humaine.evidence.weighting import fitted_weights
-from humaine.inference import fit_counts
+from humaine.inference import fit_counts, refit_engine
 from humaine.inference.sparse import NormalEquations
 from humaine.model import Ballots, Counts
 from humaine.model.counts import RANKING
@@ -192,10 +192,7 @@ class Contest:
         if not remaining.any():
             return np.nan
         counts = self.standings.counts.with_counts(remaining)
-        # There are many refits, so none of them waits for nuts.
-        spec = self.spec
-        if spec.engine != "variational":
-            spec = spec.updated(engine="laplace")
+        spec = self.spec.updated(engine=refit_engine(self.spec))
         rng = stream(spec.seed, "fit", self.dimension)
         try:
             match = match_population(counts, self.population, spec)

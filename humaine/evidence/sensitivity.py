@@ -10,7 +10,7 @@ import pandas as pd
 
 from humaine.errors import InputError, in_words
 from humaine.evidence.clusters import plural
-from humaine.inference import Posterior, fit_counts
+from humaine.inference import Posterior, fit_counts, refit_engine
 from humaine.model import Counts
 from humaine.model.build import without_axes
 from humaine.model.clusters.sandwich import FEWEST_RATERS, rater_scores
@@ -98,9 +98,7 @@ def _leader_finding(table: pd.DataFrame) -> str:
 
 
 def _refit(choice: _Choice, spec: Spec, dimension: str) -> Posterior:
-    # There are many refits, so none of them waits for nuts.
-    engine = "variational" if spec.engine == "variational" else "laplace"
-    spec = spec.updated(draws=_DRAWS, engine=engine, **choice.settings)
+    spec = spec.updated(draws=_DRAWS, engine=refit_engine(spec), **choice.settings)
     return fit_counts(choice.counts, spec, stream(spec.seed, "sensitivity", dimension), dimension)
 
 

@@ -13,7 +13,7 @@ from humaine.model.clusters import factors
 from humaine.model.clusters.dependence import Dependence
 from humaine.model.clusters.effects import Component, components, slope_design
 from humaine.model.clusters.kinds import learnable_kinds, outermost, repeated_kinds
-from humaine.model.clusters.linearised import Linearised, add_outer_products
+from humaine.model.clusters.linearised import Linearised, outer_sum
 from humaine.model.clusters.pairs import (
     Pairs,
     ProfiledPairs,
@@ -168,8 +168,7 @@ def _learn_pairs(
     dispersion = np.ones(len(score))
     if is_uneven:
         variance = (fit.own_variance * on_eta) @ abs(signs)
-        item_variance = np.zeros((term.n_items,) * 2)
-        add_outer_products(item_variance, term.sides, variance)
+        item_variance = outer_sum(term.sides, variance)
         sensitivity = block_diagonal(fit.response_covariance[:, :1]) @ signs
         for spread, design in effects:
             variance += spread.variance * fit.shared_variance_diagonal(design, sensitivity)

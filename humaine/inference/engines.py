@@ -43,6 +43,11 @@ def fit_counts(counts: Counts, spec: Spec, rng: np.random.Generator, label: str)
         return _begin(counts, spec, rng, label)()
 
 
+def refit_engine(spec: Spec) -> str:
+    """The engine for a check that refits many times, and so cannot wait for nuts."""
+    return "variational" if spec.engine == "variational" else "laplace"
+
+
 def _begin(
     counts: Counts, spec: Spec, rng: np.random.Generator, label: str
 ) -> Callable[[], Posterior]:

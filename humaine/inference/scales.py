@@ -95,14 +95,6 @@ class Profile:
         return self.quantile(np.array([0.25, 0.5, 0.75]), self.edges())[0]
 
 
-def evident_scale(information: np.ndarray, score: np.ndarray) -> float:
-    """A lower bound on the sd of some values, under a prior sd of 5, and less their noise."""
-    weight = (information + 1 / 5**2) ** -2 / len(score)
-    mean_square = weight @ score**2
-    noise = weight * information
-    return float(np.sqrt(max(mean_square - noise.sum() - 3 * np.linalg.norm(noise), 0)))
-
-
 @dataclass(frozen=True, eq=False)
 class Centre:
     """The expansion at the mode for central scales, and the posterior that it gives."""

@@ -47,8 +47,9 @@ class Attributes:
     judges
         Each with a row for each item.
     outlier_sd
-        For each item, the sd of a further effect on its skill. It is 0 unless the covariates and
-        the judges describe that item badly, and None until a first fit has shown which they do.
+        For each item, the sd of a further effect on its skill. It is 0 unless the item stands
+        far from the rest, or the covariates and the judges describe it badly. It is None until a
+        first fit has found such an item.
     """
 
     covariates: pd.DataFrame = field(default_factory=pd.DataFrame)

@@ -7,9 +7,8 @@ import numpy as np
 from scipy import linalg
 
 _MOST_STEPS = 100
-_SAFE_DISTANCE = (
-    0.01  # Any closer to the mode, a full step is safe and its gain is lost in rounding.
-)
+# Any closer to the mode, a full step is safe and its gain is lost in rounding.
+_SAFE_DISTANCE = 0.01
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from humaine.model.clusters.linearised import Linearised, add_outer_products
+from humaine.model.clusters.linearised import Linearised, outer_sum
 from humaine.model.clusters.spreads import Spread
 from humaine.model.counts import ANONYMOUS
 from humaine.model.predictor import block_diagonal
@@ -64,7 +64,7 @@ def learn_factors(
     cluster = fit.units.clusters[kind]
     by_pair = _information_by_pair(fit)
     sides = _sides(fit.model.n_items)
-    own = _outer_sum(sides, fit.own_variance @ by_pair)
+    own = outer_sum(sides, fit.own_variance @ by_pair)
     modelled = own.copy()
     for spread, other in on_skills:
         added = fit.shared_variance(other, fit.item_sensitivity)
@@ -79,7 +79,7 @@ def learn_factors(
     whiten = vectors[:, seen] / np.sqrt(values[seen])
 
     unit_scores, cluster_scores = _item_scores(fit, cluster)
-    products = whiten.T @ (_outer_sum(cluster_scores) - _outer_sum(unit_scores)) @ whiten
+    products = whiten.T @ (outer_sum(cluster_scores) - outer_sum(unit_scores)) @ whiten
     independent = whiten.T @ independent @ whiten
     # The common variance has been learnt beside the other kinds of cluster, and is not redone.
     common = np.vdot(products, independent) / max(np.square(independent).sum(), 1e-300)
@@ -94,7 +94,7 @@ def learn_factors(
     if kept_share <= 0:
         return ()
 
-    information = whiten.T @ _outer_sum(sides, fit.model.totals @ by_pair) @ whiten
+    information = whiten.T @ outer_sum(sides, fit.model.totals @ by_pair) @ whiten
     directions, wanted = _largest_changes(kept_share * departure, information)
     if not len(wanted):
         return ()
@@ -186,12 +186,6 @@ def _variances_added(
 
     total = squares(of_clusters @ by_pair) - squares((of_units @ by_pair).tocsr())
     return total.reshape(gaps.shape[1], -1)
-
-
-def _outer_sum(rows: sparse.csr_array, weights: np.ndarray | None = None) -> np.ndarray:
-    total = np.zeros((rows.shape[1],) * 2)
-    add_outer_products(total, rows, np.ones(rows.shape[0]) if weights is None else weights)
-    return total
 
 
 def _fourth_powers(scores: sparse.csr_array, whiten: np.ndarray) -> float:

@@ -142,6 +142,13 @@ class Linearised:
         return self.model.counts.by_item(by_side * by_row)
 
 
+def outer_sum(rows: sparse.csr_array, weights: np.ndarray | None = None) -> np.ndarray:
+    """Σ weight · row rowᵀ, as a dense matrix. By default each weight is 1."""
+    total = np.zeros((rows.shape[1],) * 2)
+    add_outer_products(total, rows, np.ones(rows.shape[0]) if weights is None else weights)
+    return total
+
+
 def add_outer_products(total: np.ndarray, rows: sparse.csr_array, weights: np.ndarray) -> None:
     """Add Σ weight · row rowᵀ to the symmetric matrix `total`."""
     _add_outer_products(total, rows.indptr, rows.indices, rows.data, weights)

@@ -13,7 +13,7 @@ import numpy as np
 from scipy import linalg, sparse
 from scipy.special import expit, logsumexp, softmax
 
-from humaine.model.clusters.linearised import add_outer_products
+from humaine.model.clusters.linearised import add_outer_products, outer_sum
 from humaine.model.likelihood import Likelihood
 from humaine.model.newton import Expansion
 from humaine.model.predictor import block_diagonal
@@ -144,9 +144,7 @@ class ProfiledPairs:
     def absorbed(self, covariance: np.ndarray) -> np.ndarray:
         """The information on the latent values that goes into estimating the r."""
         coupling, precision = self.coupling(covariance)
-        total = np.zeros((coupling.shape[1],) * 2)
-        add_outer_products(total, coupling, 1 / precision)
-        return self.model.in_latent(total)
+        return self.model.in_latent(outer_sum(coupling, 1 / precision))
 
 
 def unshared_part(
@@ -164,8 +162,7 @@ def unshared_part(
     item_variance
         The covariance matrix of the items' scores.
     """
-    normal = np.zeros((term.n_items,) * 2)
-    add_outer_products(normal, term.sides, information)
+    normal = outer_sum(term.sides, information)
     inverse = np.linalg.pinv(normal, 1e-10, hermitian=True)
     a, b = term.ends
     leverage = information * (inverse[a, a] + inverse[b, b] - 2 * inverse[a, b])

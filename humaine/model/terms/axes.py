@@ -12,9 +12,8 @@ ALL = "all"
 Group = tuple[str, ...]
 
 _UNORDERED_SHARE = 0.35  # Of a band's prior variance. It lets one band depart from its neighbours.
-_NEGLIGIBLE = (
-    0.004  # A curve leaves out the wiggles that have less than this share of its variance.
-)
+# A curve leaves out the wiggles that have less than this share of its variance.
+_NEGLIGIBLE = 0.004
 
 
 @dataclass(frozen=True, eq=False)
