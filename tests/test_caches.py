@@ -82,3 +82,19 @@ def test_only_one_module_calls_numbas_compiler():
     sources = (ROOT / "humaine").rglob("*.py")
     callers = [path.name for path in sources if "njit" in path.read_text(encoding="utf-8")]
     assert callers == ["compiling.py"]
+
+
+SLOW_RENAME = """
+import pathlib, time
+rename = pathlib.Path.replace
+pathlib.Path.replace = lambda *paths: (time.sleep(1), rename(*paths))[1]
+import humaine.inference.arviz_versions
+"""
+
+
+def test_two_processes_can_be_the_first_of_the_day_to_load_arviz(tmp_path):
+    # The pause holds open the moment in which ArviZ's stamp file is half written.
+    environment = os.environ | {"XDG_CACHE_HOME": str(tmp_path)}
+    command = [sys.executable, "-c", SLOW_RENAME]
+    processes = [subprocess.Popen(command, env=environment) for _ in range(2)]
+    assert [process.wait() for process in processes] == [0, 0]

@@ -6,12 +6,16 @@ from typing import Any
 
 import numpy as np
 import xarray as xr
+from filelock import FileLock
+from platformdirs import user_cache_path
 
 from humaine.inference.draws import FEWEST_EFFECTIVE, Diagnostics
 from humaine.model import Model
 from humaine.model.priors import Pooled
 
-with warnings.catch_warnings():
+# On its first import of the day, ArviZ 0.23 renames a file in its cache. That fails in one of two
+# processes that do so at once, as the workers of a plan can, so they take turns.
+with FileLock(user_cache_path("humaine") / "arviz.lock"), warnings.catch_warnings():
     warnings.filterwarnings("ignore", r"\s*ArviZ is undergoing", FutureWarning)
     import arviz as az
 
