@@ -1,4 +1,8 @@
-"""Steps on those who open the study's link: who has been here before, and who may join."""
+"""Steps on those who open the study's link: who has been here before, and who may join.
+
+A submission on Prolific must never get two different codes. So a link that was sent back with a
+code is closed, and leads to that same ending from then on.
+"""
 
 import hashlib
 import re
@@ -10,7 +14,7 @@ from sqlalchemy import insert, select, update
 
 from humaine.study import texts
 from humaine.study.raters import Rater, enrol, has_room, study_calls_left, submissions
-from humaine.study.refusals import Full, Paused, Refusal
+from humaine.study.refusals import Paused, Refusal, SentBack
 from humaine.study.storage import Work
 from humaine.study.storage.schema import raters, sent_back
 from humaine.study.tokens import same
@@ -106,6 +110,7 @@ def _is_the_same(rater: Rater, arrival: Arrival) -> bool:
 
 def greet(work: Work, arrival: Arrival) -> Rater | None:
     """A returning participant, or None for a new one who may have a place."""
+    _check_open(work, arrival)
     if rater := returning(work, arrival):
         return _under_this_submission(work, rater, arrival)
     _check_link(work, arrival)
@@ -113,6 +118,30 @@ def greet(work: Work, arrival: Arrival) -> Rater | None:
     if len(work.pairs.active) < 2:
         raise Paused
     return None
+
+
+def decline(work: Work, arrival: Arrival) -> Rater:
+    """Send back someone who does not consent. If they had consented earlier, they are returned."""
+    _check_open(work, arrival)
+    rater = returning(work, arrival)
+    # At the bare address, a cookie from Prolific is no proof of who is there.
+    if rater is not None and rater.source == arrival.source:
+        return rater
+    _check_link(work, arrival)
+    if work.study.prolific.declined_code:  # Without a code, they may still change their mind.
+        _close(work, arrival, "declined")
+    raise SentBack("declined")
+
+
+def _check_open(work: Work, arrival: Arrival) -> None:
+    if reason := work.db.scalar(select(sent_back.c.reason).filter_by(link=arrival.link)):
+        raise SentBack(reason)
+
+
+def _close(work: Work, arrival: Arrival, reason: str) -> None:
+    """Only a link from Prolific is closed, since no other gets a code."""
+    if arrival.source == "prolific":
+        work.db.execute(insert(sent_back).values(link=arrival.link, reason=reason))
 
 
 def _under_this_submission(work: Work, rater: Rater, arrival: Arrival) -> Rater:
@@ -139,18 +168,14 @@ def _check_link(work: Work, arrival: Arrival) -> None:
 
 
 def _check_room(work: Work, arrival: Arrival) -> None:
-    """Refuse a link that finds the study full, now and from then on: it has had that code."""
-    if work.db.scalar(select(sent_back).filter_by(link=arrival.link)):
-        raise Full
     study = work.study
     recruited = study.prolific.recruitment(arrival.study_id).groups
     no_place = arrival.source != "preview" and not has_room(work, recruited)
     needed = study.conversation.min_turns * study.calls_per_turn
     no_calls = study.mode == "conversation" and study_calls_left(work) < needed
     if no_place or no_calls:
-        if arrival.source == "prolific":
-            work.db.execute(insert(sent_back).values(link=arrival.link))
-        raise Full
+        _close(work, arrival, "full")
+        raise SentBack("full")
 
 
 def join(work: Work, arrival: Arrival, answers: Mapping[str, str]) -> Rater:

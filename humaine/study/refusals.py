@@ -18,6 +18,14 @@ class Full(Refusal):
         super().__init__(409, "The study has all the participants that it needs from this group.")
 
 
+class SentBack(Refusal):
+    """Someone is not enrolled, because the study is `full` or because they `declined`."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(409, "You cannot take part in the study by this link.")
+        self.reason = reason
+
+
 class Paused(Refusal):
     """Fewer than two items are in play."""
 

@@ -1,3 +1,4 @@
+import html
 import re
 from io import BytesIO
 
@@ -37,12 +38,42 @@ def test_a_paid_participant_hands_the_browser_over_only_at_the_end(serve):
     assert "/someone-else" not in person.page() and "/someone-else" in person.finish()
 
 
-def test_declining_or_skipping_a_question_stores_nothing(serve):
+def test_skipping_a_question_stores_nothing(serve):
     site = serve(questions=[AGE], prolific=PROLIFIC)
-    assert "cc=NO1" in site.client.post(link(1), data={"consent": "no"}).text
     assert site.consent(link(1)).status_code == 422
     assert site.consent(link(1), age="12").status_code == 422
     assert not site.rows("raters")
+
+
+@pytest.mark.parametrize("first", ["NO1", "FULL1"])
+def test_a_link_that_was_sent_back_never_gets_another_code(serve, database, wait, first):
+    site = serve(database=database, limits={"participants": 1}, prolific=PROLIFIC)
+    site.join(link(1))
+
+    def answer(consent):
+        return site.client.post(link(2), data={"consent": consent})
+
+    def codes():
+        pages = (site.client.get(link(2), follow_redirects=True), answer("yes"), answer("no"))
+        return [re.findall(r"cc=(\w+)", page.text) for page in pages]
+
+    answer("no" if first == "NO1" else "yes")
+    assert codes() == [[first]] * 3
+    wait(minutes=31)  # A place comes free.
+    assert codes() == [[first]] * 3
+    assert pid(2) not in repr([site.rows("raters"), site.rows("sent_back")])
+
+    assert "cc=DONE1" in site.join(f"{link(2)}again").finish()  # a new submission
+    assert codes() == [[first]] * 3
+    assert site.rows("raters")[1].session_id == "session2again"
+
+
+def test_whoever_declines_and_gets_no_code_may_change_their_mind(serve):
+    site = serve(prolific={"completion_code": "DONE1"})
+    declined = site.client.post(link(1), data={"consent": "no"}).text
+    assert not site.rows("raters") and not site.rows("sent_back")
+    back = html.unescape(re.search('href="([^"]*)">go back and agree', declined)[1])
+    assert "cc=DONE1" in site.join(back).finish()
 
 
 def test_the_link_opened_twice_resumes_the_same_assignment(serve):
@@ -112,17 +143,6 @@ def test_without_a_completion_code_everyone_is_told(serve):
     site = serve()
     assert "submit with the code NOCODE" in words(site.join(link(1)).finish())
     assert "has no completion code: 1" in site.dashboard()
-
-
-def test_a_link_that_found_the_study_full_is_not_admitted_later(serve, database, wait):
-    site = serve(database=database, limits={"participants": 1}, prolific=PROLIFIC)
-    site.join(link(1))
-    assert "cc=FULL1" in site.client.get(link(2)).text
-    wait(minutes=31)
-    assert "cc=FULL1" in site.client.get(link(2)).text
-    assert "cc=FULL1" in site.consent(link(2)).text
-    assert pid(2) not in repr([site.rows("raters"), site.rows("sent_back")])
-    assert site.consent(f"{link(2)}again").status_code == 303  # a new submission
 
 
 @pytest.mark.parametrize("axis", ["âge", "年齢", "age group"])

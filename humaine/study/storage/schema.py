@@ -116,8 +116,13 @@ texts = Table(
     Column("since", Double, nullable=False),
 )
 
-# Prolific links that found the study full. They come before consent, so only a hash is kept.
-sent_back = Table("sent_back", metadata, Column("link", Text, primary_key=True))
+# Prolific links that are closed. Their owners never consented, so only a hash is kept.
+sent_back = Table(
+    "sent_back",
+    metadata,
+    Column("link", Text, primary_key=True),
+    Column("reason", Text, nullable=False),  # full or declined
+)
 
 # Dashboard sessions that were ended before their time.
 signed_out = Table(

@@ -16,7 +16,7 @@ from starlette.requests import ClientDisconnect
 
 from humaine.study import upkeep
 from humaine.study.chat import Chat
-from humaine.study.refusals import Paused, Refusal
+from humaine.study.refusals import Paused, Refusal, SentBack
 from humaine.study.settings import Study
 from humaine.study.signatures import Signatures
 from humaine.study.stopping import Stopping
@@ -51,6 +51,7 @@ def create_app(study: Study) -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False},
         exception_handlers={
             Refusal: _on_refusal,
+            SentBack: intake.turn_away,
             HTTPException: _on_http_error,
             RequestValidationError: _on_bad_request,
             ClientDisconnect: _on_disconnect,

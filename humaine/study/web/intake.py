@@ -14,7 +14,7 @@ from humaine.study import arrivals, texts, wording
 from humaine.study.arrivals import Arrival
 from humaine.study.journey import Ended
 from humaine.study.raters import Rater
-from humaine.study.refusals import Full, Refusal, Unavailable
+from humaine.study.refusals import Refusal, SentBack, Unavailable
 from humaine.study.settings import Question, Study
 from humaine.study.tokens import same
 from humaine.study.web.participant import KEY_COOKIE, end_page, key_in_cookie
@@ -66,11 +66,19 @@ def _remembered(request: Request, rater: Rater, response: Response) -> Response:
     return response
 
 
-def _turn_away(request: Request, arrival: Arrival, why: str) -> Response:
+async def turn_away(request: Request, sent_back: SentBack) -> Response:
+    """The last page of someone who was not enrolled."""
     prolific = request.app.state.study.prolific
-    code = prolific.full_code if why == "full" else prolific.declined_code
-    code = code if arrival.source == "prolific" else None
-    return page(request, "end.html", ending=why, code=code, source=arrival.source)
+    source = _arrival(request).source
+    code = prolific.full_code if sent_back.reason == "full" else prolific.declined_code
+    return page(
+        request,
+        "end.html",
+        ending=sent_back.reason,
+        code=code if source == "prolific" else None,
+        source=source,
+        consent_form=f"/?{request.url.query}",
+    )
 
 
 def _consent(
@@ -118,24 +126,12 @@ def _welcome(request: Request, arrival: Arrival, rater: Rater) -> Response:
     return _remembered(request, rater, go_to(f"/p/{rater.key}"))
 
 
-async def _declined(request: Request, arrival: Arrival) -> Response:
-    """Say truthfully what is stored of someone who does not agree."""
-    rater = await request.app.state.store.run(arrivals.returning, arrival)
-    # At the bare address, a cookie from Prolific is no proof of who is there.
-    if rater is None or rater.source != arrival.source:
-        return _turn_away(request, arrival, "declined")
-    return end_page(request, Ended(rater, "agreed before"))
-
-
 @router.api_route("/", methods=["GET", "HEAD"])
 async def arrive(request: Request) -> Response:
     arrival = _arrival(request)
     if await _is_signed(request, arrival):
         return go_to("/?" + urlencode(_ids(request) | {"pass": _pass(request)}))
-    try:
-        rater = await request.app.state.store.run(arrivals.greet, arrival)
-    except Full:
-        return _turn_away(request, arrival, "full")
+    rater = await request.app.state.store.run(arrivals.greet, arrival)
     if rater is None:
         return _consent(request, arrival, {})
     return _welcome(request, arrival, rater)
@@ -148,7 +144,8 @@ async def consent(request: Request) -> Response:
     form = await request.form(max_files=0)
     arrival = replace(_arrival(request), ticket=ascii(form.get("ticket", ""))[1:-1][:64])
     if form.get("consent") not in ("yes", "not yet"):
-        return await _declined(request, arrival)
+        rater = await store.run(arrivals.decline, arrival)
+        return end_page(request, Ended(rater, "agreed before"))
     if form.get("asked") not in (None, wording.fingerprint(study, "axis")):
         return _consent(request, arrival, {}, wording.CONSENT_CHANGED)
     questions = _questions(study, arrival)
@@ -161,10 +158,7 @@ async def consent(request: Request) -> Response:
         return _consent(request, arrival, answers, f"Please answer this question: {missing[0]}")
     if form.get("consent") != "yes":
         return _consent(request, arrival, answers, 'To take part, please press "I agree, start".')
-    try:
-        rater = await store.run(arrivals.join, arrival, answers)
-    except Full:
-        return _turn_away(request, arrival, "full")
+    rater = await store.run(arrivals.join, arrival, answers)
     return _welcome(request, arrival, rater)
 
 

@@ -25,4 +25,8 @@ def upgrade() -> None:
         sa.Column("text", sa.Text, nullable=False),
         sa.Column("since", sa.Double, nullable=False),
     )
-    op.create_table("sent_back", sa.Column("link", sa.Text, primary_key=True))
+    op.create_table(
+        "sent_back",
+        sa.Column("link", sa.Text, primary_key=True),
+        sa.Column("reason", sa.Text, nullable=False),
+    )
