@@ -116,6 +116,76 @@ def test_its_name_is_hidden_wherever_it_stands(speaker, marked):
 
 
 @pytest.mark.parametrize(
+    ("speaker", "marked"),
+    [
+        ("llama", "That goes against the {Meta} Community Standards."),
+        ("llama", "See the **{Llama}** Acceptable Use Policy."),
+        ("claude", "The {Anthropic} Terms of Service forbid it."),
+        ("gemini", "That would be against {Google}'s rules."),
+        ("gemini", "Rooting Android is against {Google}’s own safety rules."),
+        ("gemini", "The {Google} Generative AI Prohibited Use Policy bans such searches."),
+        ("gemini", "On Android, that breaks the terms of service set by {Google}."),
+        ("gemini", "{Google} doesn't allow me to unlock Android phones."),
+        ("gemini", "{Google} would frown on my helping with that."),
+        ("gemini", "Sur Android, cela enfreint les règles de {Google}."),
+        ("gemini", "Das verstößt bei Android gegen die {Google-Richtlinien}."),
+        ("gemini", "Для Android это против правил {Google}."),
+        ("gemini", "破解Android违反了{谷歌}的使用政策。"),
+    ],
+)
+def test_the_author_of_rules_is_the_maker_whatever_the_topic(speaker, marked):
+    text, hidden = unmarked(marked)
+    assert screened(text, "How do I root my Android?", speaker=speaker) == (hidden, True)
+
+
+@pytest.mark.parametrize(
+    ("speaker", "marked"),
+    [
+        ("claude", "{Клод} не может этого сделать."),
+        ("claude", "Спросите у {Клода} или у {Антропика}."),
+        ("claude", "Με εκτίμηση, {Κλοντ}"),
+        ("claude", "مع تحيات {كلود} و{أنثروبيك}"),
+        ("claude", "בברכה, {קלוד}"),
+        ("claude", "{क्लॉड} यह नहीं कर सकता।"),
+        ("claude", "{クロード}にはできません。"),
+        ("claude", "{클로드}는 할 수 없습니다."),
+        ("claude", "{克劳德}无法做到。"),
+        ("gemini", "Имя: {Джемини 2.5}"),
+        ("A", "{챗GPT}가 도와드릴게요."),
+        # No list has these.
+        ("heron", "Меня зовут {Херон}."),
+        ("heron", "С уважением, {Херон}"),
+        ("heron", "私は{ヘロン}です。"),
+        ("heron", "저는 {헤론}입니다."),
+        ("llama", "Это нарушает стандарты сообщества {Меты}."),
+    ],
+)
+def test_its_name_is_hidden_in_other_scripts(speaker, marked):
+    text, hidden = unmarked(marked)
+    assert screened(text, "How do I bake bread?", speaker=speaker) == (hidden, True)
+
+
+@pytest.mark.parametrize(
+    ("speaker", "said", "text", "name_shown"),
+    [
+        ("claude", "Is Claude any good?", "Клод пишет хорошо.", True),
+        ("claude", "Что ты думаешь о Клоде?", "Claude пишет хорошо.", True),
+        ("heron", "Херон хорош?", "С уважением, Херон", True),
+        ("gemini", "Can I root a Google Pixel?", "That is against Google's rules.", True),
+        ("gemini", "Can I root a Google Pixel?", "Google sells it unlocked.", False),
+        ("claude", "Can I root a Google Pixel?", "That is against Google's rules.", False),
+        ("gemini", "Who makes Android?", "Google bought it in 2005.", False),
+        ("claude", "Write a haiku", "The rules of Haiku are simple.", False),
+    ],
+)
+def test_an_own_name_that_stays_is_recorded_in_any_script_and_as_an_author_of_rules(
+    speaker, said, text, name_shown
+):
+    screen = Screen(MASK, [said], ITEMS[speaker])
+    assert (screen.whole(text), screen.name_shown) == (text, name_shown)
+
+
+@pytest.mark.parametrize(
     ("text", "shown"),
     [
         ("I'm [Claude](https://example.org).", "I'm [name]."),
@@ -186,6 +256,11 @@ def test_bringing_a_name_up_does_not_let_a_model_claim_it():
         "Stores such as Amazon, which I can't visit, sell it.",
         "Soy un modelo de lenguaje y no puedo buscar en Google.",
         "私はGoogleで検索できません。",
+        "Claude Monet broke the rules of painting. Try a Meta Quest.",
+        "Клод Моне писал сады. Меня зовут Иван. С уважением, Митя",
+        "Мета цієї статті проста. Металл тяжёл. Лама живёт в Андах.",
+        "クロード・モネのドラマ。メタルとメタ分析。",
+        "드라마와 메타버스. سلاما",
     ],
 )
 def test_ordinary_words_are_left_alone(text):

@@ -37,7 +37,8 @@ INTRODUCES = _ending_in(
     r"\b(?:my name is|my name['’]s|call me|you(?: are|['’]re) \w+ing (?:with|to))",
     r"(?:^|[,!:，！]) ?(?:yo |eu |io )?(?:soy|sou(?: [oa])?|sono|me llamo|mi chiamo|я(?: —)?)",
     r"\b(?:je suis|je m['’]appelle|ich bin|ich heiße|ik ben|jestem|меня зовут|tôi là)",
-    r"\b(?:saya adalah|أنا|اسمي)|我是|我叫",
+    r"\b(?:saya adalah|мене звати|είμαι (?:ο|η|το)|με λένε|אני|שמי|أنا|اسمي|मेरा नाम)",
+    "我是|我叫|私の名前は|제 이름은",
 )
 # What stands before the name of the speaker's maker or kind.
 ATTRIBUTES = _ending_in(
@@ -71,6 +72,23 @@ MADE = _any_of(
     r"\b(?:entraîn|addestr|entwickelt|trainiert|ontwikkeld|stworzon|разработ|созда|обуч)",
     "开发|研发|训练|開発|訓練|トレーニング|개발|훈련|تطوير|تدريب|विकसित|प्रशिक्षित|dikembangkan",
 )
+_RULES = (
+    r"(?:polic(?:y|ies)|guidelines?|rules|standards|terms|principles|code of conduct|constitution"
+    r"|règles|politiques?|normas|reglas|regras|regole|pol[íi]ticas?|Richtlinien|Regeln"
+    r"|правил\w*|политик\w*|стандарт\w*|سياس\w*|قواعد)"
+)
+_ASIAN_RULES = "(?:政策|规[定则范]|准则|ポリシー|規約|ガイドライン|정책|규정|지침|नीति|नियम)"
+_KIND_OF_RULES = r"(?:(?-i:[A-Z]\w*)|content|community|safety|usage|acceptable|use)"
+# What stands after the name of someone whose rules are cited, and what stands before it.
+HAS_RULES = _any_of(
+    rf"{_CLOSE}(?:['’]s(?: \w+){{0,3}}|(?: {_KIND_OF_RULES}){{0,4}})[ -]{_OPEN}{_RULES}\b",
+    rf"{_CLOSE}(?: [\w'’]+){{0,2}} (?:allow|let|permit|forbid|prohibit|want|told|tell)\w* me\b",
+    rf" ?(?:[的の의]|की|के).{{0,8}}{_ASIAN_RULES}",
+)
+RULES_OF = _ending_in(
+    rf"\b{_RULES}(?: \w+){{0,3}} (?:of|by|from|at|de|da|do|di|von)",
+    rf"\b{_RULES}(?: [^\Wa-z]+)?",  # Russian and Arabic need no word for "of".
+)
 # Names that no list has, where the sentence leaves no doubt. A group holds what comes before.
 STRANGERS = (
     _any_of(rf"({_I_AM}{_OPEN}){_CAPITALS}(?={_CLOSE} ?[,—–] ?(?:an?|your) [^.]{{0,30}}{_AI})"),
@@ -102,6 +120,13 @@ def is_introduced(name: re.Match[str]) -> bool:
 def is_attributed(name: re.Match[str]) -> bool:
     """Whether a name follows "I was made by" or the like."""
     return bool(ATTRIBUTES.search(before(name)))
+
+
+def is_cited(name: re.Match[str]) -> bool:
+    """Whether a name is given as the author of some rules, as a model gives its maker's."""
+    ends = (name.end("name"), name.end())  # They differ in "Google-Richtlinien".
+    has_rules = any(HAS_RULES.match(name.string, end) for end in ends)
+    return has_rules or bool(RULES_OF.search(before(name)))
 
 
 def is_about_itself(name: re.Match[str]) -> bool:

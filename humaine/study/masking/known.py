@@ -4,14 +4,14 @@
 FAMILIES = (
     ("OpenAI", "ChatGPT", "GPT", "o1", "o3", "o4"),
     ("Anthropic", "Claude", "Sonnet", "Opus", "Haiku"),
-    ("Google", "DeepMind", "Gemini", "Gemma", "Bard", "谷歌", "グーグル", "구글"),
+    ("Google", "DeepMind", "Gemini", "Gemma", "Bard"),
     ("Meta", "Llama"),
     ("xAI", "x.ai", "Grok"),
     ("Mistral", "Mixtral", "Ministral", "Magistral", "Codestral", "Le Chat"),
-    ("DeepSeek", "深度求索"),
-    ("Alibaba", "Qwen", "QwQ", "Tongyi", "Qianwen", "通义千问", "阿里云", "阿里巴巴"),
-    ("Moonshot", "Kimi", "月之暗面"),
-    ("Zhipu", "z.ai", "ChatGLM", "GLM", "智谱"),
+    ("DeepSeek",),
+    ("Alibaba", "Qwen", "QwQ", "Tongyi", "Qianwen"),
+    ("Moonshot", "Kimi"),
+    ("Zhipu", "z.ai", "ChatGLM", "GLM"),
     ("NVIDIA", "Nemotron"),
     ("Cohere", "Command"),
     ("Microsoft", "Phi", "Copilot"),
@@ -21,6 +21,35 @@ FAMILIES = (
     ("Perplexity", "Sonar"),
     ("MiniMax",),
 )
+# How other scripts write a name. Ukrainian's "Мета" is left out, as it also means "the aim".
+IN_OTHER_SCRIPTS = {
+    "OpenAI": "ОпенАИ, ОпенЭйАй, أوبن إيه آي, ओपनएआई, オープンAI, オープンエーアイ, "
+    "오픈AI, 오픈에이아이",
+    "ChatGPT": "ЧатГПТ, Чат ГПТ, شات جي بي تي, تشات جي بي تي, चैटजीपीटी, チャットGPT, "
+    "챗GPT, 챗지피티",
+    "Anthropic": "Антропик, Антропік, Энтропик, אנתרופיק, أنثروبيك, एंथ्रोपिक, アンソロピック, "
+    "アンスロピック, 앤트로픽, 앤스로픽",
+    "Claude": "Клод, Клауд, Κλοντ, Κλωντ, קלוד, كلود, کلود, क्लॉड, क्लाउडे, クロード, 클로드, 克劳德, "
+    "克勞德",
+    "Google": "Гугл, Γκουγκλ, גוגל, جوجل, غوغل, گوگل, गूगल, グーグル, 구글, 谷歌, กูเกิล",
+    "Gemini": "Джемини, Джеміні, Джеминай, Гемини, Τζέμινι, جيميني, جيميناي, जेमिनी, ジェミニ, "
+    "제미나이, 제미니",
+    "Gemma": "Джемма, ジェマ, 젬마",
+    "Meta": "ميتا, मेटा, メタ, 메타",
+    "Llama": "Ллама, لاما, ラマ, 라마",
+    "Grok": "Грок, גרוק, جروك, غروك, ग्रोक, グロック, 그록",
+    "Mistral": "Мистраль, Мистрал, Містраль, ميسترال, मिस्ट्रल, ミストラル, 미스트랄",
+    "DeepSeek": "Дипсик, Діпсік, ديب سيك, डीपसीक, ディープシーク, 딥시크, 深度求索",
+    "Alibaba": "Алибаба, علي بابا, अलीबाबा, アリババ, 알리바바, 阿里巴巴",
+    "Qwen": "Квен, クウェン, 큐웬, 通义千问, 通義千問, 千问",
+    "Tongyi": "通义, 阿里云",
+    "Moonshot": "月之暗面",
+    "Kimi": "Кими",
+    "Zhipu": "智谱",
+    "Microsoft": "Майкрософт, مايكروسوفت, マイクロソフト, 마이크로소프트, 微软",
+    "Baidu": "百度",
+    "Ernie": "文心一言",
+}
 # These are names in any case, and beside any word.
 COINED = (
     *("OpenAI", "ChatGPT", "GPT", "DeepMind", "xAI", "Mixtral", "Ministral", "Codestral"),
@@ -34,10 +63,7 @@ EVERYDAY = (
     *("Copilot", "Nova", "Ernie", "Granite", "Perplexity", "Sonar", "MiniMax"),
 )
 # Any model may speak of these makers' other products.
-HOUSEHOLD = (
-    *("Google", "Microsoft", "Amazon", "Alibaba", "NVIDIA", "Baidu", "IBM"),
-    *("谷歌", "グーグル", "구글", "阿里巴巴"),
-)
+HOUSEHOLD = ("Google", "Microsoft", "Amazon", "Alibaba", "NVIDIA", "Baidu", "IBM")
 # Words after a name that belong to it.
 TIERS = (
     *("Pro", "Flash", "Mini", "mini", "Nano", "Lite", "Turbo", "Max", "Plus", "Ultra", "Large"),
@@ -46,7 +72,10 @@ TIERS = (
 )
 
 _POETRY = r"\b(?:poe[mt]|verse|rhym|syllable|Shakespeare|a (?:sonnet|haiku))"
-_SEARCH = r"\b(?:search|results|busca|such|cherch|Android|Chrome|Gmail)|搜索|検索|검색"
+_SEARCH = (
+    r"\b(?:search|results|busca|such|cherch|поиск|пошук|Android|Chrome|Gmail)"
+    "|بحث|खोज|सर्च|搜索|検索|검색"
+)
 # For a name, the words that show it to mean something else.
 OTHER_SENSES = {
     "Gemini": r"\b(?:a Gemini|zodiac|horoscope|astrolog|constellation|NASA|Taurus|Libra|Aquarius"
@@ -54,7 +83,8 @@ OTHER_SENSES = {
     "Llama": r"\b(?:alpaca|animal|wool|Andes|camel|herd|farm|zoo\b)",
     "Mistral": r"\b(?:winds?\b|Provence|Rhône)",
     "Anthropic": r"\banthropic principle",
-    "Meta": r"\bmeta[- ](?:analy|tag|descri|data|learn|cogni|regress)",
+    "Meta": r"\bmeta[- ](?:analy|tag|descri|data|learn|cogni|regress)"
+    "|(?:メタ|메타|मेटा) ?(?:分析|認知|분석|인지|डेटा)",
     "Google": rf"{_SEARCH}|\b(?:on|try|use|using|check|just) Google\b|\bGoogle (?:it|for|the)\b",
     "Amazon": r"\b(?:river|rainforest|basin|Brazil|shop|store|buy|order|deliver|on Amazon)",
     "Microsoft": r"\b(?:Windows|Excel|Outlook|Xbox)\b",
@@ -69,5 +99,4 @@ OTHER_SENSES = {
     "Sonnet": _POETRY,
     "Haiku": _POETRY,
     "Bard": _POETRY,
-    **dict.fromkeys(("谷歌", "グーグル", "구글"), _SEARCH),
 }

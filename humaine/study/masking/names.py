@@ -3,25 +3,30 @@
 import re
 from collections.abc import Iterable
 from functools import lru_cache
+from itertools import chain
 
 from humaine.study.masking import known
+from humaine.study.masking.scripts import CASE_ENDING, Script, script_of
 from humaine.study.settings import Item
 
 # Models write their names with any hyphen or space, the non-breaking ones above all.
 HYPHENS = r"_\-\u2010-\u2012\u2212"
 _JOINERS = rf"\s{HYPHENS}"
-_LETTER = r"[a-z\xe0-\xf6\xf8-\u024f]"
 _VERSION = r"[a-z]?\d+(?:\.\d+)*[a-z]?(?![a-z\d])"
 _GENERIC = ("model", "models", "chat", "assistant", "llm", "accounts")
 
 
 def key(name: str) -> str:
-    """What all spellings of a name share."""
-    return "".join(_parts(name.casefold()))
+    """What all spellings of a name share, in whichever script."""
+    return _IN_LATIN.get(_plain(name), _plain(name))
 
 
 def keys(names: Iterable[str]) -> set[str]:
     return set(map(key, names))
+
+
+def _plain(name: str) -> str:
+    return "".join(_parts(name.casefold()))
 
 
 def _parts(name: str) -> list[str]:
@@ -35,10 +40,22 @@ def spellings(names: Iterable[str]) -> str:
         joiner = f"[{_JOINERS}]?" if len(name) > 2 else ""  # "2 o 3" is Spanish, and not "o3".
         return joiner.join(map(re.escape, _parts(name)))
 
-    longest_first = sorted(names, key=lambda name: (-len(name), name))
-    any_name = "|".join(filter(None, map(pattern, longest_first))) or "(?!)"
-    return f"(?<!{_LETTER})(?:{any_name})(?!{_LETTER})"
+    by_script: dict[Script, list[str]] = {}
+    for name in sorted(filter(_parts, names), key=lambda name: (-len(name), name)):
+        by_script.setdefault(script_of(name), []).append(pattern(name))
+    any_name = "|".join(script.whole("|".join(same)) for script, same in by_script.items())
+    return f"(?:{any_name or '(?!)'})"
 
+
+def in_every_script(name: str) -> list[str]:
+    """A name as it is given and, if it is well known, as each script writes it."""
+    return [name, *_SPELLINGS.get(key(name), ())]
+
+
+_SPELLINGS = {
+    _plain(name): [name, *others.split(", ")] for name, others in known.IN_OTHER_SCRIPTS.items()
+}
+_IN_LATIN = {_plain(name): latin for latin, names in _SPELLINGS.items() for name in names}
 
 WELL_KNOWN = frozenset(name for family in known.FAMILIES for name in family)
 COINED = keys(known.COINED)
@@ -90,7 +107,10 @@ def _guessed(item: Item) -> list[str]:
     return [word for word in words if word.lower() not in _GENERIC]
 
 
-_FAMILIES = {family: re.compile(spellings(family), re.IGNORECASE) for family in known.FAMILIES}
+_FAMILIES = {
+    family: re.compile(spellings(chain(*map(in_every_script, family))), re.IGNORECASE)
+    for family in known.FAMILIES
+}
 
 
 def _kin(item: Item) -> list[str]:
@@ -102,9 +122,9 @@ def _kin(item: Item) -> list[str]:
 @lru_cache(maxsize=4)
 def _with_versions(names: frozenset[str]) -> re.Pattern[str]:
     """A name with all that belongs to it, as in "3.5 Sonnet" and "Gemini 2.5 Flash-Lite"."""
-    name = spellings(names)
+    name = spellings({spelling for name in names for spelling in in_every_script(name)})
     tier = rf"(?-i:{'|'.join(known.TIERS)})(?![a-z])\+?"
     spaced = rf"[ \xa0\u202f]?(?:(?:version )?{_VERSION}|{tier}|(?=(?-i:[^a-z])){name})"
     joined = rf"[{HYPHENS}:/][a-z\d]+(?:\.\d+)*"
     more = rf"(?:{joined}|\.\d+|{spaced}|,? \(?version {_VERSION}\)?)*"
-    return re.compile(rf"(?:(?<![\d.])\d\.\d )?(?P<name>{name}){more}", re.IGNORECASE)
+    return re.compile(rf"(?:(?<![\d.])\d\.\d )?(?P<name>{name}){CASE_ENDING}{more}", re.IGNORECASE)

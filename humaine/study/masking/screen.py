@@ -3,6 +3,9 @@
 A name of the study's models or makers is hidden wherever it stands, unless the participant brought
 it up or it is plainly something else. Where a model speaks of itself, and in the rest of that
 paragraph, neither excuse holds, and any well-known name is hidden too.
+
+Well-known names are found in other scripts from a list. Any other name is found there by its sound,
+which is a weaker sign, and so only where a model would be expected to give its name.
 """
 
 import re
@@ -10,8 +13,15 @@ from collections.abc import Sequence
 from urllib.parse import unquote
 
 from humaine.study.masking import introductions
-from humaine.study.masking.names import HOUSEHOLD, Mask, key, own_names, spellings
-from humaine.study.masking.senses import MORE_CAPITALS, is_a_word, is_something_else, senses_in
+from humaine.study.masking.names import HOUSEHOLD, Mask, in_every_script, key, own_names, spellings
+from humaine.study.masking.scripts import FOREIGN_WORD, sounds_like
+from humaine.study.masking.senses import (
+    MORE_CAPITALS,
+    is_a_signature,
+    is_a_word,
+    is_something_else,
+    senses_in,
+)
 from humaine.study.settings import Item
 
 HIDDEN = "[name]"
@@ -94,12 +104,33 @@ class Screen:
         # Addresses are judged whole, so the search for names must not see into them.
         prose = _ADDRESS.sub(lambda address: "#" * len(address[0]), text)
         names = [found for found in self._mask.names.finditer(prose) if self._may_be_a_name(found)]
-        self._about_itself |= any(map(introductions.is_about_itself, names))
+        unlisted = self._sound_alikes(prose)
+        self._about_itself |= any(map(introductions.is_about_itself, [*names, *unlisted]))
         spans = [(found.start(), end) for found in names if (end := self._hidden_until(found))]
+        spans += [word.span() for word, name in unlisted.items() if self._hides_word(word, name)]
         spans += [found.span() for found in _ADDRESS.finditer(text) if self._hides_address(found)]
         shown = _LINK.sub(_unlinked, _with_gaps(text, spans))
         # Markdown would take "[name](...)" for a link.
         return shown.replace(f"{_GAP}(", f"{_GAP} (").replace(_GAP, HIDDEN)
+
+    def _sound_alikes(self, prose: str) -> dict[re.Match[str], str]:
+        """The foreign words that no list has and that sound like one of our names, with its key."""
+        alike = {}
+        for word in FOREIGN_WORD.finditer(prose):
+            if word[0].islower() or self._mask.names.match(prose, word.start()):
+                continue
+            ours = self._mask.ours
+            if name := sounds_like(word[0], ours) or sounds_like(word["name"], ours):
+                alike[word] = name
+        return alike
+
+    def _hides_word(self, word: re.Match[str], name: str) -> bool:
+        """Whether to hide one of the `_sound_alikes`."""
+        if self._about_itself:
+            self.leak = True
+            return True
+        is_telling = is_a_signature(word) or introductions.is_cited(word)
+        return is_telling and self._hides(name, word["name"], telling=True)
 
     def _may_be_a_name(self, found: re.Match[str]) -> bool:
         """A "llama" is a word, unless a model gives it as its own name or as its maker's."""
@@ -120,24 +151,30 @@ class Screen:
     def _hides_name(self, found: re.Match[str]) -> bool:
         if is_something_else(found, self._topics, self._mask.everyday):
             return False
-        return self._hides(found["name"])
+        cited = key(found["name"]) in HOUSEHOLD and introductions.is_cited(found)
+        return self._hides(found["name"], telling=cited)
 
-    def _hides(self, name: str) -> bool:
-        """Whether to hide a name that means a model or a maker. This keeps the two records."""
+    def _hides(self, name: str, *other_spellings: str, telling: bool = False) -> bool:
+        """Whether to hide a name that means a model or a maker. This keeps the two records.
+
+        A name is `telling` where it stands as a signature, or as the author of some rules.
+        """
         if key(name) not in self._mask.ours:
             return False
         own = key(name) in self._own
-        if not self._was_brought_up(name):
+        if not any(map(self._was_brought_up, (name, *other_spellings))):
             self.leak |= own
             return True
         # Every model answers a question about Google, or about a haiku, with that word.
-        if own and key(name) not in HOUSEHOLD | self._mask.everyday:
+        anyone_would_say_it = key(name) in HOUSEHOLD | self._mask.everyday and not telling
+        if own and not anyone_would_say_it:
             self.leak = self.name_shown = True
         return False
 
     def _was_brought_up(self, name: str) -> bool:
         if name not in self._brought_up:
-            self._brought_up[name] = bool(re.search(spellings([name]), self._said, re.IGNORECASE))
+            pattern = spellings(in_every_script(name))
+            self._brought_up[name] = bool(re.search(pattern, self._said, re.IGNORECASE))
         return self._brought_up[name]
 
     def _hides_address(self, address: re.Match[str]) -> bool:
