@@ -1,11 +1,14 @@
 """What humaine raises and warns with."""
 
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from importlib.util import find_spec
 from threading import Event
 
 _ON_COMMAND_LINE = Event()
+_QUIET = ContextVar("quiet", default=False)
 
 
 class InputError(ValueError):
@@ -14,6 +17,31 @@ class InputError(ValueError):
 
 class HumaineWarning(UserWarning):
     """A result was computed, and something about it deserves a look."""
+
+
+class _OursWhileQuiet(type):
+    def __subclasscheck__(cls, category: type) -> bool:
+        return _QUIET.get() and issubclass(category, HumaineWarning)
+
+
+class _Unwanted(Warning, metaclass=_OursWhileQuiet):
+    """As a filter's category, it matches humaine's warnings inside `quietly`, and none outside."""
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """Meanwhile, this thread gives none of humaine's warnings. Other threads are not affected.
+
+    `warnings.catch_warnings` would swap the filters of the whole process, which is not safe in a
+    server. So one filter is put first and left there, and it asks whether its thread is quiet.
+    """
+    if not warnings.filters or warnings.filters[0][2] is not _Unwanted:
+        warnings.simplefilter("ignore", _Unwanted)
+    token = _QUIET.set(True)
+    try:
+        yield
+    finally:
+        _QUIET.reset(token)
 
 
 @contextmanager

@@ -1,12 +1,12 @@
 """The selector that users hold: it checks what they give, and turns it into events."""
 
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import compress
 from numbers import Real
 from operator import index
 from os import PathLike
-from typing import TYPE_CHECKING, Any, Self, cast, get_args
+from typing import TYPE_CHECKING, Any, Self, cast
 
 from humaine.errors import HumaineWarning, InputError, listing
 from humaine.pairing import events as ev
@@ -14,7 +14,7 @@ from humaine.pairing import lottery, storage
 from humaine.pairing.names import Groups, axis_names, group_names, id_text, item_name, item_names
 from humaine.pairing.policies import lottery_for
 from humaine.pairing.settings import PairSettings, Policy, check_size
-from humaine.pairing.settled import Question, Settled, settled
+from humaine.pairing.settled import Question, Settled, question_asked, settled
 from humaine.pairing.state import State
 from humaine.spec import SpecLike, as_spec
 from humaine.spec.reading import MAX_GRADE
@@ -321,7 +321,10 @@ class PairSelector:
         return as_votes(recorded_rows(self._state.log, self.settings.dimension), as_spec(spec))
 
     def settled(
-        self, question: Question | None = None, *items: str, fit: "Fit | None" = None
+        self,
+        question: Question | None = None,
+        *items: str,
+        fit: "Fit | Callable[[], Fit] | None" = None,
     ) -> Settled:
         """Whether the votes have answered a question. It may be asked after every vote.
 
@@ -340,28 +343,17 @@ class PairSelector:
             By default, those in focus.
         fit
             Your own fit of these votes, to ask in place of the default one. Give it if you report
-            a leaderboard for a population, or under other settings.
+            a leaderboard for a population, or under other settings. If you give a function that
+            makes the fit, it is called only when the quick posterior is no longer in doubt.
 
         Examples
         --------
         >>> print(PairSelector(["alder", "birch"]).settled("place", "birch"))
         The place of birch is not settled. Most in doubt: alder against birch.
         """
-        state = self._state
-        placed = [state.numbers[self._known(item)] for item in items] or state.focused()
-        if question is None and placed:
-            question = "place"
-        elif question is None:
-            question = "best" if self.settings.policy == "best" else "ranking"
-        if question not in get_args(Question):
-            raise InputError(
-                f"The question must be 'best', 'ranking' or 'place', not {question!r}."
-            )
-        if question != "place" and items:
-            raise InputError(f"Items go with the question 'place', not {question!r}.")
-        if question == "place" and not (placed and state.active[placed].all()):
-            raise InputError("To ask for a place, name items that are not paused, or set a focus.")
-        return settled(state, question, placed, fit)
+        numbers = [self._state.numbers[self._known(item)] for item in items]
+        question, placed = question_asked(self._state, question, numbers)
+        return settled(self._state, question, placed, fit)
 
     def erase(self, rater: object) -> None:
         """Remove a rater's assignments and votes from the log, as if they had never come."""

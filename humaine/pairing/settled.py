@@ -9,14 +9,14 @@ it is in doubt no fit is made.
 """
 
 import math
-import warnings
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
 
 import numpy as np
 from scipy import sparse, special
 
-from humaine.errors import HumaineWarning, InputError, in_words
+from humaine.errors import InputError, in_words, quietly
 from humaine.model.counts import FEWEST_CLUSTERS
 from humaine.pairing.events import Voted
 from humaine.pairing.likelihood import row_moments
@@ -124,19 +124,58 @@ class _Standings(NamedTuple):
     per_skill: np.ndarray
 
 
-def settled(state: State, question: Question, placed: list[int], fit: "Fit | None") -> Settled:
+class _Clusters(NamedTuple):
+    """How the votes on each item are shared among raters and among prompts.
+
+    Attributes
+    ----------
+    votes
+        Each item's number of votes.
+    effective
+        For ``"raters"`` and ``"prompts"``, the `_effective_number` of them behind each item.
+    unnamed
+        The kinds of cluster that some votes do not name.
+    """
+
+    votes: np.ndarray
+    effective: dict[str, np.ndarray]
+    unnamed: tuple[str, ...]
+
+
+def question_asked(
+    state: State, question: Question | None, items: list[int]
+) -> tuple[Question, list[int]]:
+    """The question, by default the selector's aim, and the items whose place it asks for."""
+    placed = items or state.focused()
+    if question is None and placed:
+        question = "place"
+    elif question is None:
+        question = "best" if state.settings.policy == "best" else "ranking"
+    if question not in get_args(Question):
+        raise InputError(f"The question must be 'best', 'ranking' or 'place', not {question!r}.")
+    if question != "place" and items:
+        raise InputError(f"Items go with the question 'place', not {question!r}.")
+    if question == "place" and not (placed and state.active[placed].all()):
+        raise InputError("To ask for a place, name items that are not paused, or set a focus.")
+    return question, placed
+
+
+def settled(
+    state: State, question: Question, placed: list[int], fit: "Fit | Callable[[], Fit] | None"
+) -> Settled:
     """Answer from `fit`, or else from a fit of people's votes. `placed` go with ``"place"``."""
     if len(state.items) > MAX_ITEMS:
         raise InputError(f"What is settled is worked out for at most {MAX_ITEMS:,} items.")
     state.need_two_items()
     belief = _from_people_alone(state)
-    if fit is None:
+    clusters = _clusters(state)
+    if fit is None or callable(fit):
         quick = _Standings(belief.skills, belief.covariance, np.ones(len(state.items)))
-        answer = _answer(state, question, placed, quick)
+        answer = _answer(state, question, placed, quick, clusters)
         if not answer:
             return answer
-        fit = _default_fit(state)
-    return _answer(state, question, placed, _leaderboard(state, fit, belief))
+        fit = _default_fit(state) if fit is None else fit()
+    return _answer(state, question, placed, _leaderboard(state, fit, belief), clusters)
 
 
 def _from_people_alone(state: State) -> Belief:
@@ -157,9 +196,7 @@ def _default_fit(state: State) -> "Fit | None":
         spec = Spec.parse(
             {"priors": state.settings.priors.given(), "largest_component": True, "by": ()}
         )
-        with warnings.catch_warnings():
-            # They are for whoever reports a fit, and would come again at every look.
-            warnings.simplefilter("ignore", HumaineWarning)
+        with quietly():  # Warnings are for whoever reports a fit, and would come at every look.
             votes = as_votes(recorded_rows(driving, state.settings.dimension), spec)
             state.fit = fit(votes, engine="laplace")
     return state.fit
@@ -183,7 +220,9 @@ def _leaderboard(state: State, fit: "Fit | None", belief: Belief) -> _Standings:
     return _Standings(draws.mean(axis=0), np.cov(draws, rowvar=False), per_skill)
 
 
-def _answer(state: State, question: Question, placed: list[int], standings: _Standings) -> Settled:
+def _answer(
+    state: State, question: Question, placed: list[int], standings: _Standings, clusters: _Clusters
+) -> Settled:
     n_items = len(state.items)
     margin = state.settings.margin
     active = np.flatnonzero(state.active)
@@ -199,13 +238,11 @@ def _answer(state: State, question: Question, placed: list[int], standings: _Sta
     tolerated = margin * standings.per_skill[gaps].mean(axis=1)
 
     # A handful of raters or prompts cannot show how alike their votes are, so each counts once.
-    votes, by_item = _effective_clusters(state)
-    fewest = np.minimum(*by_item.values())
-    design_effect = np.where(fewest < FEWEST_CLUSTERS, votes / fewest, 1.0)
+    fewest = np.minimum(*clusters.effective.values())
+    design_effect = np.where(fewest < FEWEST_CLUSTERS, clusters.votes / fewest, 1.0)
     variance = variance * design_effect[gaps].max(axis=1)
 
     # A variance that rests on few of them is itself unsure, hence Student's t.
-    clusters = {kind: count[gaps].min(axis=1) for kind, count in by_item.items()}
     freedom = (fewest[gaps].min(axis=1) - 1).clip(0.01)
     tails = special.stdtr(freedom, -(np.abs(lead) + tolerated) / np.sqrt(variance.clip(1e-300)))
     tails[np.isnan(tails)] = 0.5
@@ -213,7 +250,12 @@ def _answer(state: State, question: Question, placed: list[int], standings: _Sta
 
     worst = np.argsort(-tails, kind="stable")[:5] if doubt > _LEVEL else np.zeros(0, int)
     ahead_first = np.where(lead[worst, None] < 0, gaps[worst, ::-1], gaps[worst])
-    too_few = [kind for kind in clusters if (clusters[kind][worst[:1]] < _FEW_CLUSTERS).any()]
+    most_in_doubt = gaps[worst[:1]]
+    too_few = [
+        kind
+        for kind, number in clusters.effective.items()
+        if (number[most_in_doubt] < _FEW_CLUSTERS).any()
+    ]
     return Settled(
         question=question,
         settled=doubt <= _LEVEL,
@@ -222,7 +264,7 @@ def _answer(state: State, question: Question, placed: list[int], standings: _Sta
         ranks={state.items[item]: rank for rank, item in enumerate(order, 1) if asked[item]},
         open_gaps=tuple((state.items[i], state.items[j]) for i, j in ahead_first),
         too_few=tuple(too_few),
-        independent=_unnamed(state),
+        independent=clusters.unnamed,
         paused=tuple(state.items[item] for item in np.flatnonzero(~state.active)),
     )
 
@@ -235,35 +277,36 @@ def _tries(margin: float) -> float:
     return 10 * max(2, -math.log(margin))
 
 
-def _effective_clusters(state: State) -> tuple[np.ndarray, dict[str, np.ndarray]]:
-    """Each item's votes, and in effect how many raters and how many prompts they come from.
+def _clusters(state: State) -> _Clusters:
+    first, second, count, rater, prompt = np.array(state.ballots).reshape(-1, 5).T
+    # Each vote comes twice, once for each of its items.
+    item = np.concatenate([first, second])
+    votes = np.tile(count, 2).astype(float)
+    total = np.bincount(item, votes, len(state.items))
+    effective = {
+        "raters": _effective_number(np.tile(rater, 2), item, votes, total),
+        "prompts": _effective_number(np.tile(prompt, 2), item, votes, total),
+    }
+    unnamed = []
+    if (rater < 0).any():
+        unnamed.append("raters")
+    if (prompt < 0).any() and (prompt >= 0).any():  # A study may well have no prompts at all.
+        unnamed.append("prompts")
+    return _Clusters(total, effective, tuple(unnamed))
+
+
+def _effective_number(
+    cluster: np.ndarray, item: np.ndarray, votes: np.ndarray, total: np.ndarray
+) -> np.ndarray:
+    """For each item, in effect how many clusters its `total` of votes comes from.
 
     That is Kish's (Σ n)² / Σ n² over the clusters' numbers of votes, with each unnamed vote as a
     cluster of its own. It is infinite if no cluster repeats.
     """
-    n_items = len(state.items)
-    first, second, count, *ids = np.array(state.ballots).reshape(-1, 5).T
-    item = np.concatenate([first, second])
-    votes = np.tile(count, 2).astype(float)
-    total = np.bincount(item, votes, n_items)
-    effective = {}
-    for kind, of_vote in zip(("raters", "prompts"), ids, strict=True):
-        cluster = np.tile(of_vote, 2)
-        named = cluster >= 0
-        shape = (cluster.max(initial=0) + 1, n_items)
-        by_cluster = sparse.csr_array((votes[named], (cluster[named], item[named])), shape)
-        squares = by_cluster.power(2).sum(axis=0) + total - by_cluster.sum(axis=0)
-        unlimited = np.full(n_items, np.inf)
-        effective[kind] = np.divide(total**2, squares, unlimited, where=squares > total)
-    return total, effective
-
-
-def _unnamed(state: State) -> tuple[str, ...]:
-    """The kinds of cluster that some votes do not name. A study may well have no prompts."""
-    has_rater, has_prompt = np.array(state.ballots).reshape(-1, 5).T[3:] >= 0
-    kinds = []
-    if not has_rater.all():
-        kinds.append("raters")
-    if has_prompt.any() and not has_prompt.all():
-        kinds.append("prompts")
-    return tuple(kinds)
+    named = cluster >= 0
+    shape = (cluster.max(initial=0) + 1, len(total))
+    by_cluster = sparse.csr_array((votes[named], (cluster[named], item[named])), shape)
+    unnamed = total - by_cluster.sum(axis=0)
+    squares = by_cluster.power(2).sum(axis=0) + unnamed
+    unlimited = np.full(len(total), np.inf)
+    return np.divide(total**2, squares, unlimited, where=squares > total)

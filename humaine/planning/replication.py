@@ -1,13 +1,12 @@
 """One simulated study, analysed at each size as a real one would be."""
 
-import warnings
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from humaine.api import Fit, fit
-from humaine.errors import HumaineWarning
+from humaine.errors import quietly
 from humaine.evidence import LEVEL
 from humaine.evidence.differences import Tester
 from humaine.evidence.flips import holm
@@ -34,8 +33,7 @@ def replicate(design: Design, number: int) -> list[Row]:
     """
     rng = stream(design.settings.seed, "plan", str(number))
     rows = []
-    with one_blas_thread(), warnings.catch_warnings():
-        warnings.simplefilter("ignore", HumaineWarning)
+    with one_blas_thread(), quietly():
         truth = draw_truth(design, rng)
         scores = truth.scores(design.weights)
         for prompts in design.settings.prompts or [0]:

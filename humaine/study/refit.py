@@ -4,19 +4,16 @@ import os
 import sys
 import threading
 import time
-import warnings
 from typing import Any
 
 import pandas as pd
 from sqlalchemy import Engine, update
 
-import humaine
 from humaine.api import Fit
-from humaine.errors import HumaineWarning, InputError
-from humaine.spec import Spec
+from humaine.errors import InputError, quietly
 from humaine.study import export
 from humaine.study.settings import Study
-from humaine.study.stopping import Stopping
+from humaine.study.stopping import Stopping, fit_votes
 from humaine.study.storage import database
 from humaine.study.storage.schema import report
 
@@ -39,20 +36,11 @@ def refit(study: Study, lease: str, basis: str) -> None:
     engine.dispose()
 
 
-def _spec(study: Study, votes: pd.DataFrame) -> Spec:
-    """The study's spec. If it names no axes, they are those with two groups or more so far."""
-    spec = study.spec
-    if "by" in spec.given():
-        return spec
-    axes = [axis for axis in study.known_groups if axis != spec.within]
-    return spec.updated(by=[axis for axis in axes if votes[axis].nunique() > 1])
-
-
 def _fitted(engine: Engine, study: Study, votes: pd.DataFrame) -> dict[str, Any]:
     from humaine.report import render_report
 
-    with warnings.catch_warnings(action="ignore", category=HumaineWarning):  # The report has them.
-        fit = humaine.fit(humaine.read_votes(votes, _spec(study, votes)))
+    with quietly():  # The report has the warnings.
+        fit = fit_votes(study, votes)
         return {
             "leaderboard": fit.leaderboard()[COLUMNS].to_dict("records"),
             "settled": _settled(engine, study, fit),
@@ -80,11 +68,8 @@ def _careless(fit: Fit) -> list[dict[str, Any]]:
 
 
 def _settled(engine: Engine, study: Study, fit: Fit) -> list[tuple[str, bool]]:
-    try:
-        with database.reading(engine) as db:
-            return Stopping(study).sentences(db, fit)
-    except InputError as error:  # A spec can leave out the dimension that steers.
-        return [(str(error), False)]
+    with database.reading(engine) as db:
+        return Stopping(study).sentences(db, fit)
 
 
 def _end_with_the_service() -> None:

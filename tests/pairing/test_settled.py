@@ -1,12 +1,15 @@
 """A newcomer in focus, and whether a question is settled."""
 
+import warnings
+from threading import Thread
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
 
 import humaine
-from humaine import InputError, PairSelector
+from humaine import HumaineWarning, InputError, PairSelector
 from humaine.pairing import Voted, policies
 from tests.pairing.voting import ITEMS, POLICIES, trained
 
@@ -157,3 +160,25 @@ def test_four_raters_settle_nothing_however_often_they_vote():
 
 def test_a_narrow_prior_settles_nothing_without_votes():
     assert not PairSelector(["a", "b"], priors={"skill_sd": 0.01}).settled()
+
+
+def test_only_the_thread_that_asks_is_spared_the_fits_warnings(monkeypatch, recwarn):
+    def fit_beside_another_thread(*args, **settings):
+        warnings.warn("of this fit", HumaineWarning, stacklevel=1)
+        other = Thread(target=warnings.warn, args=("of another thread", HumaineWarning))
+        other.start()
+        other.join()
+        return humaine_fit(*args, **settings)
+
+    humaine_fit = humaine.fit
+    monkeypatch.setattr("humaine.api.fit", fit_beside_another_thread)
+    assert counted(("a", "b", 900, 100)).settled()
+    warnings.warn("afterwards", HumaineWarning, stacklevel=1)
+    heard = [str(one.message) for one in recwarn if issubclass(one.category, HumaineWarning)]
+    assert heard == ["of another thread", "afterwards"]
+
+
+def test_a_function_is_asked_for_its_fit_only_once_the_quick_posterior_is_sure():
+    assert not counted(("a", "b", 5, 4)).settled(fit=lambda: pytest.fail("It was asked."))
+    reversed_fit = humaine.fit(counted(("a", "b", 100, 900)).votes(), engine="laplace")
+    assert counted(("a", "b", 900, 100)).settled("best", fit=lambda: reversed_fit).ranks == {"b": 1}

@@ -49,18 +49,26 @@ def test_a_vote_cast_after_a_name_was_shown_settles_nothing(chat):
     assert counted.ratings()["votes"].sum() == 2  # One vote, on two items.
 
 
-def test_the_dashboard_speaks_of_its_own_leaderboard(serve, monkeypatch, tmp_path):
+@pytest.mark.parametrize(("kept", "settled"), [(6, False), (40, True)])
+def test_the_api_and_the_dashboard_answer_under_the_studys_spec(
+    serve, monkeypatch, tmp_path, kept, settled
+):
+    """A few raters of the kept team settle nothing, and many do though the others disagree."""
     monkeypatch.setattr("humaine.report.render_report", lambda fit: "the report")
-    (tmp_path / "spec.toml").write_text('engine = "laplace"\nkeep = { team = "small" }\n')
+    (tmp_path / "spec.toml").write_text('engine = "laplace"\nkeep = { team = "kept" }\n')
     site = serve(
         pairing={"policy": "best", "margin": 0.5}, report={"spec": "spec.toml", "refit_seconds": 0}
     )
-    for rater in range(60):
-        site.ask(f"r{rater}", team="small" if rater < 6 else "large")
-        vote_for_the_first_name(site, f"r{rater}")
-    assert "The best item is settled" in site.dashboard()
+    assert site.call("GET", "/api/settled").json()["settled"] is False
+    for rater in range(80):
+        pair = site.ask(f"r{rater}", team="kept" if rater < kept else "other").json()
+        disagrees = settled and rater >= kept
+        site.vote(f"r{rater}", pair["id"], "a" if (pair["a"] < pair["b"]) != disagrees else "b")
+    answer = site.call("GET", "/api/settled").json()
+    assert answer["settled"] is settled
+    assert answer["sentence"] in site.dashboard()
     fit_now(site)
-    assert "The best item is not settled" in site.dashboard()
+    assert answer["sentence"] in site.dashboard()
 
 
 def test_the_dashboard_names_the_one_dimension_that_it_speaks_of(serve):

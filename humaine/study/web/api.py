@@ -211,7 +211,7 @@ async def ask_what_is_settled(
     question: Annotated[Question | None, Query(description="By default, the policy's.")] = None,
     item: Annotated[Label | None, Query(description="An item whose place is asked for.")] = None,
 ) -> Answer:
-    """Needs the researcher's token. It may be asked as often as you like."""
+    """Needs the researcher's token. It answers from a fit under the study's own spec."""
     state = request.app.state
     placed = [item] if item else []
     try:
