@@ -90,25 +90,45 @@ def dimensions(runs: int, jobs: int) -> None:
     print_table(rows)
 
 
-def _two_periods(rng: np.random.Generator, step: float) -> dict:
-    skills, votes = drifting(rng, step)
-    fit = humaine.fit(votes, period="year", draws=1000, seed=a_seed(rng))
+def _two_periods(rng: np.random.Generator, step: float, jump: float) -> dict:
+    """The change from 2003 to 2004: of all items, or of the one that jumps then."""
+    skills, votes = drifting(rng, step, each=1000, jump=jump)
+    items = skills.columns[:1] if jump else skills.columns
 
     def true_score(year: str) -> pd.Series:
         skill = skills.loc[year].to_numpy()
         win, tie, _ = PAIR.results(np.subtract.outer(skill, skill), np.array(_LOG_NU))
         return pd.Series((win + tie / 2).sum(axis=1), skills.columns)
 
-    change = fit.change(2001, 2006).set_index("item")
-    true = (true_score("2006") - true_score("2001"))[change.index]
-    return {"covered": true.between(change["change_low"], change["change_high"]).mean()}
+    def scores_alone(year: int) -> pd.DataFrame:
+        own = votes[votes["year"] == year].drop(columns="year")
+        return humaine.fit(own, draws=1000, seed=a_seed(rng)).draws().to_pandas()
+
+    fit = humaine.fit(votes, period="year", draws=1000, seed=a_seed(rng))
+    change = fit.change(2003, 2004).set_index("item").loc[items]
+    apart = (scores_alone(2004) - scores_alone(2003))[items]
+    answers = {
+        "change": (change["change"], change["change_low"], change["change_high"]),
+        "two fits": (apart.mean(), apart.quantile(0.025), apart.quantile(0.975)),
+    }
+    true = (true_score("2004") - true_score("2003"))[items]
+    found = {}
+    for method, (mean, low, high) in answers.items():
+        found[f"{method}: covered"] = true.between(low, high).mean()
+        found[f"{method}: clear of zero"] = (low * high > 0).mean()
+        found[f"{method}: error"] = np.square(mean - true).mean()
+    return found
 
 
 def periods(runs: int, jobs: int) -> None:
+    """`Fit.change`, beside the plain difference of two fits of one year's votes each."""
     rows = []
-    for step in (0.0, 0.15):
-        table = replicate(lambda rng, s=step: _two_periods(rng, s), str(step), runs, jobs)
-        rows.append({"true step": step, "true change covered": percent(table["covered"])})
+    for truth in [(0.0, 0.0), (0.05, 0.0), (0.15, 0.0), (0.0, 0.2), (0.0, 0.4), (0.0, 0.8)]:
+        table = replicate(lambda rng, t=truth: _two_periods(rng, *t), str(truth), runs, jobs)
+        row = dict(zip(("true step", "true jump"), truth, strict=True))
+        for name, values in table.items():
+            row[name] = f"{np.sqrt(values.mean()):.2f}" if "error" in name else percent(values)
+        rows.append(row)
     print_table(rows)
 
 

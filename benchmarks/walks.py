@@ -24,10 +24,19 @@ SPORTS = {
 
 
 def drifting(
-    rng: np.random.Generator, step: float, items: int = 10, periods: int = 8, each: int = 250
+    rng: np.random.Generator,
+    step: float,
+    items: int = 10,
+    periods: int = 8,
+    each: int = 250,
+    jump: float = 0.0,
 ):
-    """True skills (period, item), centred in each period, and votes with a column `year`."""
+    """True skills (period, item), centred in each period, and votes with a column `year`.
+
+    The first item's skill rises by `jump` half way through.
+    """
     skill = rng.normal(0, 0.5, items) + rng.normal(0, step, (periods, items)).cumsum(axis=0)
+    skill[periods // 2 :, 0] += jump
     period, (a, b) = np.arange(periods).repeat(each), random_pairs(items, periods * each, rng)
     outcome = PAIR.draw(
         np.array(np.broadcast_arrays(skill[period, a] - skill[period, b], -0.7)), rng

@@ -3,8 +3,10 @@
 from dataclasses import replace
 
 from humaine.inference.dependence import with_dependence
+from humaine.inference.jumps import with_jumps
 from humaine.inference.outliers import with_outlier_effects
 from humaine.inference.rough import Rough, is_dense, rough_fit
+from humaine.inference.scales import Centre
 from humaine.model import Model, build_model
 from humaine.model.build import pair_term
 from humaine.model.interactions import called_for
@@ -17,17 +19,20 @@ def adapted(model: Model) -> tuple[Model, Rough]:
     model = _with_latent_pairs(model)
     rough = rough_fit(model)
     # Each step may return the model with one more term. Those that build it anew come first.
-    for step in (_interactions, with_outlier_effects, _sharpness):
+    for step in (_interactions, with_outlier_effects, with_jumps):
         changed = step(model, rough)
         if changed is not None and changed.latent.dense >= model.latent.dense:
             model = _with_latent_pairs(changed)
             rough = rough_fit(model)
+
+    # Sharpness changes the other terms little, so its fit starts from the last one.
+    changed = with_sharpness(model, rough.mean)
+    if changed is not None and changed.latent.dense >= model.latent.dense:
+        model = _with_latent_pairs(changed)
+        rough = rough_fit(model, rough if isinstance(rough, Centre) else None)
+
     dependent, rough = with_dependence(model, rough)
     return dependent, rough if dependent is model else rough_fit(dependent, rough)
-
-
-def _sharpness(model: Model, rough: Rough) -> Model | None:
-    return with_sharpness(model, rough.mean)
 
 
 def _with_latent_pairs(model: Model) -> Model:

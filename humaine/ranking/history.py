@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from humaine.model.terms import Drift, Rows
+from humaine.model.terms import Drift, Jumps, Rows, Term
 from humaine.ranking.intervals import summary_columns
 from humaine.ranking.presence import present_in
 from humaine.ranking.ranks import ranks
@@ -63,21 +63,22 @@ def history(
 
 
 def _walk(standings: Standings, period: int, items: np.ndarray) -> np.ndarray | float:
-    """Draws of these items' random walks in a period, less the mean over all items: (item, draw).
+    """Draws of how far these items have moved by a period, less the mean over all: (item, draw).
 
-    The walk is the same in every cell.
+    The random walk and the jumps are the same in every cell.
     """
     model = standings.posterior.model
     draws = standings.posterior.draws
-    drift = next((term for term in model.terms if isinstance(term, Drift)), None)
-    if drift is None:  # No item has votes in two periods.
-        return 0.0
     every_item = Rows.crossing(standings.match.cells[:1], model.n_items, period)
-    design, coefficients = drift.predictive(every_item.at(items), draws, model.spec.seed)
-    walk = TermSum(design.astype(np.float32), [coefficients], cells=1)()[0]
-    mean_design = drift.design(every_item).mean(axis=0)
-    knots = np.flatnonzero(mean_design)
-    return walk - drift.coefficients(draws)[:, knots] @ mean_design[knots].astype(np.float32)
+
+    def moved_by(term: Term) -> np.ndarray:
+        design, coefficients = term.predictive(every_item.at(items), draws, model.spec.seed)
+        moved = TermSum(design.astype(np.float32), [coefficients], cells=1)()[0]
+        mean_design = term.design(every_item).mean(axis=0).astype(np.float32)
+        used = np.flatnonzero(mean_design)
+        return moved - term.coefficients(draws)[:, used] @ mean_design[used]
+
+    return sum((moved_by(term) for term in model.terms if isinstance(term, Drift | Jumps)), 0.0)
 
 
 def absent(standings: Standings) -> pd.DataFrame:

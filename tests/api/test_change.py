@@ -6,6 +6,7 @@ import pytest
 
 import humaine
 from benchmarks.walks import drifting
+from humaine.report.explanations import drift_findings
 from tests.studies import study
 
 
@@ -35,6 +36,33 @@ def test_a_change_over_time_is_against_the_items_present_in_both(over_time):
     )
     assert table["change"].is_monotonic_decreasing
     assert (width(over_time.change(2001, 2007, simultaneous=True)) > 1.3 * width(table)).all()
+
+
+@pytest.mark.parametrize("engine", ["laplace", "variational"])
+def test_a_sudden_change_is_not_spread_over_other_periods(engine, tmp_path):
+    skills, votes = drifting(np.random.default_rng(0), 0.0, items=6, each=2000, jump=0.4)
+    item = skills.columns[0]
+    humaine.fit(votes, period="year", engine=engine, draws=500).save(tmp_path / "fit.nc")
+    fit = humaine.load(tmp_path / "fit.nc")
+    assert fit.model().term("jump").coords == {"step": [f"{item} @ 2004"]}
+    history = fit.history().query("item == @item").set_index("period")
+    assert history["skill"].to_numpy() == pytest.approx(skills[item].to_numpy(), abs=0.06)
+
+    def alone(year):
+        own = votes[votes["year"] == year].drop(columns="year")
+        return humaine.fit(own, draws=500).draws().sel(item=item)
+
+    plain = alone(2004) - alone(2003)
+    sudden, after = (
+        fit.change(year, year + 1).set_index("item").loc[item] for year in (2003, 2004)
+    )
+    assert sudden["change"] == pytest.approx(float(plain.mean()), abs=2 * float(plain.std()))
+    assert after["change_low"] < 0 < after["change_high"]
+    assert f"changed suddenly for {item} in 2004 (+0." in drift_findings(fit, "overall")[0]
+
+
+def test_a_plain_walk_has_no_jumps(over_time):
+    assert over_time.model().term("jump") is None
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ from humaine.model.terms.design import Patterns
 from humaine.model.terms.drift import Drift
 from humaine.model.terms.effects import Effects, Position
 from humaine.model.terms.items import Items
+from humaine.model.terms.jumps import Jumps
 from humaine.model.terms.offsets import Offsets
 from humaine.model.terms.pairs import PairEffects
 from humaine.model.terms.term import Rows, Term, indicators
@@ -18,6 +19,7 @@ __all__ = [
     "Effects",
     "ItemCovariates",
     "Items",
+    "Jumps",
     "Offsets",
     "OutlierEffects",
     "PairEffects",
