@@ -10,15 +10,19 @@ def stream(seed: int, *purpose: str) -> np.random.Generator:
     return np.random.default_rng([seed, *(zlib.crc32(word.encode()) for word in purpose)])
 
 
-def shared_normals(
-    keys: np.ndarray, n_keys: int, draws: int, rng: np.random.Generator
-) -> np.ndarray:
-    """Standard normals as (key, draw), where a key from 0 to `n_keys` − 1 always gets the same.
+class SharedNormals:
+    """Standard normals for each of `n_keys` keys in each draw, which are picked out as needed.
 
     Each key has its own stretch of one long random sequence, which is far quicker than drawing
     them all. Within any one draw, different keys get independent values.
     """
-    length = max(n_keys, 1 << 16)
-    sequence = rng.standard_normal(length + draws, dtype=np.float32)
-    starts = rng.permutation(length)[keys]
-    return np.lib.stride_tricks.sliding_window_view(sequence, draws)[starts]
+
+    def __init__(self, n_keys: int, draws: int, rng: np.random.Generator) -> None:
+        length = max(n_keys, 1 << 16)
+        sequence = rng.standard_normal(length + draws, dtype=np.float32)
+        self._stretches = np.lib.stride_tricks.sliding_window_view(sequence, draws)
+        self._starts = rng.permutation(length)[:n_keys]
+
+    def at(self, keys: np.ndarray | slice, batch: slice = slice(None)) -> np.ndarray:
+        """A new array of (key, draw), for some keys and a batch of the draws."""
+        return self._stretches[self._starts[keys], batch]

@@ -13,7 +13,7 @@ from humaine.model.clusters import factors
 from humaine.model.clusters.dependence import Dependence
 from humaine.model.clusters.effects import Component, components, slope_design
 from humaine.model.clusters.kinds import learnable_kinds, outermost, repeated_kinds
-from humaine.model.clusters.linearised import Linearised, outer_sum
+from humaine.model.clusters.linearised import Linearised
 from humaine.model.clusters.pairs import (
     Pairs,
     ProfiledPairs,
@@ -25,6 +25,7 @@ from humaine.model.clusters.spreads import Solver, Spread, learn_spreads
 from humaine.model.clusters.units import Units
 from humaine.model.newton import find_mode
 from humaine.model.predictor import block_diagonal
+from humaine.model.products import outer_sum
 from humaine.model.terms import PairEffects
 
 _MOST_ROUNDS = 3

@@ -5,8 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from humaine.inference.draws import Posterior
+from humaine.model.clusters.adjustment import PairsGivenLatent
 from humaine.model.clusters.pairs import SD_GRID
-from humaine.seeds import shared_normals
+from humaine.seeds import SharedNormals
+from humaine.threads import in_threads
+
+_PAIRS_IN_CACHE = 64  # The draws of so many pairs stay in the processor's cache between steps.
 
 
 def with_pair_draws(posterior: Posterior, rng: np.random.Generator) -> Posterior:
@@ -24,10 +28,7 @@ def with_pair_draws(posterior: Posterior, rng: np.random.Generator) -> Posterior
     sampled += given.scatter.astype(np.float32) @ noise
     sampled += given.start[:, None]
 
-    effects = shared_normals(np.arange(len(given.sd)), len(given.sd), posterior.size, rng)
-    effects *= given.sd[:, None].astype(np.float32)
-    effects += given.mode[:, None].astype(np.float32)
-    effects -= given.response.astype(np.float32) @ sampled
+    effects = _given_sampled(given, sampled, rng)
     effects.flags.writeable = False
 
     chances = np.append(max(1 - pairs.sd_chances.sum(), 0), pairs.sd_chances)
@@ -41,3 +42,24 @@ def with_pair_draws(posterior: Posterior, rng: np.random.Generator) -> Posterior
         term.prior.name: ("draw", sd.astype(np.float32)),
     }
     return replace(posterior, draws=posterior.draws.assign_coords(term.coords).assign(added))
+
+
+def _given_sampled(
+    given: PairsGivenLatent, sampled: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """r = mode − response · sampled + sd · noise, as (pair, draw)."""
+    n_pairs = len(given.sd)
+    noise = SharedNormals(n_pairs, sampled.shape[1], rng)
+    mode = given.mode[:, None].astype(np.float32)
+    sd = given.sd[:, None].astype(np.float32)
+    response = given.response.tocsr().astype(np.float32)
+    effects = np.empty((n_pairs, sampled.shape[1]), np.float32)
+
+    def draw_from(first: int) -> None:
+        pairs = slice(first, first + _PAIRS_IN_CACHE)
+        drawn = np.multiply(noise.at(pairs), sd[pairs], out=effects[pairs])
+        drawn += mode[pairs]
+        drawn -= response[pairs] @ sampled
+
+    in_threads(draw_from, range(0, n_pairs, _PAIRS_IN_CACHE))
+    return effects

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from humaine.compiling import compiled
 from humaine.model import Model
 from humaine.model.newton import Expansion, Gaussian, find_mode
 from humaine.model.priors import Hyperprior
@@ -47,9 +48,12 @@ class Profile:
         """
         scale = np.exp(log_scale)
         variance = 1 / (self.information[:, None] + scale**-2.0)
-        log_likelihood = (self.score**2 @ variance + np.log(variance / scale**2).sum(axis=0)) / 2
         log_prior = self.hyperprior.log_density(scale) + log_scale
-        return log_likelihood + log_prior
+        without_scores = log_prior + np.log(variance / scale**2).sum(axis=0) / 2
+        # Scores may be in single precision. Taking out a constant leaves less for it to round.
+        dtype = self.score.dtype
+        per_square = (variance - variance[:, -1:]) / 2
+        return self.score**2 @ per_square.astype(dtype) + without_scores.astype(dtype)
 
     def edges(self, depth: float = 12) -> np.ndarray:
         """Even bins of log s, over all of it whose log density is within `depth` of the top."""
@@ -78,21 +82,36 @@ class Profile:
         width = edges[1] - edges[0]
         log_mass = np.atleast_2d(power * self.log_posterior(edges[:-1] + width / 2))
         mass = np.exp(np.maximum(log_mass - log_mass.max(axis=1, keepdims=True), -50))
-        mass = np.broadcast_to(mass, (len(share), len(edges) - 1))
-        cumulative = mass.cumsum(axis=1)
-        total = cumulative[:, -1]
-
-        wanted = share * total
-        rows = np.arange(len(share))
-        chosen = (cumulative[:, :-1] < wanted[:, None]).sum(axis=1)
-        bin_mass = mass[rows, chosen]
-        share_of_bin_above = ((cumulative[rows, chosen] - wanted) / bin_mass).clip(0, 1)
-        log_scale = edges[chosen + 1] - width * share_of_bin_above
-        return np.exp(log_scale), np.log(bin_mass / total / width) - log_scale
+        position, bin_share = _histogram_quantiles(mass.astype(np.float32, copy=False), share)
+        log_scale = edges[0] + width * position
+        return np.exp(log_scale), np.log(bin_share / width) - log_scale
 
     def quartiles(self) -> np.ndarray:
         """The lower quartile, the median and the upper quartile of s."""
         return self.quantile(np.array([0.25, 0.5, 0.75]), self.edges())[0]
+
+
+@compiled
+def _histogram_quantiles(masses: np.ndarray, shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where each share of the mass is reached, in bins from the left, and that bin's own share.
+
+    `masses` has a histogram for each of the `shares`, or one for all of them.
+    """
+    position = np.empty(len(shares))
+    bin_share = np.empty(len(shares))
+    for i in range(len(shares)):
+        mass = masses[min(i, len(masses) - 1)]
+        total = 0.0
+        for k in range(len(mass)):
+            total += mass[k]
+        left = shares[i] * total
+        k = 0
+        while k < len(mass) - 1 and left > mass[k]:
+            left -= mass[k]
+            k += 1
+        position[i] = k + min(left / mass[k], 1.0)
+        bin_share[i] = mass[k] / total
+    return position, bin_share
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,9 +129,12 @@ class Centre:
 
 
 def find_centre(model: Model, near: Centre | None = None) -> Centre:
-    """Alternate between the mode given the scales and their medians, until those settle."""
+    """Alternate between the mode given the scales and their medians, until those settle.
+
+    `near` is a fit to start from. The model may have gained a last term with a fixed prior since.
+    """
     latent = model.latent
-    start = near.mean if near else model.first_guess()
+    start = np.pad(near.mean, (0, latent.size - len(near.mean))) if near else model.first_guess()
     expansion = model.expansion(model.adjustment.centre if model.adjustment else start)
     scales = near.scales if near else latent.typical_scales
     # Importance weights correct an expansion that is slightly off the mode.

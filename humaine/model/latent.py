@@ -14,6 +14,7 @@ from scipy import sparse
 
 from humaine.model.newton import Prior
 from humaine.model.priors import Hyperprior, Normal, Pooled, log_normal
+from humaine.model.products import times_transposed
 from humaine.model.terms import Term
 from humaine.model.terms.term import Coords, Draws
 
@@ -127,10 +128,9 @@ class Latent:
     def values(self, points: np.ndarray, scales: np.ndarray) -> Iterator[np.ndarray]:
         """Draws of each of the `variables`, from (draw, latent) and (draw, block)."""
         for term, span in zip(self.terms, self.spans, strict=True):
-            basis = term.basis.astype(points.dtype)
-            values = (points[:, span] @ basis.T).reshape(len(points), *term.shape)
+            values = times_transposed(points[:, span], term.basis).reshape(len(points), *term.shape)
             if term.centred:
-                values = values - values.mean(axis=-1, keepdims=True)
+                values -= values.mean(axis=-1, keepdims=True)
             yield np.exp(values) if term.logged else values
             if isinstance(term.prior, Pooled):
                 by_block = scales[:, self.blocks_of(term.name)]

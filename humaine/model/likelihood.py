@@ -11,13 +11,13 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy import sparse
 
 from humaine.model.counts import Counts
 from humaine.model.families import Family
 from humaine.model.latent import Latent
 from humaine.model.newton import Expansion, Gaussian, find_mode
 from humaine.model.predictor import Predictor
+from humaine.model.products import times_transposed
 from humaine.model.terms import Term
 from humaine.spec import Spec
 
@@ -155,7 +155,7 @@ class Likelihood:
     def information_diagonal(self) -> np.ndarray:
         """Roughly how much the votes say of each latent value."""
         _, covariance = self.moments(self.first_guess())
-        by_coefficient = self.predictor.gram(self.totals * covariance).diagonal()
+        by_coefficient = self.predictor.gram_diagonal(self.totals * covariance)
         return by_coefficient @ self.latent.basis.power(2)
 
     def mode(
@@ -165,8 +165,7 @@ class Likelihood:
         prior = self.latent.prior(self.latent.typical_scales if scales is None else scales)
         return find_mode(self, prior, self.expansion(self.first_guess()), tolerance)
 
-    def in_latent(self, matrix: sparse.csr_array | np.ndarray) -> np.ndarray:
-        """A symmetric matrix over the coefficients, as a dense one over the latent values."""
-        dense = matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
-        basis = self.latent.basis
-        return basis.T @ (basis.T @ dense).T
+    def in_latent(self, matrix: np.ndarray) -> np.ndarray:
+        """A symmetric matrix over the coefficients, as one over the latent values."""
+        columns = self.latent.basis.T.tocsr()
+        return times_transposed(columns @ matrix, columns)

@@ -13,6 +13,7 @@ import numpy as np
 from scipy import sparse
 
 from humaine.model.counts import Counts, distinct
+from humaine.model.products import dense_product, times
 from humaine.model.terms import Rows, Term, indicators
 
 
@@ -76,7 +77,9 @@ class Predictor:
         return [self.designs.skill.shape[0], int(self.eta.max()) + 1, self.designs.ties.shape[0]]
 
     def slots(self, coefficients: np.ndarray) -> Slots:
-        """The value of every slot."""
+        """The value of every slot, for one vector of coefficients or for (coefficient, draw)."""
+        if coefficients.ndim == 2:
+            return Slots(*(times(design, coefficients) for design in self.designs))
         return Slots(*(design @ coefficients for design in self.designs))
 
     def picked(self, slots: Slots) -> list[Any]:
@@ -100,11 +103,18 @@ class Predictor:
         """Xᵀ times (predictor, row) values: derivatives by predictors, as ones by coefficients."""
         return self.design.T @ (self.link.T @ values.ravel())
 
-    def gram(self, weights: np.ndarray) -> sparse.csr_array:
+    def gram(self, weights: np.ndarray) -> np.ndarray:
         """XᵀWX, for a matrix of weights on each row's predictors: (predictor, predictor, row)."""
-        blocks = block_diagonal(weights)
-        by_slot = self._link_transposed @ (blocks @ self.link)
-        return self.design.T @ (by_slot @ self.design)
+        return dense_product(self.design, self._weighted_design(weights))
+
+    def gram_diagonal(self, weights: np.ndarray) -> np.ndarray:
+        """The diagonal of `gram`, for coefficients that are too many for a matrix."""
+        return (self.design * self._weighted_design(weights)).sum(axis=0)
+
+    def _weighted_design(self, weights: np.ndarray) -> sparse.csr_array:
+        """WX, added up over the rows of each slot."""
+        by_slot = self._link_transposed @ (block_diagonal(weights) @ self.link)
+        return by_slot @ self.design
 
     @cached_property
     def design(self) -> sparse.csr_array:

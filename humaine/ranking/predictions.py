@@ -7,7 +7,7 @@ import numpy as np
 from humaine.inference import Posterior
 from humaine.model import Counts
 from humaine.model.predictor import slot_rows
-from humaine.ranking.skills import TermSum
+from humaine.ranking.skills import TermSum, pair_terms
 from humaine.threads import in_threads
 
 _MOST_VALUES_IN_A_BATCH = 1 << 21
@@ -29,7 +29,7 @@ def predicted(posterior: Posterior, pairs: Counts) -> np.ndarray:
         slots, (a, b) = slot_rows(batch, len(family.cuts))
         skill = TermSum.of(model, posterior.draws, "skill", slots.skill)()[0]
         eta = TermSum.of(model, posterior.draws, "eta", slots.eta)()[0]
-        eta += TermSum.of(model, posterior.draws, "pair", slots.eta)()[0]
+        eta += pair_terms(model, posterior.draws, slots.eta)(slice(None))
         ties_by_cell = TermSum.of(model, posterior.draws, "ties", slots.ties, len(batch.cells))()
         ties = ties_by_cell[batch.cell].swapaxes(0, 1)  # (cut, row, draw)
         gap = skill[a] - skill[b] + eta

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from humaine.model import ALL
+from humaine.model.terms.axes import Cells, as_records, groups_in
 from humaine.spec import Spec
 from humaine.tables import UNKNOWN
 
@@ -27,13 +28,13 @@ class Scope(NamedTuple):
         """What its ranks are compared with."""
         return Scope() if self.axis == ALL else Scope(self.within)
 
-    def holds(self, cells: pd.DataFrame, spec: Spec) -> np.ndarray:
+    def holds(self, cells: Cells, spec: Spec) -> np.ndarray:
         """Which of `cells` belong to it."""
         inside = np.ones(len(cells), dtype=bool)
         if self.within != ALL:
-            inside &= cells[spec.within].to_numpy() == self.within
+            inside &= np.asarray(cells[spec.within]) == self.within
         if self.axis != ALL:
-            inside &= cells[self.axis].to_numpy() == self.group
+            inside &= np.asarray(cells[self.axis]) == self.group
         return inside
 
 
@@ -78,8 +79,8 @@ class Strata:
 
     def holding(self, cells: pd.DataFrame) -> np.ndarray:
         """Which of `cells` each scope holds: (scope, cell)."""
-        cells = self._with_crossed_axis(cells)
-        return np.array([scope.holds(cells, self.spec) for scope in self.scopes])
+        records = as_records(self._with_crossed_axis(cells))
+        return np.array([scope.holds(records, self.spec) for scope in self.scopes])
 
     @cached_property
     def shares(self) -> np.ndarray:
@@ -123,8 +124,8 @@ class Strata:
         weighted = self.cells[self.cells["weight"] > 0]
 
         def in_population(columns: list[str]) -> np.ndarray:
-            known = pd.MultiIndex.from_frame(weighted[columns])
-            return pd.MultiIndex.from_frame(cells[columns]).isin(known)
+            known = set(groups_in(weighted, columns))
+            return np.array([group in known for group in groups_in(cells, columns)])
 
         within = [self.spec.within] if self.spec.within else []
         counted = in_population(within) if within else np.ones(len(cells), dtype=bool)

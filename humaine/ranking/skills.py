@@ -5,6 +5,7 @@ With `predictions.py`, this is the only place where estimands are computed from 
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +14,8 @@ from scipy import sparse
 
 from humaine.model import Model
 from humaine.model.families import PAIR, Grade
-from humaine.model.terms.term import Draws, Rows, Term
+from humaine.model.products import times
+from humaine.model.terms.term import ByBatch, Draws, Rows, Term
 from humaine.ranking.ranks import ranks
 from humaine.threads import in_threads
 
@@ -68,7 +70,14 @@ class TermSum:
         """The sum in a batch of draws: (cell, level, draw)."""
         values = np.concatenate([term[batch].T for term in self.coefficients], dtype=np.float32)
         cells, levels, _ = self.shape
-        return (self.design @ values).reshape(cells, levels, values.shape[1])
+        return times(self.design, values).reshape(cells, levels, values.shape[1])
+
+    def batches(self) -> list[slice]:
+        """Slices of the draws. Their size is a multiple of 8, which suits the compiled loops."""
+        cells, levels, draws = self.shape
+        affordable = _MOST_VALUES_IN_A_BATCH // (cells * levels) // 8 * 8
+        size = int(np.clip(affordable, 8, _DRAWS_IN_A_BATCH))
+        return [slice(start, start + size) for start in range(0, draws, size)]
 
     def mixed(self, weights: np.ndarray) -> "TermSum":
         """Weighted sums over the cells, by `weights` (new cell, cell)."""
@@ -101,7 +110,7 @@ class CellSkills:
     skills: TermSum
     ties: TermSum
     items: np.ndarray
-    over_pairs: Callable[[np.ndarray], TermSum] | None
+    over_pairs: Callable[[np.ndarray], ByBatch] | None
 
     @classmethod
     def of(cls, model: Model, draws: Draws, cells: pd.DataFrame, period: int = -1) -> "CellSkills":
@@ -112,10 +121,10 @@ class CellSkills:
         skills = TermSum.of(model, draws, "skill", at_items, len(cells))
         ties = TermSum.of(model, draws, "ties", at_cuts, len(cells))
 
-        def over_pairs(shown: np.ndarray) -> TermSum:
+        def over_pairs(shown: np.ndarray) -> ByBatch:
             first_cell = np.zeros(shown.shape[1], dtype=int)
             rows = Rows(cells, first_cell, shown.T, np.full(len(first_cell), period))
-            return TermSum.of(model, draws, "pair", rows)
+            return pair_terms(model, draws, rows)
 
         has_pairs = bool(_drawn_terms(model, draws, "pair"))
         items = np.arange(model.n_items)
@@ -128,8 +137,14 @@ class CellSkills:
 
     def mean_skills(self, weights: np.ndarray) -> np.ndarray:
         """Skills averaged over each scope's cells, and centred on zero: (scope, item, draw)."""
-        skills = self.skills.mixed(weights)()
-        skills -= skills.mean(axis=1, keepdims=True)
+        mixed = self.skills.mixed(weights)
+        skills = np.empty(mixed.shape, np.float32)
+
+        def centre_batch(batch: slice) -> None:
+            in_batch = mixed(batch)
+            skills[..., batch] = in_batch - in_batch.mean(axis=1, keepdims=True)
+
+        in_threads(centre_batch, mixed.batches())
         return skills
 
     def scored(
@@ -162,7 +177,7 @@ class CellSkills:
             ties[:, batch] = weights @ played.ties
             return None if played.wins is None else np.tensordot(weights, played.wins, 1)
 
-        wins_by_batch: list[Any] = in_threads(play_batch, weighted._batches(), label)
+        wins_by_batch: list[Any] = in_threads(play_batch, weighted.skills.batches(), label)
         wins = np.sum(wins_by_batch, axis=0, dtype=float) / n_draws if few_items else None
         return Scored(score, rank, ties, wins)
 
@@ -173,7 +188,7 @@ class CellSkills:
         faced = np.ones(n_items, np.float32)
         total = np.zeros((len(weights), n_items, n_items))
         pair_effects = self._pair_effects(*np.tril_indices(n_items, -1))
-        for batch in weighted._batches():
+        for batch in weighted.skills.batches():
             players = (weighted.skills(batch), weighted.ties(batch), faced)
             played = self.family.round_robin(*players, pair_effects(batch))
             total += np.tensordot(weights, np.asarray(played.wins), 1)
@@ -200,15 +215,14 @@ class CellSkills:
                 in_cells = _expected_points(self.family, gap, ties)
                 points[:, some, batch] = np.tensordot(weights, in_cells, 1)
 
-        in_threads(play_batch, weighted._batches())
+        in_threads(play_batch, weighted.skills.batches())
         return points
 
     def _pair_effects(self, a: np.ndarray, b: np.ndarray) -> Callable[[slice], np.ndarray | None]:
         """For a batch of draws, what is added to η when each a meets its b: (pair, draw)."""
         if self.over_pairs is None:
             return lambda batch: None
-        effects = self.over_pairs(self.items[[a, b]])
-        return lambda batch: effects(batch)[0]
+        return self.over_pairs(self.items[[a, b]])
 
     def _with_weight(self, weights: np.ndarray) -> tuple["CellSkills", np.ndarray]:
         """The same skills and weights, without the cells that no scope gives any weight."""
@@ -217,12 +231,14 @@ class CellSkills:
         ties = self.ties.at(used, np.arange(self.ties.shape[1]))
         return replace(self, skills=skills, ties=ties), weights[:, used].astype(np.float32)
 
-    def _batches(self) -> list[slice]:
-        """Slices of the draws. Their size is a multiple of 8, which suits the compiled loops."""
-        cells, items, draws = self.skills.shape
-        affordable = _MOST_VALUES_IN_A_BATCH // (cells * items) // 8 * 8
-        size = int(np.clip(affordable, 8, _DRAWS_IN_A_BATCH))
-        return [slice(start, start + size) for start in range(0, draws, size)]
+
+def pair_terms(model: Model, draws: Draws, rows: Rows) -> ByBatch:
+    """The sum of the terms over pairs, for each comparison in `rows`. It is 0 if there are none."""
+    terms = _drawn_terms(model, draws, "pair")
+    if not terms:
+        return lambda batch: np.zeros((len(rows), 1), np.float32)
+    parts = [term.by_batch(rows, draws, model.spec.seed) for term in terms]
+    return lambda batch: reduce(np.add, (part(batch) for part in parts))
 
 
 def _drawn_terms(model: Model, draws: Draws, adds_to: str) -> list[Term]:

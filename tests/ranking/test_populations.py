@@ -68,7 +68,9 @@ def test_a_group_without_raters_gets_its_offsets_from_the_hierarchy():
     population = pd.DataFrame({"age": ["young", "middle", "old", "ancient"], "count": [3, 3, 3, 1]})
     fit = humaine.fit(study(tau=0.3), "age", population=population, allow_unsampled=True)
     draws, unseen = drawn(fit), fit.leaderboard(by="age").query("raters == 0")
-    variance = draws.theta.var(axis=0) + np.mean(draws.tau**2) * (1 + 1 / 3) * (1 - 1 / 5)
+    of_offset = np.mean(draws.tau**2) * (1 - 1 / 5)
+    of_sharpness = (0.2 * fit.model().term("sharpness").skills) ** 2
+    variance = draws.theta.var(axis=0) + (of_offset + of_sharpness) * (1 + 1 / 3)
     assert set(unseen["group"]) == {"ancient"}
     assert unseen.sort_values("item")["skill_sd"].to_numpy() == pytest.approx(
         variance**0.5, rel=0.06

@@ -158,7 +158,7 @@ class Dependence:
     def _score_variance(self, fit: Linearised) -> np.ndarray:
         """J: the covariance matrix of the weighted score for the latent values."""
         _, covariance = fit.moments
-        total = fit.model.predictor.gram(fit.own_variance * covariance).toarray()
+        total = fit.model.predictor.gram(fit.own_variance * covariance)
         for variance, design, moves in self._effects(fit):
             sensitivity = fit.sensitivity if moves is None else moves @ fit.sensitivity
             total += variance * fit.shared_variance(design, sensitivity)

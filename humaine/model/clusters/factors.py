@@ -11,10 +11,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from humaine.model.clusters.linearised import Linearised, outer_sum
+from humaine.model.clusters.linearised import Linearised
 from humaine.model.clusters.spreads import Spread
 from humaine.model.counts import ANONYMOUS
 from humaine.model.predictor import block_diagonal
+from humaine.model.products import outer_sum
 from humaine.model.terms import indicators
 
 MOST_ITEMS = 250

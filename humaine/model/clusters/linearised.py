@@ -11,11 +11,11 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from humaine.compiling import compiled_in_order
 from humaine.model.clusters.effects import responses
 from humaine.model.clusters.units import Units
 from humaine.model.likelihood import Likelihood
 from humaine.model.predictor import block_diagonal
+from humaine.model.products import add_outer_products
 from humaine.model.terms import indicators
 
 _MOST_EFFECTS_HELD = 100_000
@@ -140,37 +140,3 @@ class Linearised:
         on_skills = self.response_covariance[: len(contrast), : len(contrast)]
         by_side = np.einsum("is,ijr,js->sr", contrast, on_skills, contrast)
         return self.model.counts.by_item(by_side * by_row)
-
-
-def outer_sum(rows: sparse.csr_array, weights: np.ndarray | None = None) -> np.ndarray:
-    """Σ weight · row rowᵀ, as a dense matrix. By default each weight is 1."""
-    total = np.zeros((rows.shape[1],) * 2)
-    add_outer_products(total, rows, np.ones(rows.shape[0]) if weights is None else weights)
-    return total
-
-
-def add_outer_products(total: np.ndarray, rows: sparse.csr_array, weights: np.ndarray) -> None:
-    """Add Σ weight · row rowᵀ to the symmetric matrix `total`."""
-    _add_outer_products(total, rows.indptr, rows.indices, rows.data, weights)
-
-
-@compiled_in_order
-def _add_outer_products(
-    total: np.ndarray,
-    starts: np.ndarray,
-    columns: np.ndarray,
-    values: np.ndarray,
-    weights: np.ndarray,
-) -> None:
-    # Each product of two entries is added once, and mirrored at the end.
-    half = np.zeros_like(total)
-    for row in range(len(weights)):
-        if weights[row] == 0:
-            continue
-        for i in range(starts[row], starts[row + 1]):
-            target = half[columns[i]]
-            value = weights[row] * values[i]
-            target[columns[i]] += value * values[i] / 2
-            for j in range(starts[row], i):
-                target[columns[j]] += value * values[j]
-    total += half + half.T

@@ -13,10 +13,10 @@ import numpy as np
 from scipy import linalg, sparse
 from scipy.special import expit, logsumexp, softmax
 
-from humaine.model.clusters.linearised import add_outer_products, outer_sum
 from humaine.model.likelihood import Likelihood
 from humaine.model.newton import Expansion
 from humaine.model.predictor import block_diagonal
+from humaine.model.products import add_outer_products, outer_sum
 from humaine.model.terms import PairEffects
 
 SD_GRID = np.geomspace(0.002, 5, 48)

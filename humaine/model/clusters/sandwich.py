@@ -3,9 +3,9 @@
 import numpy as np
 from scipy import sparse
 
-from humaine.model.clusters.linearised import add_outer_products
 from humaine.model.counts import Ballots
 from humaine.model.likelihood import Likelihood
+from humaine.model.products import add_outer_products
 
 FEWEST_RATERS = 10
 
@@ -39,6 +39,6 @@ def score_variance(model: Likelihood, point: np.ndarray) -> np.ndarray:
         [np.bincount(ballots.row, squared_weights * one * other, rows) for one in residuals]
         for other in residuals
     ]
-    total = model.predictor.gram(np.array(by_row)).toarray()
+    total = model.predictor.gram(np.array(by_row))
     add_outer_products(total, rater_scores(model, ballots, residuals), np.ones(ballots.n_named))
     return model.in_latent(total)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from scipy.linalg import null_space
 
 ALL = "all"
 Group = tuple[str, ...]
+Cells: TypeAlias = pd.DataFrame | np.recarray
 
 _UNORDERED_SHARE = 0.35  # Of a band's prior variance. It lets one band depart from its neighbours.
 # A curve leaves out the wiggles that have less than this share of its variance.
@@ -61,9 +63,9 @@ class Axis:
         margins = tuple((*outer, name) for name in pair)
         return cls(" × ".join(pair), columns, margins, _distinct_groups(cells, columns))
 
-    def groups_of(self, cells: pd.DataFrame) -> list[Group]:
+    def groups_of(self, cells: Cells) -> list[Group]:
         """The group that each cell belongs to."""
-        return _groups(cells, self.columns)
+        return groups_in(cells, self.columns)
 
     def positions(self, cells: pd.DataFrame) -> np.ndarray:
         """The position in `groups` of each cell's group, for cells that have votes."""
@@ -163,18 +165,24 @@ def _halvings(size: int) -> np.ndarray:
     return columns
 
 
-def _groups(cells: pd.DataFrame, columns: Sequence[str]) -> list[Group]:
-    # Lists of pandas's own text are made one value at a time, which is far slower.
-    return list(zip(*(cells[name].to_numpy() for name in columns), strict=True))
+def as_records(cells: pd.DataFrame) -> Cells:
+    """The same table, in a form whose columns are far quicker to get at again and again."""
+    return cells if cells.empty else cells.to_records(index=False)
+
+
+def groups_in(cells: Cells, columns: Sequence[str]) -> list[Group]:
+    """Each cell's values in these columns."""
+    # Iterating over pandas's own text makes one value at a time, which is far slower.
+    return list(zip(*(np.asarray(cells[name], "O") for name in columns), strict=True))
 
 
 def cell_numbers(cells: pd.DataFrame, columns: Sequence[str]) -> np.ndarray:
     """A number for each cell, which the cells that agree on these columns share."""
-    return _numbered(_groups(cells, columns)) if columns else np.zeros(len(cells), dtype=int)
+    return _numbered(groups_in(cells, columns)) if columns else np.zeros(len(cells), dtype=int)
 
 
 def _distinct_groups(cells: pd.DataFrame, columns: tuple[str, ...]) -> tuple[Group, ...]:
-    return tuple(dict.fromkeys(_groups(cells, columns)))
+    return tuple(dict.fromkeys(groups_in(cells, columns)))
 
 
 def _numbered(keys: list[Group]) -> np.ndarray:

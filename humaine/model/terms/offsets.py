@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import sparse
 
 from humaine.model.priors import Normal, Pooled
-from humaine.model.terms.axes import Axis, Group
+from humaine.model.terms.axes import Axis, Group, as_records
 from humaine.model.terms.term import Draws, Rows, Term, indicators
 from humaine.seeds import stream
 
@@ -51,16 +51,21 @@ class Offsets(Term):
         """
         fitted = [(i, group) for i, axis in enumerate(self.axes) for group in axis.groups]
         number = {key: position for position, key in enumerate(fitted)}
+        records = as_records(cells)
         numbers = [
-            [number.setdefault((i, group), len(number)) for group in axis.groups_of(cells)]
+            [number.setdefault((i, group), len(number)) for group in axis.groups_of(records)]
             for i, axis in enumerate(self.axes)
         ]
         return np.transpose(numbers), list(number)
 
     def design(self, rows: Rows) -> sparse.csr_array:
         numbers, groups = self.numbered(rows.cells)
-        columns = numbers[rows.cell] * self.levels + rows.level[:, None]
-        return indicators(columns, len(groups) * self.levels, self.weight)
+        return self._design(numbers[rows.cell], rows.level, len(groups))
+
+    def _design(self, numbers: np.ndarray, level: np.ndarray, n_groups: int) -> sparse.csr_array:
+        """From each row's level, and the number of its group on each axis."""
+        columns = numbers * self.levels + level[:, None]
+        return indicators(columns, n_groups * self.levels, self.weight)
 
     @cached_property
     def basis(self) -> sparse.csr_array:
@@ -72,7 +77,7 @@ class Offsets(Term):
     ) -> tuple[sparse.csr_array, np.ndarray]:
         """A group that no rater belongs to gets new offsets in every draw, from the hierarchy."""
         offsets = [self.coefficients(draws)]
-        _, groups = self.numbered(rows.cells)
+        numbers, groups = self.numbered(rows.cells)
         for i, group in groups[self.shape[0] :]:
             axis = self.axes[i]
             tau = self._sd(draws, i)
@@ -81,7 +86,8 @@ class Offsets(Term):
             if self.centred:
                 z -= z.mean(axis=1, keepdims=True)
             offsets.append(axis.spread(group) * tau[:, None] * z)
-        return self.design(rows), np.hstack(offsets) if len(offsets) > 1 else offsets[0]
+        design = self._design(numbers[rows.cell], rows.level, len(groups))
+        return design, np.hstack(offsets) if len(offsets) > 1 else offsets[0]
 
     def _sd(self, draws: Draws, axis: int) -> np.ndarray:
         """The prior sd of one axis's offsets, in each draw."""
@@ -99,10 +105,9 @@ class Sharpness(Offsets):
     prior: Normal  # type: ignore[assignment]
     skills: np.ndarray
 
-    def design(self, rows: Rows) -> sparse.csr_array:
-        numbers, groups = self.numbered(rows.cells)
-        members = indicators(numbers[rows.cell], len(groups), self.weight)
-        return sparse.diags_array(self.skills[rows.level]) @ members
+    def _design(self, numbers: np.ndarray, level: np.ndarray, n_groups: int) -> sparse.csr_array:
+        members = indicators(numbers, n_groups, self.weight)
+        return sparse.diags_array(self.skills[level]) @ members
 
     def parameters(self, draws: Draws) -> dict[str, np.ndarray]:
         """None, as for offsets: a group's own values would show a group that is withheld."""

@@ -8,8 +8,8 @@ from scipy import sparse
 
 from humaine.model.counts import Counts
 from humaine.model.priors import LogNormal, Pooled
-from humaine.model.terms.term import Draws, Rows, Term, distinct_labels, indicators
-from humaine.seeds import shared_normals, stream
+from humaine.model.terms.term import ByBatch, Draws, Rows, Term, distinct_labels, indicators
+from humaine.seeds import SharedNormals, stream
 
 PAIR_SD = LogNormal(-2.5, 1.0)  # Where pairs have effects at all.
 
@@ -48,7 +48,11 @@ class PairEffects(Term):
 
     def signs(self, a: np.ndarray, b: np.ndarray) -> sparse.csr_array:
         """The sign of each pair's coefficient in each comparison of a with b."""
-        return _signs(a, b, self.codes, self.n_items)
+        code = _codes(a, b, self.n_items)
+        position = np.searchsorted(self.codes, code).clip(0, self.size - 1)
+        design = indicators(position, self.size)
+        design.data = np.where(a < b, 1.0, -1.0) * (self.codes[position] == code)
+        return design
 
     def as_matrix(self, coefficients: np.ndarray) -> np.ndarray:
         """r[item, opponent], with 0 for a pair that has no votes."""
@@ -59,34 +63,28 @@ class PairEffects(Term):
     def design(self, rows: Rows) -> sparse.csr_array:
         return self.signs(*rows.level.T)
 
-    def predictive(
-        self, rows: Rows, draws: Draws, seed: int
-    ) -> tuple[sparse.csr_array, np.ndarray]:
+    def by_batch(self, rows: Rows, draws: Draws, seed: int) -> ByBatch:
         """A pair that has no votes gets a new effect in every draw, from the hierarchy."""
         a, b = rows.level.T
-        wanted = np.unique(_codes(a, b, self.n_items)[a != b])
-        has_votes = np.isin(wanted, self.codes)
         fitted = self.coefficients(draws).T
-        values = np.empty((len(wanted), fitted.shape[1]), np.float32)
-        values[has_votes] = fitted[np.searchsorted(self.codes, wanted[has_votes])]
-        if not has_votes.all():
-            rng = stream(seed, "pairs without votes")
-            noise = shared_normals(wanted[~has_votes], self.n_items**2, fitted.shape[1], rng)
-            noise *= np.asarray(draws[self.prior.name])
-            values[~has_votes] = noise
-        return _signs(a, b, wanted, self.n_items), values.T
+        sd = np.asarray(draws[self.prior.name])
+        code = _codes(a, b, self.n_items)
+        has_votes = np.isin(code, self.codes)
+        position = np.searchsorted(self.codes, code[has_votes])
+        sign = np.sign(b - a).astype(np.float32)[:, None]
+        if has_votes.all():
+            return lambda batch: sign * fitted[position, batch]
+        noise = SharedNormals(self.n_items**2, len(sd), stream(seed, "pairs without votes"))
+
+        def in_batch(batch: slice) -> np.ndarray:
+            effects = noise.at(code, batch)
+            effects *= sd[batch]
+            effects[has_votes] = fitted[position, batch]
+            effects *= sign
+            return effects
+
+        return in_batch
 
 
 def _codes(a: np.ndarray, b: np.ndarray, n_items: int) -> np.ndarray:
     return np.minimum(a, b).astype(np.int64) * n_items + np.maximum(a, b)
-
-
-def _signs(a: np.ndarray, b: np.ndarray, codes: np.ndarray, n_items: int) -> sparse.csr_array:
-    """+1 where a is the first of one of the pairs `codes`, −1 where b is, and else 0."""
-    own = _codes(a, b, n_items)
-    if not len(codes):
-        return sparse.csr_array((len(own), 0))
-    position = np.searchsorted(codes, own).clip(0, len(codes) - 1)
-    design = indicators(position, len(codes))
-    design.data = np.where(a < b, 1.0, -1.0) * (codes[position] == own)
-    return design

@@ -1,7 +1,7 @@
 """What every term knows of itself."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import product
@@ -16,6 +16,7 @@ from humaine.model.priors import Normal, Pooled
 
 Coords = dict[str, list[str]]
 Draws = Mapping[Any, Any]  # An xarray with the draws first, and a variable for each term and scale.
+ByBatch = Callable[[slice], np.ndarray]  # From a batch of the draws, to values as (row, draw).
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,6 +118,11 @@ class Term(ABC):
     def predictive(self, rows: Rows, draws: Draws, seed: int) -> tuple[Any, np.ndarray]:
         """A design and draws of its coefficients, for rows that the votes may not have had."""
         return self.design(rows), self.coefficients(draws)
+
+    def by_batch(self, rows: Rows, draws: Draws, seed: int) -> ByBatch:
+        """What it adds in such rows. All draws at once could be too large, so they go by batch."""
+        design, coefficients = self.predictive(rows, draws, seed)
+        return lambda batch: (design @ coefficients[batch].T).astype(np.float32)
 
     def parameters(self, draws: Draws) -> dict[str, np.ndarray]:
         """Draws of what ``parameters.csv`` lists: its scales, or else its few coefficients."""
