@@ -9,11 +9,11 @@ import pandas as pd
 from humaine.evidence.differences import LEVEL, QUESTIONS, Tester
 from humaine.evidence.flips import holm
 from humaine.evidence.floor import noise_floor
-from humaine.evidence.held_alike import HeldAlike
+from humaine.evidence.held_alike import HeldAlike, held_shifts
 from humaine.inference import Posterior
 from humaine.model import Axis
 from humaine.ranking import Standings
-from humaine.ranking.intervals import summary
+from humaine.ranking.intervals import summary_columns
 from humaine.seeds import stream
 from humaine.threads import in_threads
 
@@ -73,23 +73,26 @@ def heterogeneity(
 ) -> pd.DataFrame:
     """τ, the rank shifts, the noise floor and the p-values, for each axis of one dimension."""
     axes = standings.posterior.model.axes
-    rows = [_row(standings, axis, evidence[axis.name], level) for axis in axes]
+    tested = [
+        HeldAlike.of(standings, axis)
+        for axis in axes
+        if standings.sampled_groups(axis.name)
+        and not np.isnan(evidence[axis.name].p_values["order"])
+    ]
+    rows = {axis.name: _row(standings, axis, evidence[axis.name], level) for axis in axes}
+    for held, shift in zip(tested, held_shifts(standings, tested), strict=True):
+        row = rows[held.axis.name]
+        row |= summary_columns("held_shift", shift, level)
+        row["noise_floor"], row["noise_floor_high"] = noise_floor(held)
     types = {"axis": str} | dict.fromkeys(_COLUMNS[1:], float)
-    return pd.DataFrame(rows, columns=_COLUMNS).astype(types)
+    return pd.DataFrame(list(rows.values()), columns=_COLUMNS).astype(types)
 
 
 def _row(standings: Standings, axis: Axis, evidence: Evidence, level: float) -> dict[str, object]:
-    drawn = {
-        "tau": standings.posterior.draws["tau"].sel(axis=axis.name).values,
-        "rank_shift": standings.axis_shift(axis.name),
-    }
+    tau = standings.posterior.draws["tau"].sel(axis=axis.name).values
     row: dict[str, object] = {"axis": axis.name}
-    if standings.sampled_groups(axis.name) and not np.isnan(evidence.p_values["order"]):
-        held = HeldAlike.of(standings, axis)
-        drawn["held_shift"] = held.drawn_shift()
-        row["noise_floor"], row["noise_floor_high"] = noise_floor(held)
-    for name, draws in drawn.items():
-        row[name], row[f"{name}_low"], row[f"{name}_high"] = summary(draws, level)
+    row |= summary_columns("tau", tau, level)
+    row |= summary_columns("rank_shift", standings.axis_shift(axis.name), level)
     for question in QUESTIONS:
         plain, adjusted = p_columns(question)
         row[plain] = evidence.p_values[question]

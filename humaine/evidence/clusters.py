@@ -11,6 +11,7 @@ from humaine.evidence.wording import fitted_noun, noun
 from humaine.model import Model
 from humaine.model.clusters.kinds import repeated_kinds
 from humaine.model.counts import FEWEST_CLUSTERS
+from humaine.ranking.intervals import LEVEL
 
 ANONYMOUS = "The votes name no raters, so each vote counts as its own rater."
 _COLUMNS = ["cluster", "count", "sd", "sd_low", "sd_high", "tie_sd", "share"]
@@ -22,11 +23,11 @@ def plural(kind: str) -> str:
     return f"{kind.removesuffix('_id')}s" if kind.endswith("_id") else f"values of {kind}"
 
 
-def cluster_table(model: Model) -> pd.DataFrame:
+def cluster_table(model: Model, level: float = LEVEL) -> pd.DataFrame:
     """A row for each kind of cluster in use, and a last one for single votes."""
     ballots = model.counts.ballots
     dependence = model.dependence
-    sds = {(spread.kind, spread.on): spread.summary() for spread in dependence.spreads}
+    sds = {(spread.kind, spread.on): spread.summary(level) for spread in dependence.spreads}
     rows = []
     for kind, share in dependence.shares.items():
         sd, _, low, high = sds.get((kind, "skill"), _NOT_LEARNT)

@@ -10,10 +10,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
+from scipy.sparse.linalg import lsqr
 
-from humaine.evidence.flips import Units, flip_test
+from humaine.evidence.flips import Flips, flip_test
 from humaine.evidence.layout import NO_GROUP, Layout
 from humaine.evidence.null_fit import NullFit, Regression
 from humaine.model import Axis, Model
@@ -55,36 +55,42 @@ class Split:
     @property
     def tested(self) -> np.ndarray:
         """Each cell's group, among those that are compared."""
-        return self._among(self.compared)
+        return self.among(self.compared)
 
     @property
     def free(self) -> tuple[np.ndarray, ...]:
         """All the numberings of the cells that the null hypothesis leaves free."""
-        return (*self.held, self._among(~self.compared))
+        return (*self.held, self.among(~self.compared))
 
-    def _among(self, chosen: np.ndarray) -> np.ndarray:
+    def among(self, chosen: np.ndarray) -> np.ndarray:
+        """Each cell's group, numbered among the `chosen` ones, or `NO_GROUP`."""
         return np.where(chosen, np.cumsum(chosen) - 1, NO_GROUP)[self.group]
 
-    @cached_property
     def can_be_tested(self) -> bool:
-        """Whether the groups divide the raters in some way that those held alike do not."""
-        free = [_members(group) for group in (np.zeros_like(self.group), *self.free)]
-        return _rank([*free, _members(self.tested)]) > _rank(free)
+        """Whether the groups divide the raters in some way that those held alike do not.
 
-    def statistics(self, totals: np.ndarray) -> np.ndarray:
-        """The squared length of each total of scores, less the mean of each group's parent.
-
-        That is the locally most powerful statistic against exchangeable offsets (Goeman et al.
-        2006). Ordered groups get a second one, which is most powerful against their own prior.
+        If they do, then random values for the groups are no sum of effects of the others.
         """
-        in_parent = _members(self.parent[self.compared])
-        by_group = totals.reshape(in_parent.shape[0], -1)
-        sizes = in_parent.sum(axis=0).clip(1)
-        contrasts = [by_group - in_parent @ (in_parent.T @ by_group / sizes[:, None])]
+        free = sparse.hstack([_members(group) for group in (0 * self.group, *self.free)], "csr")
+        values = np.random.default_rng(0).standard_normal(len(self.compared))[self.group]
+        left_over = lsqr(free, values, atol=1e-9, btol=1e-9, iter_lim=10 * len(values))[3]
+        return bool(left_over > 1e-5)
+
+    def contrasts(self, totals: np.ndarray) -> list[np.ndarray]:
+        """Each group's totals of scores, less the mean of those of its parent's groups.
+
+        Their sum of squares is the locally most powerful statistic against exchangeable offsets
+        (Goeman et al. 2006). Ordered groups get a second set of contrasts, whose sum of squares is
+        most powerful against their own prior.
+        """
+        parent = self.parent[self.compared]
+        by_group = totals.reshape(len(parent), -1)
+        sizes = np.bincount(parent).astype(np.float32).clip(1)
+        means = _members(parent).T @ by_group / sizes[:, None]
+        found = [by_group - means[parent]]
         if self.trend is not None:
-            contrasts.append(sparse.csr_array(self.trend[self.compared].T) @ contrasts[0])
-        each = [contrast.reshape(-1, totals.shape[1]) for contrast in contrasts]
-        return np.array([np.einsum("et,et->t", contrast, contrast) for contrast in each])
+            found.append(sparse.csr_array(self.trend[self.compared].T, dtype=np.float32) @ found[0])
+        return [contrast.reshape(-1, totals.shape[1]) for contrast in found]
 
 
 def split_by(model: Model, axis: Axis) -> Split:
@@ -129,56 +135,61 @@ class Tester:
         """The p-value of each question about an axis, or NaN where it cannot be asked."""
         split = split_by(self.model, axis)
         answering = _by_answering(split)
-        units = Units.of(
-            unit_of(self._layout.model, split.group[self._layout.model.counts.cell]), rng
-        )
+        model = self._layout.model
+        flips = Flips.of(model, unit_of(model, split.group[model.counts.cell]), rng)
         streams = dict(zip(QUESTIONS, rng.spawn(len(QUESTIONS)), strict=True))
         found = dict.fromkeys(QUESTIONS, np.nan)
-        if split.can_be_tested:
-            found["order"] = self._order(split, units, streams["order"])
+        if split.can_be_tested():
+            found["order"] = self._order(split, flips, streams["order"])
             if "sharpness" in questions:
                 # If the test of order put a difference down to sharpness, this test must see it
                 # as that. So groups get orders of their own only where those were shown to differ.
                 order = self._own_order if found["order"] <= LEVEL else self._common_order(axis)
-                found["sharpness"] = self._sharpness(split, order, units, streams["sharpness"])
+                found["sharpness"] = self._sharpness(split, order, flips, streams["sharpness"])
             if "ties" in questions and has_ties(self.model.counts):
-                found["ties"] = self._ties(split, units, streams["ties"])
-        if "unknown" in questions and not split.compared.all() and answering.can_be_tested:
-            found["unknown"] = self._order(answering, units, streams["unknown"])
+                found["ties"] = self._ties(split, flips, streams["ties"])
+        if "unknown" in questions and not split.compared.all() and answering.can_be_tested():
+            found["unknown"] = self._order(answering, flips, streams["unknown"])
         return {question: found[question] for question in questions}
 
-    def _order(self, split: Split, units: Units, rng: np.random.Generator) -> float:
+    def _order(self, split: Split, flips: Flips, rng: np.random.Generator) -> float:
         """The null hypothesis is that each group's skills are a positive multiple of one set."""
         layout = self._layout
         offsets = [layout.on_skills(group) for group in split.free]
         ties = [layout.on_ties(group) for group in (split.group, *split.held)]
-        null = Regression.common(layout, self.scales)
-        sharpened = _sharpened(null, split)
-        fit = replace(null.plus(*offsets, *ties), sharpened=sharpened).fit().exact()
+        fit = self._common.plus([*offsets, *ties], _sharpened(self._common, split)).fit().exact()
         tested = layout.on_skills(split.tested)
-        return flip_test(fit, tested, split.statistics, units, rng, _dilution(fit, split.group))
+        return flip_test(fit, tested, split.contrasts, flips, rng, _dilution(fit, split.group))
 
     def _sharpness(
-        self, split: Split, order: np.ndarray, units: Units, rng: np.random.Generator
+        self, split: Split, order: np.ndarray, flips: Flips, rng: np.random.Generator
     ) -> float:
         """The null hypothesis is that the groups' skills spread equally along this `order`."""
         layout = self._layout
         slopes = [layout.slopes(group, order) for group in split.free]
         ties = [layout.on_ties(group) for group in (split.group, *split.held)]
-        fit = self._along(order).plus(*slopes, *ties).fit()
-        return flip_test(fit, layout.slopes(split.tested, order), split.statistics, units, rng)
+        fit = self._along(order).plus([*slopes, *ties]).fit()
+        return flip_test(fit, layout.slopes(split.tested, order), split.contrasts, flips, rng)
 
-    def _ties(self, split: Split, units: Units, rng: np.random.Generator) -> float:
+    def _ties(self, split: Split, flips: Flips, rng: np.random.Generator) -> float:
         """The null hypothesis is that the groups have one ν, whatever their skills."""
         layout = self._layout
         slopes = [layout.slopes(group, self._own_order) for group in (split.group, *split.held)]
         ties = [layout.on_ties(group) for group in split.free]
-        fit = self._along(self._own_order).plus(*slopes, *ties).fit()
-        return flip_test(fit, layout.on_ties(split.tested), split.statistics, units, rng)
+        fit = self._along(self._own_order).plus([*slopes, *ties]).fit()
+        return flip_test(fit, layout.on_ties(split.tested), split.contrasts, flips, rng)
 
     @cached_property
     def _layout(self) -> Layout:
         return Layout.of(self.model.weighted.folded, self.point)
+
+    @cached_property
+    def _common(self) -> Regression:
+        return Regression.common(self._layout, self.scales)
+
+    @cached_property
+    def _common_but_skills(self) -> Regression:
+        return Regression.common(self._layout, self.scales, skills=False)
 
     @cached_property
     def _spreads(self) -> np.ndarray:
@@ -189,7 +200,7 @@ class Tester:
     def _own_order(self) -> np.ndarray:
         """Each slot's fitted skill, over the sd of its cell's skills. A slope on it is a spread."""
         slots = self._layout.skills
-        skills = self._layout.slots[: len(slots)]
+        skills = self._layout.fitted[: len(slots)]
         return skills / self._spreads.clip(1e-9)[slots.cell]
 
     def _common_order(self, axis: Axis) -> np.ndarray:
@@ -207,8 +218,8 @@ class Tester:
     def _along(self, order: np.ndarray) -> Regression:
         """Skills that follow this order of the slots, with one spread for all cells."""
         everyone = np.zeros(len(self.model.counts.cells), dtype=int)
-        null = Regression.common(self._layout, self.scales, skills=False)
-        with_spread = null.plus(self._layout.slopes(everyone, order))
+        null = self._common_but_skills
+        with_spread = null.plus([self._layout.slopes(everyone, order)])
         return replace(with_spread, start=np.append(null.start, self._spreads.mean()))
 
 
@@ -219,10 +230,13 @@ def _sharpened(null: Regression, split: Split) -> sparse.csr_array:
     agree most with the common skills. One with the reverse order can then only fall towards zero.
     """
     layout = null.layout
-    members = layout.slopes(split.tested)
-    agreement = ((null.design @ null.start) * layout.to_slots(layout.observed)) @ members
-    fixed = pd.Series(agreement).groupby(split.parent[split.compared]).idxmax()
-    return members[:, np.setdiff1d(np.arange(len(agreement)), fixed)]
+    observed = layout.to_slots(layout.model.observed)
+    agreement = ((null.design @ null.start) * observed) @ layout.slopes(split.tested)
+    best_first = np.argsort(-agreement, kind="stable")
+    _, first_in_parent = np.unique(split.parent[split.compared][best_first], return_index=True)
+    is_sharpened = split.compared.copy()
+    is_sharpened[np.flatnonzero(split.compared)[best_first[first_in_parent]]] = False
+    return layout.slopes(split.among(is_sharpened))
 
 
 def _dilution(fit: NullFit, group: np.ndarray) -> np.ndarray | None:
@@ -235,28 +249,24 @@ def _dilution(fit: NullFit, group: np.ndarray) -> np.ndarray | None:
     model = layout.model
     if len(model.family.contrast) > 1:  # A whole ranking has no lead.
         return None
-    common = layout.with_pairs(fit.regression.design @ fit.x)
-    common[1:] = np.average(common[1:], axis=1, weights=layout.totals)[:, None]
+    common = layout.predictors(fit.position.slots / fit.position.stretch)
+    common[1:] = np.average(common[1:], axis=1, weights=model.totals)[:, None]
     common_lead = model.family.moments(common)[0][0]
-    fitted_lead = fit.expected[0]
+    fitted_lead = fit.position.votes.expected[0]
 
     of_row = group[model.counts.cell]
-    products = np.bincount(of_row, layout.totals * common_lead * fitted_lead)
-    squares = np.bincount(of_row, layout.totals * common_lead**2)
+    products = np.bincount(of_row, model.totals * common_lead * fitted_lead)
+    squares = np.bincount(of_row, model.totals * common_lead**2)
     diluted_lead = (products / squares.clip(1e-12))[of_row] * common_lead
 
     gap = np.zeros_like(common)
-    gap[0] = layout.totals * (diluted_lead - fitted_lead)
+    gap[0] = model.totals * (diluted_lead - fitted_lead)
     return layout.to_slots(gap)
 
 
 def _members(group: np.ndarray) -> sparse.csr_array:
     """Indicators of the group of each entry: (entry, group)."""
-    entries = np.flatnonzero(group != NO_GROUP)
-    ones = np.ones(len(entries), dtype=np.float32)
-    return sparse.csr_array((ones, (entries, group[entries])), (len(group), group.max() + 1))
-
-
-def _rank(designs: list[sparse.csr_array]) -> int:
-    design = sparse.hstack(designs, dtype=float)
-    return int(np.linalg.matrix_rank((design.T @ design).toarray(), hermitian=True))
+    has_group = group != NO_GROUP
+    ones = np.ones(has_group.sum(), dtype=np.float32)
+    starts = np.append(0, has_group.cumsum())
+    return sparse.csr_array((ones, group[has_group], starts), (len(group), group.max() + 1))

@@ -10,9 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from humaine.evidence.leverage import kept_share
+from humaine.evidence.leverage import kept_share, random_signs
 from humaine.evidence.null_fit import LOG_SHARPNESS_SD, NullFit
-from humaine.model import Ballots
+from humaine.model import Ballots, Model
+from humaine.model.products import add_signed_rows
 
 FLIPS = 999
 _BUNDLES = 256
@@ -20,60 +21,98 @@ _FEWEST_PIECES = 2000
 _HANDICAP = 0.5  # In standard deviations.
 _TAIL = 50  # So many of the longest flipped totals describe the tail beyond them.
 
-# From totals of the scores (effect, total) to one or more statistics (statistic, total).
-Statistics = Callable[[np.ndarray], np.ndarray]
+# From totals of the scores (effect, total) to one or more sets of contrasts (contrast, total).
+Contrasts = Callable[[np.ndarray], list[np.ndarray]]
 
 
 @dataclass(frozen=True, eq=False)
-class Units:
-    """The independent pieces of evidence.
+class Flips:
+    """The independent pieces of evidence, or *units*, and the signs that they get.
 
-    `amounts` (unit, ballot) has the weight of each unit's ballots, and `bundles` (bundle, ballot)
-    has signed sums of its rows.
+    The units are summed into a few hundred bundles, each unit with a random sign. Flipping the
+    bundles gives the totals the covariance that flipping each unit would give, at a cost that does
+    not grow with the number of units.
+
+    Attributes
+    ----------
+    n_clusters
+        How many there are, each anonymous vote being one.
+    amounts
+        The weight of each unit's votes: (unit, row). Each ballot has an entry of its own.
+    statistics
+        Those of one vote of each entry: (entry, predictor).
+    bundle, sign
+        Of each unit.
+    flipped
+        The sign of each bundle in each flip: (bundle, flip).
     """
 
-    ballots: Ballots
+    n_clusters: int
     amounts: sparse.csr_array
-    bundles: sparse.csr_array
+    statistics: np.ndarray
+    bundle: np.ndarray
+    sign: np.ndarray
+    flipped: np.ndarray
 
     @classmethod
-    def of(cls, ballots: Ballots, rng: np.random.Generator) -> "Units":
-        """Each named cluster is a unit, and so is each anonymous vote.
+    def of(cls, model: Model, ballots: Ballots, rng: np.random.Generator) -> "Flips":
+        """For the model's `ballots`, with the clusters to flip in the place of raters."""
+        by_ballot = _units(ballots)
+        entries = (by_ballot.data.astype(np.float32), ballots.row[by_ballot.indices])
+        n_units = by_ballot.shape[0]
+        amounts = sparse.csr_array((*entries, by_ballot.indptr), (n_units, len(model.totals)))
+        outcome = ballots.outcome[by_ballot.indices]
 
-        Anonymous votes come as counts, which can be in the millions. So a count of n is cut into
-        k pieces only, and a piece counts √(n / k) times, which keeps the variance of their sum.
+        # Units are dealt out by size, so that the largest never share a bundle.
+        bundle = np.empty(n_units, dtype=np.int64)
+        bundle[np.argsort(-by_ballot.sum(axis=1), kind="stable")] = np.arange(n_units) % _BUNDLES
+        return cls(
+            ballots.n_raters,
+            amounts,
+            statistics=model.family.statistics.astype(np.float32).take(outcome, axis=0),
+            bundle=bundle,
+            sign=random_signs((n_units,), rng),
+            flipped=random_signs((_BUNDLES, FLIPS), rng),
+        )
+
+    def scores(self, expected: np.ndarray) -> sparse.csr_array:
+        """The derivative of each unit's log-likelihood: (unit, predictor × row).
+
+        `expected` is the mean of one vote's statistics: (predictor, row).
         """
-        named = np.flatnonzero(ballots.named)
-        anonymous = np.flatnonzero(~ballots.named)
-        most_pieces = 1 + _FEWEST_PIECES // max(len(anonymous), 1)
-        pieces = np.minimum(ballots.count[anonymous], most_pieces)
-        times = np.r_[
-            ballots.count[named], np.sqrt(ballots.count[anonymous] / pieces).repeat(pieces)
-        ]
-        unit = np.r_[ballots.rater[named], ballots.n_named + np.arange(pieces.sum())]
-        ballot = np.r_[named, anonymous.repeat(pieces)]
-        amounts = sparse.csr_array((times * ballots.weight[ballot], (unit, ballot)))
-        return cls(ballots, amounts, _bundled(amounts, rng))
+        amounts = self.amounts
+        n_predictors, n_rows = expected.shape
+        values = np.empty(self.statistics.shape, dtype=np.float32)
+        columns = np.empty(self.statistics.shape, dtype=np.int32)
+        for k, mean in enumerate(expected.astype(np.float32)):
+            values[:, k] = amounts.data * (self.statistics[:, k] - mean.take(amounts.indices))
+            columns[:, k] = k * n_rows + amounts.indices
+        starts = (n_predictors * amounts.indptr).astype(np.int32)
+        shape = (amounts.shape[0], expected.size)
+        return sparse.csr_array((values.ravel(), columns.ravel(), starts), shape)
 
 
-def _bundled(amounts: sparse.csr_array, rng: np.random.Generator) -> sparse.csr_array:
-    """Sum the units into bundles, each unit with a random sign.
+def _units(ballots: Ballots) -> sparse.csr_array:
+    """The weight of each unit's ballots. A named cluster is a unit, and so is an anonymous vote.
 
-    Flipping a few hundred bundles gives the totals the covariance that flipping each unit would
-    give, at a cost that does not grow with the number of units. Units are dealt out by size, so the
-    largest never share a bundle.
+    Anonymous votes come as counts, which can be in the millions. So a count of n is cut into k
+    pieces only, and a piece counts √(n / k) times, which keeps the variance of their sum.
     """
-    largest_first = np.argsort(-amounts.sum(axis=1), kind="stable")
-    bundle = np.arange(len(largest_first)) % _BUNDLES
-    signs = rng.choice([-1.0, 1.0], len(bundle))
-    return sparse.csr_array((signs, (bundle, largest_first)), (_BUNDLES, len(bundle))) @ amounts
+    named = np.flatnonzero(ballots.named)
+    anonymous = np.flatnonzero(~ballots.named)
+    most_pieces = 1 + _FEWEST_PIECES // max(len(anonymous), 1)
+    pieces = np.minimum(ballots.count[anonymous], most_pieces)
+    times = np.r_[ballots.count[named], np.sqrt(ballots.count[anonymous] / pieces).repeat(pieces)]
+    unit = np.r_[ballots.rater[named], ballots.n_named + np.arange(pieces.sum())]
+    ballot = np.r_[named, anonymous.repeat(pieces)]
+    return sparse.csr_array((times * ballots.weight[ballot], (unit, ballot)))
 
 
 def flip_test(
     fit: NullFit,
     tested: sparse.csr_array,
-    statistics: Statistics,
-    units: Units,
+    contrasts: Contrasts,
+    flips: Flips,
     rng: np.random.Generator,
     doubt: np.ndarray | None = None,
 ) -> float:
@@ -81,64 +120,68 @@ def flip_test(
 
     With Z for that design, X for the fit's own and W for the information, a score s of the slots
     becomes Zᵀs − ZᵀWX (XᵀWX + prior precision)⁻¹ Xᵀs. That is Neyman's effective score, which is
-    free of what the fit explains.
+    free of what the fit explains. A statistic is the sum of squares of one set of its `contrasts`.
 
     `doubt` is a score of the slots that the null hypothesis could give too. The flipped totals
     each get a standard normal multiple of it.
     """
-    ballots = units.ballots
-    linear = fit.linear
-    statistic_of_vote = fit.layout.model.family.statistics.T[:, ballots.outcome]
-    residuals = statistic_of_vote - fit.expected[:, ballots.row]
-    bundles = _scores_of_bundles(fit, residuals, units)
+    position = fit.position
+    n_fitted = len(position.point)
+    by_unit = flips.scores(position.votes.expected)
+    designs = sparse.hstack([fit.jacobian, tested], "csr")
 
-    cross_information = tested.T.tocsr() @ linear.cross_information
-    for_fit = (bundles @ linear.jacobian).toarray().T + _prior_scores(fit, rng)
-    effective = (bundles @ tested).toarray().T - cross_information @ linear.solve(for_fit)
-    real = fit.score @ tested - cross_information @ linear.solve(fit.gradient)
-
-    effective /= np.sqrt(kept_share(fit, tested, residuals, ballots, units.amounts, rng))
+    # The rows are the bundles' scores, then the doubt, and last the real total.
+    scores = np.zeros((_BUNDLES + 2, designs.shape[1]))
+    add_signed_rows(scores, flips.bundle, flips.sign, by_unit, fit.layout.link, designs)
+    scores[:_BUNDLES, fit.regression.n_linear : n_fitted] += _prior_scores(fit, rng)
     if doubt is not None:
-        in_doubt = doubt @ tested - cross_information @ linear.solve(doubt @ linear.jacobian)
-        effective += np.outer(in_doubt, rng.standard_normal(_BUNDLES) / np.sqrt(_BUNDLES))
+        scores[-2] = doubt @ designs
+    scores[-1] = np.append(position.gradient, position.votes.score @ tested)
 
-    signs = rng.integers(2, size=(_BUNDLES, FLIPS), dtype=np.int8) * 2 - 1
-    flipped = effective.astype(np.float32) @ signs
-    drawn = statistics(np.column_stack([real.astype(np.float32), flipped])).astype(float)
+    explained = (tested.T.tocsr() @ fit.cross_information) @ fit.solve(scores[:, :n_fitted].T)
+    effective = (scores[:, n_fitted:].T - explained).astype(np.float32)
+    bundles = effective[:, :_BUNDLES]
+    bundles /= np.sqrt(kept_share(fit, tested, by_unit, flips.amounts, rng))
+    if doubt is not None:
+        multiples = rng.standard_normal(_BUNDLES, dtype=np.float32) / _BUNDLES**0.5
+        bundles += np.outer(effective[:, -2], multiples)
 
-    # Of several statistics the most extreme one counts, for the real total and each flipped one.
-    # The later ones start behind, so that they take little of the first one's power.
-    mean = drawn[:, 1:].mean(axis=1, keepdims=True)
-    sd = drawn[:, 1:].std(axis=1, keepdims=True).clip(1e-30)
-    standardised = (drawn - mean) / sd
-    standardised[1:] -= _HANDICAP
-    extreme = standardised.max(axis=0)
-    return max(_p_value(extreme[0], extreme[1:]), 0.5 ** min(ballots.n_raters - 1, 1000))
-
-
-def _scores_of_bundles(fit: NullFit, residuals: np.ndarray, units: Units) -> sparse.csr_array:
-    """The derivative of each bundle's log-likelihood by the slots: (bundle, slot)."""
-    bundles = units.bundles
-    ballot = bundles.indices
-    width = len(residuals)
-    scores = (bundles.data * residuals[:, ballot]).T
-    columns = units.ballots.row[ballot, None] * width + np.arange(width)
-    shape = (_BUNDLES, fit.layout.link.shape[0])
-    by_predictor = sparse.csr_array(
-        (scores.ravel(), columns.ravel(), bundles.indptr * width), shape
-    )
-    return by_predictor @ fit.layout.link
+    drawn = np.array([_statistic(contrast, flips.flipped) for contrast in contrasts(effective)])
+    extreme = _most_extreme(drawn)
+    return max(_p_value(extreme[0], extreme[1:]), 0.5 ** min(flips.n_clusters - 1, 1000))
 
 
 def _prior_scores(fit: NullFit, rng: np.random.Generator) -> np.ndarray:
-    """Noise with the variance of the prior's score for each log sharpness: (value, bundle).
+    """Noise with the variance of the prior's score for each log sharpness: (bundle, value).
 
     The prior holds a sharpness back a little. With two items nothing else is left to find, and
     without this noise the test would find that.
     """
-    noise = rng.standard_normal((fit.regression.sharpened.shape[1], _BUNDLES))
-    none = np.zeros((len(fit.x), _BUNDLES))
-    return np.vstack([none, noise / LOG_SHARPNESS_SD / np.sqrt(_BUNDLES)])
+    n_values = len(fit.position.point) - fit.regression.n_linear
+    return rng.standard_normal((_BUNDLES, n_values)) / LOG_SHARPNESS_SD / np.sqrt(_BUNDLES)
+
+
+def _statistic(contrasts: np.ndarray, flipped: np.ndarray) -> np.ndarray:
+    """The sum of squares of the real total, which is the last column, and then of each flip."""
+    bundles = contrasts[:, :_BUNDLES]
+    if len(bundles) > _BUNDLES:  # It is then quicker to take ‖B s‖² as sᵀ (BᵀB) s.
+        squares = np.einsum("bf,bf->f", flipped, (bundles.T @ bundles) @ flipped)
+    else:
+        totals = bundles @ flipped
+        squares = np.einsum("cf,cf->f", totals, totals)
+    return np.append(np.square(contrasts[:, -1], dtype=float).sum(), squares)
+
+
+def _most_extreme(drawn: np.ndarray) -> np.ndarray:
+    """Of several statistics (statistic, total), the largest of each total, once standardised.
+
+    The later statistics start behind, so that they take little of the first one's power.
+    """
+    mean = drawn[:, 1:].mean(axis=1, keepdims=True)
+    sd = drawn[:, 1:].std(axis=1, keepdims=True).clip(1e-30)
+    standardised = (drawn - mean) / sd
+    standardised[1:] -= _HANDICAP
+    return standardised.max(axis=0)
 
 
 def _p_value(real: float, flipped: np.ndarray) -> float:

@@ -9,7 +9,7 @@ import numpy as np
 import xarray as xr
 from scipy.special import softmax
 
-from humaine.evidence.held_alike import HeldAlike
+from humaine.evidence.held_alike import HeldAlike, evenly_spaced
 from humaine.model.group_scores import group_scores
 from humaine.model.grouping import GROUP_TERMS
 from humaine.model.priors import Hyperprior
@@ -33,8 +33,8 @@ def _null_draws(held: HeldAlike) -> xr.Dataset:
     posterior = held.standings.posterior
     model = posterior.model
     axis = held.axis
-    real = held.some_draws(_DRAWS)
-    draws = real.isel(draw=np.tile(np.arange(_DRAWS), _STUDIES)).copy(deep=True)
+    # Indexing by an array copies the values, so the posterior's own are not overwritten.
+    draws = posterior.draws.isel(draw=np.tile(evenly_spaced(_DRAWS, posterior.size), _STUDIES))
     for term in model.terms:
         if term.name in GROUP_TERMS and isinstance(term, Offsets):
             # Every group lies inside one value of `within`, so all their effects set those apart.

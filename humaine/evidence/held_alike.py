@@ -5,14 +5,17 @@ Here every age group gets the same mix of parties, so that only age sets them ap
 difference that the test of the axis asks about.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 import xarray as xr
+from scipy.linalg import block_diag
 
 from humaine.model import Axis
 from humaine.model.grouping import alike_columns
+from humaine.model.terms import indicators
 from humaine.model.terms.axes import cell_numbers
 from humaine.ranking import Standings
 from humaine.ranking.ranks import ranks
@@ -48,6 +51,7 @@ class HeldAlike:
         """For the population of these standings."""
         model = standings.posterior.model
         strata = standings.strata
+        labels = {name: column.to_numpy() for name, column in strata.cells.items()}
         alike = alike_columns(model.counts.cells, model.spec, axis.name)
         numbers = [
             other.columns[-1] for other in model.axes if other.name in alike and other.smooth
@@ -65,8 +69,8 @@ class HeldAlike:
         has_both = (own_shares > 0).T.astype(float) @ (held_shares > 0)[parent]
         first, second = np.nonzero(has_both)
         cells = pd.DataFrame(
-            {name: strata.cells[name].to_numpy()[own_cells[first]] for name in own}
-            | {name: strata.cells[name].to_numpy()[held_cells[second]] for name in held},
+            {name: labels[name][own_cells[first]] for name in own}
+            | {name: labels[name][held_cells[second]] for name in held},
             dtype=object,
         )
         weights = own_shares[:, first] * held_shares[:, second][parent]
@@ -75,25 +79,46 @@ class HeldAlike:
 
     def shift(self, draws: xr.Dataset) -> np.ndarray:
         """The mean absolute rank shift over groups and items, in each draw."""
-        standings = self.standings
-        skills = CellSkills.of(standings.posterior.model, draws, self.cells, standings.period)
-        scored = skills.among(standings.present).scored(self.weights)
+        return self._shift_of(_scores(self.standings, draws, self.cells, self.weights))
+
+    def _shift_of(self, score: np.ndarray) -> np.ndarray:
+        """From the groups' scores: (group, item, draw)."""
         mixes, parent = np.unique(self.parents.astype(np.float32), axis=0, return_inverse=True)
-        parent_rank = ranks(np.tensordot(mixes, scored.score, 1))
-        return np.abs(parent_rank[parent] - scored.rank).mean(axis=(0, 1))
+        parent_rank = ranks(np.tensordot(mixes, score, 1))
+        return np.abs(parent_rank[parent] - ranks(score)).mean(axis=(0, 1))
 
-    def drawn_shift(self) -> np.ndarray:
-        """`shift` in the posterior."""
-        standings = self.standings
-        only_axis = len(standings.posterior.model.axes) == 1
-        if only_axis and len(self.cells) == len(standings.match.cells):
-            return standings.axis_shift(self.axis.name)  # There is nothing to hold alike.
-        return self.shift(self.some_draws(_DRAWS))
 
-    def some_draws(self, count: int) -> xr.Dataset:
-        """So many draws of the posterior, evenly spaced."""
-        posterior = self.standings.posterior
-        return posterior.draws.isel(draw=np.arange(count) * posterior.size // count)
+def held_shifts(standings: Standings, axes: Sequence[HeldAlike]) -> list[np.ndarray]:
+    """The `shift` of each axis in the posterior.
+
+    Their made-up populations have mostly the same cells, so one round robin serves them all.
+    """
+    if not axes:
+        return []
+    only_axis = len(standings.posterior.model.axes) == 1
+    if only_axis and len(axes[0].cells) == len(standings.match.cells):
+        return [standings.axis_shift(axes[0].axis.name)]  # There is nothing to hold alike.
+
+    cells = pd.concat([held.cells for held in axes], ignore_index=True)
+    number = cell_numbers(cells, list(cells))
+    _, first = np.unique(number, return_index=True)
+    weights = block_diag(*(held.weights for held in axes)) @ indicators(number, len(first))
+    draws = standings.posterior.draws.isel(draw=evenly_spaced(_DRAWS, standings.posterior.size))
+    scores = _scores(standings, draws, cells.iloc[first].reset_index(drop=True), weights)
+    by_axis = np.split(scores, np.cumsum([len(held.weights) for held in axes])[:-1])
+    return [held._shift_of(score) for held, score in zip(axes, by_axis, strict=True)]
+
+
+def evenly_spaced(count: int, n_draws: int) -> np.ndarray:
+    """The positions of so many of the draws."""
+    return np.arange(count) * n_draws // count
+
+
+def _scores(
+    standings: Standings, draws: xr.Dataset, cells: pd.DataFrame, weights: np.ndarray
+) -> np.ndarray:
+    skills = CellSkills.of(standings.posterior.model, draws, cells, standings.period)
+    return skills.among(standings.present).scored(weights).score
 
 
 def _margin(

@@ -8,10 +8,19 @@ import numpy as np
 from scipy import sparse
 
 from humaine.model import Model
-from humaine.model.predictor import joint_design, slot_rows
+from humaine.model.predictor import block_diagonal, joint_design, slot_rows
 from humaine.model.terms import Rows
 
 NO_GROUP = -1
+
+
+class Evaluated(NamedTuple):
+    """The likelihood at some values of the slots."""
+
+    log_likelihood: float
+    expected: np.ndarray  # The mean of one vote's statistics: (predictor, row).
+    covariance: np.ndarray  # And their covariance: (predictor, predictor, row).
+    score: np.ndarray  # The derivative of the log-likelihood by the slots.
 
 
 class Information(NamedTuple):
@@ -25,16 +34,29 @@ class Information(NamedTuple):
 class Layout:
     """A model's *slots*: each item's skill in a cell, the sums of terms on η, and each cell's ν.
 
-    A design has a row for each slot. `link` takes the slots to the predictors of every row of
-    votes, one row after the other.
+    Every design here has a row for each slot.
+
+    Attributes
+    ----------
+    point
+        The latent values of a fit of the model.
+    skills, ties
+        What the slots of those two kinds stand for.
+    design
+        From the model's own coefficients to the slots.
+    link
+        From the slots to one predictor of every row of votes after the other.
+    fitted
+        The values of the slots at the `point`.
     """
 
     model: Model
-    point: np.ndarray  # The latent values of a fit of the model.
+    point: np.ndarray
     skills: Rows
     ties: Rows
+    design: sparse.csr_array
     link: sparse.csr_array
-    design: sparse.csr_array  # Of the model's own coefficients.
+    fitted: np.ndarray
 
     @classmethod
     def of(cls, model: Model, point: np.ndarray) -> "Layout":
@@ -46,8 +68,15 @@ class Layout:
         )
         tie_slots = model.counts.cell * cuts + np.arange(cuts)[:, None]
         predictor = replace(model.predictor, designs=designs, ties=tie_slots)
-        by_row = np.arange(predictor.link.shape[0]).reshape(-1, len(model.counts.cell)).T.ravel()
-        return cls(model, point, rows.skill, rows.ties, predictor.link[by_row], predictor.design)
+        return cls(
+            model,
+            point,
+            skills=rows.skill,
+            ties=rows.ties,
+            design=predictor.design,
+            link=predictor.link,
+            fitted=predictor.design @ (model.latent.basis @ point),
+        )
 
     def on_skills(self, group: np.ndarray) -> sparse.csr_array:
         """The design of an offset for each (group, item). `group` numbers each cell's group."""
@@ -55,7 +84,7 @@ class Layout:
 
     def on_ties(self, group: np.ndarray) -> sparse.csr_array:
         """The design of an offset to log ν for each (group, cut)."""
-        first_slot = self.link.shape[1] - len(self.ties)
+        first_slot = len(self.fitted) - len(self.ties)
         return self._effects(group, self.ties, len(self.model.family.cuts), first_slot)
 
     def slopes(self, group: np.ndarray, values: np.ndarray | float = 1.0) -> sparse.csr_array:
@@ -71,58 +100,47 @@ class Layout:
         first_slot: int,
         values: np.ndarray | float = 1.0,
     ) -> sparse.csr_array:
-        slots = np.flatnonzero(group[rows.cell] != NO_GROUP)
-        columns = group[rows.cell[slots]] * levels + rows.level[slots]
-        entries = np.broadcast_to(values, len(rows))[slots]
-        shape = (self.link.shape[1], (group.max() + 1) * levels)
-        return sparse.csr_array((entries, (first_slot + slots, columns)), shape)
+        of_slot = group[rows.cell]
+        has_effect = of_slot != NO_GROUP
+        columns = (of_slot * levels + rows.level)[has_effect].astype(np.int32)
+        entries = (values * has_effect)[has_effect]
+        n_entries = np.zeros(len(self.fitted) + 1, dtype=np.int32)
+        n_entries[1 + first_slot :][: len(rows)] = has_effect
+        shape = (len(self.fitted), (group.max() + 1) * levels)
+        return sparse.csr_array((entries, columns, n_entries.cumsum(dtype=np.int32)), shape)
 
     def predictors(self, slots: np.ndarray) -> np.ndarray:
-        """(predictor, row, ...), from the values of the slots."""
-        by_row = (self.link @ slots).reshape(len(self.totals), -1, *slots.shape[1:])
-        return by_row.swapaxes(0, 1)
-
-    def with_pairs(self, slots: np.ndarray) -> np.ndarray:
-        """`predictors`, with the model's estimate of each pair's own effect added to η."""
-        predictors = self.predictors(slots).copy()
+        """(predictor, row), with the model's estimate of each pair's own effect added to η."""
+        predictors = (self.link @ slots).reshape(self.model.observed.shape)
         if self.model.pair_means is not None:
             a, b = self.model.counts.shown
             predictors[0] += self.model.pair_means[a, b]
         return predictors
 
     def to_slots(self, derivatives: np.ndarray) -> np.ndarray:
-        """Derivatives by the slots, from those by (predictor, row, ...)."""
-        by_row = derivatives.swapaxes(0, 1).reshape(-1, *derivatives.shape[2:])
-        return self.link_transposed @ by_row
+        """Derivatives by the slots, from those by (predictor, row)."""
+        return self._link_transposed @ derivatives.ravel()
 
     @cached_property
-    def link_transposed(self) -> sparse.csr_array:
+    def _link_transposed(self) -> sparse.csr_array:
         return self.link.T.tocsr()
 
-    @property
-    def totals(self) -> np.ndarray:
-        """The weighted number of votes in each row."""
-        return self.model.totals
-
-    @property
-    def observed(self) -> np.ndarray:
-        """The sum of their statistics: (predictor, row)."""
-        return self.model.observed
-
-    @cached_property
-    def slots(self) -> np.ndarray:
-        """The values of the slots in the model's own fit."""
-        return self.design @ (self.model.latent.basis @ self.point)
+    def evaluated(self, slots: np.ndarray) -> Evaluated:
+        """The model's likelihood, at other values of the slots than its terms could give."""
+        model = self.model
+        predictors = self.predictors(slots)
+        normalisers = model.totals @ model.family.log_normaliser(predictors)
+        expected, covariance = model.family.moments(predictors)
+        score = self.to_slots(model.observed - model.totals * expected)
+        log_likelihood = float(np.vdot(model.observed, predictors) - normalisers)
+        return Evaluated(log_likelihood, expected, covariance, score)
 
     @cached_property
     def information(self) -> Information:
         """In the model's own fit. Where a null hypothesis holds, that is close to the null fit."""
-        return self.information_at(self.slots)
+        return self.information_from(self.model.moments(self.point)[1])
 
-    def information_at(self, slots: np.ndarray) -> Information:
-        """Fisher's information at these values of the slots."""
-        _, covariance = self.model.family.moments(self.with_pairs(slots))
-        blocks = (self.totals * covariance).transpose(2, 0, 1)
-        diagonal = np.arange(len(blocks) + 1)
-        by_row = sparse.bsr_array((blocks, diagonal[:-1], diagonal)).tocsr()
-        return Information(covariance, self.link_transposed @ (by_row @ self.link))
+    def information_from(self, covariance: np.ndarray) -> Information:
+        """For this covariance of one vote's statistics in each row."""
+        by_row = block_diagonal(self.model.totals * covariance)
+        return Information(covariance, self._link_transposed @ (by_row @ self.link))

@@ -5,7 +5,6 @@ on the other, so the difference between the two scores is surer than two separat
 """
 
 from collections.abc import Sequence
-from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +12,8 @@ import pandas as pd
 from scipy import sparse
 
 from humaine.inference import Posterior
-from humaine.model.counts import COMPARISON, distinct
+from humaine.model.clusters.crossed import overlaps
+from humaine.model.counts import ANONYMOUS, COMPARISON, distinct
 from humaine.ranking.change import Correlation
 
 
@@ -81,21 +81,15 @@ def _variance(posterior: Posterior, residuals: _Residuals) -> np.ndarray:
 
 
 def _sum_of_products(one: _Residuals, other: _Residuals) -> np.ndarray:
-    """For each item, Σ residual × residual over the pairs of ballots that share any id.
-
-    Pairs that share several are counted once, by inclusion and exclusion (Cameron, Gelbach and
-    Miller 2011).
-    """
-    kinds = [kind for kind in one.ids if kind in other.ids]
+    """For each item, Σ residual × residual over the pairs of ballots that share any id."""
+    ids = [np.append(one.ids[kind], other.ids[kind]) for kind in one.ids if kind in other.ids]
     n_first = one.values.shape[0]
     total = np.zeros(one.values.shape[1])
-    for size in range(1, len(kinds) + 1):
-        for shared in combinations(kinds, size):
-            ids = np.array([np.append(one.ids[kind], other.ids[kind]) for kind in shared])
-            has_all = np.flatnonzero((ids >= 0).all(axis=0))
-            cluster, examples = distinct(len(has_all), *ids[:, has_all])
-            entries = (np.ones(len(has_all)), (cluster, has_all))
-            member = sparse.csc_array(entries, shape=(len(examples), ids.shape[1]))
-            products = (member[:, :n_first] @ one.values) * (member[:, n_first:] @ other.values)
-            total += (-1) ** (size + 1) * products.sum(axis=0)
+    for sign, clusters in overlaps(ids):
+        ballot = np.flatnonzero(clusters != ANONYMOUS)
+        cluster, examples = distinct(len(ballot), clusters[ballot])
+        entries = (np.ones(len(ballot)), (cluster, ballot))
+        member = sparse.csc_array(entries, shape=(len(examples), len(clusters)))
+        products = (member[:, :n_first] @ one.values) * (member[:, n_first:] @ other.values)
+        total += sign * products.sum(axis=0)
     return total

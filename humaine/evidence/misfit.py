@@ -7,7 +7,6 @@ and large enough to matter. Every test allows for each kind of cluster that the 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +19,7 @@ from humaine.evidence.units import shared_kinds
 from humaine.evidence.wording import noun
 from humaine.inference import Posterior
 from humaine.model import Model
+from humaine.model.clusters.crossed import overlaps
 from humaine.model.clusters.kinds import outermost
 from humaine.model.counts import ANONYMOUS, distinct
 
@@ -65,20 +65,10 @@ class Residuals:
 
     @cached_property
     def clusterings(self) -> list[tuple[int, np.ndarray]]:
-        """Signs and ids, such that the signed sum counts two votes once if they share any cluster.
-
-        Raters and prompts each count the votes that share both, so those are taken off again
-        (Cameron, Gelbach and Miller 2011).
-        """
+        """The `overlaps` of all kinds of cluster. Without any, each vote is its own."""
         ballots = self.model.counts.ballots
-        kinds = outermost(ballots, shared_kinds(ballots))
-        if not kinds:
-            return [(1, np.full(len(ballots.row), ANONYMOUS))]
-        return [
-            (-((-1) ** size), _intersection([ballots.clusters[kind] for kind in subset]))
-            for size in range(1, len(kinds) + 1)
-            for subset in combinations(kinds, size)
-        ]
+        ids = [ballots.clusters[kind] for kind in outermost(ballots, shared_kinds(self.model))]
+        return list(overlaps(ids or [np.full(len(ballots.row), ANONYMOUS)]))
 
 
 def side_bias(residuals: Residuals, sided: bool) -> Check:
@@ -134,6 +124,9 @@ def _ties_by_pair(residuals: Residuals) -> Check:
     ties = "middle grades" if noun(model) == "grades" else "ties"
     if residuals.ties is None:
         return skipped(name, f"The {noun(model)} have no {ties}.")
+    if noun(model) == "rankings":
+        # Two unpopular items are often both left unranked, which is no fault of the scores.
+        return skipped(name, "In rankings, a tie is a shared place and not a choice on one pair.")
     advice = (
         f"Some pairs have more {ties} than their skills explain, since the model has one rate "
         "of ties, ν, for all pairs."
@@ -271,11 +264,3 @@ def _power_sums(
     square = np.r_[totals.data, each[:, ~has_id].ravel()] ** 2
     times = np.r_[np.ones(totals.nnz), np.tile(count[~has_id], len(bins))]
     return np.array([np.bincount(bin_of, times * power, n_bins) for power in (square, square**2)])
-
-
-def _intersection(ids: list[np.ndarray]) -> np.ndarray:
-    """An id for the votes that agree in all of these."""
-    if len(ids) == 1:
-        return ids[0]
-    joint, _ = distinct(len(ids[0]), *(each + 1 for each in ids))
-    return np.where(np.min(ids, axis=0) == ANONYMOUS, ANONYMOUS, joint)

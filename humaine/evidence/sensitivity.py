@@ -15,6 +15,7 @@ from humaine.model import Counts
 from humaine.model.build import without_axes
 from humaine.model.clusters.sandwich import FEWEST_RATERS, rater_scores
 from humaine.population import SHIPPED, Population, read_population
+from humaine.population.countries import refuse_foreigners
 from humaine.progress import track
 from humaine.ranking import Standings, match_population
 from humaine.ranking.ranks import places
@@ -39,6 +40,7 @@ def sensitivity(
     standings: Standings,
     population: Population | None,
     dimension: str,
+    countries: tuple[str, ...],
     fewest_raters: int,
     careless: np.ndarray,
 ) -> pd.DataFrame:
@@ -52,6 +54,8 @@ def sensitivity(
         The one that those are for, or None for the sample.
     dimension
         Its name, for messages and for the random stream.
+    countries
+        The raters', if the fit does not tell them apart. A population must have them all.
     fewest_raters
         A population with fewer raters is not tried, as that would publish their leaderboard.
     careless
@@ -62,7 +66,7 @@ def sensitivity(
         raise InputError(
             "These draws are from your own extension, which cannot be fitted again here."
         )
-    others = dict(_other_populations(standings, population, fewest_raters))
+    others = dict(_other_populations(standings, population, countries, fewest_raters))
     choices = [*_other_priors(posterior), *_other_terms(posterior), *_other_clusters(posterior)]
     if len(careless):
         choices.append(_without_careless_raters(posterior.model.counts, careless))
@@ -194,9 +198,12 @@ def _influence(posterior: Posterior) -> np.ndarray:
 
 
 def _other_populations(
-    standings: Standings, population: Population | None, fewest_raters: int
+    standings: Standings,
+    population: Population | None,
+    countries: tuple[str, ...],
+    fewest_raters: int,
 ) -> Iterator[tuple[str, Standings]]:
-    """The sample, and those of the shipped populations that the axes fit."""
+    """The sample, and those of the shipped populations that a fit of these votes would take."""
     model = standings.posterior.model
     if not model.spec.cell_columns:
         return
@@ -204,8 +211,9 @@ def _other_populations(
     for name in ("sample", *SHIPPED[:3]):
         if name == current:
             continue
-        with suppress(InputError):  # The axes do not fit this population.
+        with suppress(InputError):  # A fit would refuse this population.
             other = None if name == "sample" else read_population(name)
+            refuse_foreigners(other, countries)
             seen = replace(standings, match=match_population(model.counts, other, model.spec))
             if other is None or seen.raters[0] >= fewest_raters:
                 yield f"the population {name}", seen

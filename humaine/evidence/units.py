@@ -1,33 +1,21 @@
 """Units: the groups of votes that are left out together, which are whole clusters."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy import sparse
 
 from humaine.errors import InputError, listing
-from humaine.model import Ballots, Counts, Model
-from humaine.model.clusters.kinds import outermost, unit_of
-from humaine.model.counts import FEWEST_CLUSTERS
+from humaine.model import Counts, Model
+from humaine.model.clusters.kinds import learnable_kinds, outermost, unit_of
 
 _MOST_UNITS = 2000
 _MOST_DEALT = 50_000_000
 
 
-def shared_kinds(ballots: Ballots) -> tuple[str, ...]:
-    """The kinds of cluster that votes share and that are many enough, whatever a spec says.
-
-    Of two kinds that split the votes alike, it has only the first.
-    """
-    kinds: list[str] = []
-    for kind in ballots.clusters:
-        is_shared = FEWEST_CLUSTERS <= ballots.by(kind).n_raters < ballots.count.sum()
-        if is_shared and not any(_split_alike(ballots, kind, other) for other in kinds):
-            kinds.append(kind)
-    return tuple(kinds)
-
-
-def _split_alike(ballots: Ballots, one: str, other: str) -> bool:
-    is_same_size = ballots.by(one).n_raters == ballots.by(other).n_raters
-    return is_same_size and not outermost(ballots, (one, other))
+def shared_kinds(model: Model) -> tuple[str, ...]:
+    """The kinds of cluster that a fit would allow for by default, whatever this one's spec says."""
+    return learnable_kinds(replace(model, spec=model.spec.model_copy(update={"clusters": None})))
 
 
 def left_out_kind(model: Model, asked: str | None = None) -> str | None:
@@ -38,7 +26,7 @@ def left_out_kind(model: Model, asked: str | None = None) -> str | None:
     """
     ballots = model.counts.ballots
     if asked is None:
-        kinds = model.dependence.kinds or shared_kinds(ballots)
+        kinds = model.dependence.kinds or shared_kinds(model)
         return next(iter(outermost(ballots, kinds)), None)
     if asked not in ballots.clusters:
         known = listing(ballots.clusters) or "none"
@@ -56,7 +44,7 @@ def kind_of_the_axes(model: Model) -> str | None:
         return None
     ballots = model.counts.ballots
     ids = unit_of(model, model.counts.cell).rater
-    kinds = (kind for kind in shared_kinds(ballots) if ballots.others.get(kind) is ids)
+    kinds = (kind for kind in shared_kinds(model) if ballots.others.get(kind) is ids)
     return next(kinds, None)
 
 

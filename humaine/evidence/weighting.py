@@ -9,6 +9,7 @@ from scipy import sparse
 from humaine.model import Counts, Model
 from humaine.model.build import without_axes
 from humaine.model.clusters.sandwich import score_variance
+from humaine.model.counts import distinct
 from humaine.model.predictor import joint_design
 from humaine.model.terms import Rows
 from humaine.ranking import Standings
@@ -105,7 +106,8 @@ def cell_weighted(model: Model, cell_weights: np.ndarray) -> tuple[np.ndarray, n
         return np.full(model.n_items, np.nan), np.full(model.n_items, np.nan)
     per_vote = cell_weights / cell_weights.sum() / counts.by_cell(ballots.count * ballots.weight)
     weight = ballots.weight * per_vote[counts.cell[ballots.row]] * ballots.count.sum()
-    plain = without_axes(replace(model, counts=counts.with_ballots(weight=weight))).folded
+    pooled = _in_one_cell(counts.with_ballots(weight=weight))
+    plain = without_axes(replace(model, counts=pooled)).folded
     mode, gaussian = plain.mode()
     score, jacobian = _score_and_jacobian(plain, gaussian.mean)
     # The delta method on the sandwich: G H⁻¹ J H⁻¹ Gᵀ, where G is the Jacobian of the scores.
@@ -115,12 +117,20 @@ def cell_weighted(model: Model, cell_weights: np.ndarray) -> tuple[np.ndarray, n
     return np.where(seen, score, np.nan), np.where(seen, np.sqrt(variance.clip(0)), np.nan)
 
 
+def _in_one_cell(counts: Counts) -> Counts:
+    """The same ballots in far fewer rows, which no longer tell the cells apart."""
+    of_rankings = [column + 1 for column in (counts.placed, counts.worst) if column is not None]
+    row, first = distinct(len(counts.cell), *counts.shown + 1, *counts.covariates.T, *of_rankings)
+    pooled = counts.at(first, replace(counts.ballots, row=row[counts.ballots.row]))
+    return replace(pooled, cells=counts.cells[:1], cell=np.zeros_like(pooled.cell))
+
+
 def _score_and_jacobian(plain: Model, point: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Round-robin scores of a model without axes, and their derivatives by its latent values."""
     family = plain.family.pairs
 
     def design(adds_to: str, levels: int) -> sparse.csr_array:
-        rows = Rows.crossing(plain.counts.cells[:1], levels)
+        rows = Rows.crossing(plain.counts.cells, levels)
         return joint_design(plain.terms, adds_to, rows) @ plain.latent.basis
 
     skill = design("skill", plain.n_items)

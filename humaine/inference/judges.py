@@ -9,7 +9,6 @@ that luck for agreement. Let x be the judge's estimate of a skill, and y people'
 has an error that is uncorrelated with people's, as for a control variate. That is the covariate.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -22,7 +21,8 @@ from humaine.inference.rough import Rough
 from humaine.inference.scales import Centre
 from humaine.model import Model, build_model, count_votes
 from humaine.model.attributes import JudgeFit
-from humaine.model.counts import RANKING, RATER
+from humaine.model.clusters.crossed import overlaps
+from humaine.model.counts import ANONYMOUS, RANKING, RATER
 from humaine.model.identified import check_identified
 from humaine.model.predictor import joint_design
 from humaine.model.rankings import as_pairs, is_ranked
@@ -136,9 +136,9 @@ class PlainFit:
         table["influence"] = np.r_[score, -score] / precision[item]
         return table
 
-    def totals(self, kinds: Sequence[str]) -> pd.Series:
-        """The influence on each item of the votes that agree in all these ids."""
-        return self.influences.groupby([*kinds, "item"], observed=True)["influence"].sum()
+    def totals(self, cluster: str | np.ndarray) -> pd.Series:
+        """The influence of each cluster on each item, by a column of ids or an array of them."""
+        return self.influences.groupby([cluster, "item"], observed=True)["influence"].sum()
 
 
 @one_blas_thread()
@@ -169,19 +169,21 @@ def _shared_error(verdicts: PlainFit, people: PlainFit) -> float:
         return 0.0
     # Each item counts alike, however precise it is.
     precision = 1 / people.skills["variance"]
-    products = (verdicts.totals([kind]) * people.totals([kind])).dropna()
+    products = (verdicts.totals(kind) * people.totals(kind)).dropna()
     products = products.mul(precision, level="item")
     covariance = products.sum()
     standard_error = np.linalg.norm(products)  # If the judge's errors were unrelated to people's.
     if covariance <= _CLEAR * standard_error:
         return 0.0
 
-    def variance(*kinds: str) -> float:
-        return float((people.totals(kinds) ** 2).mul(precision, level="item").sum())
+    def variance(cluster: str | np.ndarray) -> float:
+        totals = people.totals(cluster).drop(ANONYMOUS, level=0, errors="ignore")
+        return float((totals**2).mul(precision, level="item").sum())
 
-    # A second kind of cluster adds what the first has not counted (Cameron, Gelbach, Miller 2011).
-    further = [variance(other) - variance(other, kind) for other in people.kinds if other != kind]
-    return float(covariance / (variance(kind) + max([0, *further])))
+    ids = [pd.factorize(people.influences[each])[0] for each in people.kinds]
+    by_all_kinds = sum(sign * variance(cluster) for sign, cluster in overlaps(ids))
+    # That sum has terms taken off, and so can be too small by chance.
+    return float(covariance / max(by_all_kinds, variance(kind)))
 
 
 def _shared_kind(verdicts: PlainFit, people: PlainFit) -> str | None:

@@ -169,6 +169,18 @@ def test_checks_count_rankings_and_not_their_pairs():
     assert "votes" not in found["design effect"].sentence
 
 
+def test_items_that_ballots_leave_unranked_are_no_misfit_of_ties():
+    rng = np.random.default_rng(0)
+    skill = np.linspace(1, -1, 8)
+    first_two = np.argsort(-2 * skill - rng.gumbel(size=(400, 8)))[:, :2]
+    place = np.select([first_two[:, [k]] == np.arange(8) for k in range(2)], [1, 2], np.nan)
+    ballots = pd.DataFrame(place, columns=list("abcdefgh")).rename_axis("ranking_id")
+    rankings = ballots.reset_index().melt("ranking_id", var_name="item", value_name="rank")
+    found = checks(rankings, by=None)
+    assert found["ties by pair"].verdict == "skipped"
+    assert found["wins by pair"].verdict == "pass"
+
+
 def test_the_spread_of_a_ladder_is_not_put_down_to_the_prior():
     rng = np.random.default_rng(0)
     truth = replace(make_truth(rng, items=40), skill=np.tile(np.linspace(2, -2, 40), (6, 1)))

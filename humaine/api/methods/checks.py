@@ -86,7 +86,8 @@ class Checks(Disagreement):
         chosen = self.view(population).population
 
         def rows(name: str, standings: Standings) -> pd.DataFrame:
-            careless = self._careless(name)
-            return sensitivity(standings, chosen, name, self.spec.min_group_size, careless)
+            countries = self.provenance.countries
+            fewest = self.spec.min_group_size
+            return sensitivity(standings, chosen, name, countries, fewest, self._careless(name))
 
         return self._table("sensitivity", rows, population, dimension)
