@@ -48,7 +48,7 @@ def held_out(_):
         chances = model.family.log_probabilities(model.predictors(point))
         plain = chances[counts.ballots.outcome, counts.ballots.row]
         # A vote that has no site is predicted by its cavity.
-        personal = Tastes.of(model, point).state.tilted.log_chance
+        personal = np.log(Tastes.of(model, point).state.tilted.chance)
         gain = pd.Series(personal - plain)[~seen].groupby(table["rater_id"]).sum()
         rows.append(
             {

@@ -47,9 +47,10 @@ def accounts(fitted: Propagation) -> Accounts:
 def _without_factors(fitted: Propagation) -> Propagation:
     """With the factors' variance given to independent tastes."""
     old = fitted.parameters
-    shares = old.shares | {RATER: old.shares[RATER] + old.share_of(old.loadings)}
+    shares = old.shares | {RATER: old.whole_share(RATER)}
     state = fitted.copy()
     state.move_to(replace(old, shares=shares, loadings=old.loadings[:0]))
+    state.settle()
     return state
 
 

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
-from humaine.model.counts import RATER
 from humaine.ranking import Standings
 from humaine.seeds import stream
 from humaine.tastes.axes import BetweenCells, between_cells, mean_skills
+from humaine.tastes.draws import as_ranked, drawn_tastes
 from humaine.tastes.fitted import Tastes
 
 _MOST_PEOPLE = 40_000
@@ -84,10 +84,8 @@ class Crowd:
     @cached_property
     def item_variance(self) -> np.ndarray:
         """Of each item's utility between people, once each person's utilities are centred."""
-        parameters = self.tastes.parameters
-        own = parameters.variance(RATER) * (1 - 1 / self.tastes.votes.n_items)
         groups = self.tastes.votes.per_skill**2 * self.between.by_item
-        return own + (parameters.loadings**2).sum(axis=0) + groups
+        return self.tastes.item_variance + groups
 
     @cached_property
     def rater_cell(self) -> np.ndarray:
@@ -102,7 +100,7 @@ class Crowd:
         cells = self.standings.posterior.model.counts.cells
         of_cells = (self.utility_in(cells) - self.mean_utility) @ self.axes.positions.T
         of_factors = self.tastes.parameters.loadings @ self.axes.positions.T
-        return of_cells[self.rater_cell] + self.tastes.state.solutions[0].factors @ of_factors
+        return of_cells[self.rater_cell] + self.tastes.state.raters.factors @ of_factors
 
     @cached_property
     def people(self) -> People:
@@ -114,13 +112,13 @@ class Crowd:
         size = int(np.clip(_MOST_UTILITIES // len(self.mean_utility), _FEWEST_PEOPLE, _MOST_PEOPLE))
         cell = _systematic_sample(self.standings.strata.weights[0], size)
         raters = self._lenders(cell)
-        factors, own = _drawn_tastes(self.tastes, raters, rng)
+        factors, own = drawn_tastes(self.tastes.state, raters, rng)
         common = self.cell_utility[cell] + factors @ self.tastes.parameters.loadings
         position = (common - self.mean_utility) @ self.axes.positions.T
         utility = common + own
         if self.tastes.votes.one_ranking_each:
             own_cell = self.rater_cell[raters] == self._fitted_cell[cell]
-            utility[own_cell] = _as_ranked(self.tastes, utility[own_cell], raters[own_cell])
+            utility[own_cell] = as_ranked(self.tastes.state, utility[own_cell], raters[own_cell])
         return People(utility[:, self.standings.present], position)
 
     @cached_property
@@ -151,50 +149,3 @@ class Crowd:
 def _systematic_sample(weight: np.ndarray, size: int) -> np.ndarray:
     """Sorted positions, each as often as its weight asks, to within one."""
     return np.searchsorted(np.cumsum(weight) / weight.sum(), (np.arange(size) + 0.5) / size)
-
-
-def _drawn_tastes(
-    tastes: Tastes, raters: np.ndarray, rng: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray]:
-    """From the posterior of each of some raters: z (person, factor), and the rest (person, item).
-
-    Given z, the rest is N(ψ(b' − A'Lz), ψG) on the items that the rater saw, and N(0, ψ) on others.
-    """
-    roots = tastes.state.nests[0].roots
-    solution = tastes.state.solutions[0]
-    variance = tastes.parameters.variance(RATER)
-    root = np.linalg.cholesky(solution.factor_covariance)[raters]
-    factors = solution.factors[raters]
-    factors += np.einsum("pkl,pl->pk", root, rng.standard_normal(factors.shape))
-    own = np.sqrt(variance) * rng.standard_normal((len(raters), tastes.votes.n_items))
-    for size in np.unique(roots.sizes[raters]):
-        person = np.flatnonzero(roots.sizes[raters] == size)
-        alike, which = np.unique(raters[person], return_inverse=True)
-        slots = roots.starts[alike, None] + np.arange(size)
-        gain = solution.absorbed.gain[roots.entry(slots[:, :, None], slots[:, None])]
-        root = np.linalg.cholesky(gain)
-        slots = slots[which]
-        seen = (person[:, None], roots.item[slots])
-        pulled = np.einsum("kps,pk->ps", solution.loaded[:, slots], factors[person])
-        standard = own[seen]
-        # Row by row, since a whole matrix for each person could take gigabytes.
-        noise = [np.einsum("ps,ps->p", root[which, row], standard) for row in range(size)]
-        own[seen] = variance * (solution.absorbed.shift[slots] - pulled) + np.transpose(noise)
-    return factors, own
-
-
-def _as_ranked(tastes: Tastes, utility: np.ndarray, raters: np.ndarray) -> np.ndarray:
-    """If each rater gave one ranking, their drawn utilities are rearranged to follow it.
-
-    The exact posterior never contradicts that ranking, but its normal approximation can.
-    """
-    assert tastes.votes.ranks is not None
-    roots = tastes.state.nests[0].roots
-    tier = roots.by_slot(tastes.votes.ranks.tier)
-    for size in np.unique(roots.sizes[raters]):
-        person = np.flatnonzero(roots.sizes[raters] == size)[:, None]
-        slots = roots.starts[raters[person]] + np.arange(size)
-        drawn = utility[person, roots.item[slots]]
-        from_last = np.take_along_axis(slots, np.lexsort((drawn, tier[slots])), axis=1)
-        utility[person, roots.item[from_last]] = np.sort(drawn)
-    return utility

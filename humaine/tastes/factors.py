@@ -8,7 +8,8 @@ from scipy import sparse
 from humaine.model.counts import RATER
 from humaine.tastes.comparisons import Comparisons
 from humaine.tastes.learning import first_fit, learn
-from humaine.tastes.propagation import Parameters, Propagation
+from humaine.tastes.parameters import factor_share
+from humaine.tastes.propagation import Propagation
 from humaine.tastes.skew import with_gumbel_noise
 
 MOST_FACTORS = 3
@@ -19,7 +20,7 @@ _PILOT_VOTES = 6000
 _FEWEST_PILOT_RATERS = 200
 _LEAST_GAIN = 3.0  # In log-likelihood. Unanimous votes can pass the test, but gain nothing.
 _FLIPS = 299
-_FLIPS_AT_ONCE = 50
+_FLIPS_AT_ONCE = 20
 
 
 def fit_tastes(votes: Comparisons, rng: np.random.Generator) -> Propagation:
@@ -34,7 +35,10 @@ def fit_tastes(votes: Comparisons, rng: np.random.Generator) -> Propagation:
     if one_in >= 3:
         pilot = first_fit(votes.of_raters(rng.permutation(n_raters) % one_in == 0))
         near = _with_factors(pilot, _STRICT_LEVEL, rng).parameters
-    return _with_factors(first_fit(votes, near), LEVEL, rng)
+    state = _with_factors(first_fit(votes, near), LEVEL, rng)
+    if len(state.parameters.loadings):  # While a factor grew, the loadings' scale was a guess.
+        state = learn(state, votes.rater_weight)
+    return state
 
 
 def _with_factors(state: Propagation, level: float, rng: np.random.Generator) -> Propagation:
@@ -75,18 +79,19 @@ def _without_skew(
 def _covariance_scores(state: Propagation) -> sparse.csr_array:
     """The derivative of each rater's log-likelihood by the covariance of tastes: (rater, entry).
 
-    It is (ggᵀ − W) / 2, where g and W are the gradient and the information for the rater's mean.
+    By Fisher's identity it is (E[eeᵀ] − ψI) / 2ψ², where e is the taste that no factor explains.
     """
-    roots = state.nests[0].roots
-    solution = state.solutions[0]
+    roots = state.rater_slots
+    own = state.raters.own
     n_items = state.votes.n_items
-    scores = -solution.absorbed.precision
-    roots.add_outer(scores, solution.loaded, solution.loaded_covariance)
-    roots.add_outer(scores, solution.gradient[None], solution.gradient[None])
+    scores = state.raters.own_covariance()
+    roots.add_outer(scores, own.mean[None], own.mean[None])
+    scores[roots.diagonal] -= own.prior_variance
+    scores /= 2 * own.prior_variance**2
     row, column = roots.entry_slots()
     entry = roots.item[row] * n_items + roots.item[column]
     ends = np.r_[0, np.cumsum(roots.sizes**2)]
-    return sparse.csr_array((scores / 2, entry, ends), shape=(len(roots.sizes), n_items**2))
+    return sparse.csr_array((scores, entry, ends), shape=(roots.n_clusters, n_items**2))
 
 
 def _is_significant(
@@ -126,6 +131,7 @@ def _add_factor(state: Propagation, score: np.ndarray) -> None:
     _, vectors = np.linalg.eigh(centring @ score @ centring - np.abs(score).sum() / n_items)
     moved = old.shares[RATER] * min(0.3, 2 / n_items)
     direction = vectors[:, -1][None]
-    loading = direction * np.sqrt(moved / Parameters.share_of(direction))
+    loading = direction * np.sqrt(moved / factor_share(direction))
     shares = old.shares | {RATER: old.shares[RATER] - moved}
     state.move_to(replace(old, shares=shares, loadings=np.vstack([old.loadings, loading])))
+    state.sweep()

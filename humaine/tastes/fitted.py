@@ -10,9 +10,12 @@ from humaine.model import Model
 from humaine.model.counts import RATER
 from humaine.seeds import stream
 from humaine.tastes.careless import accounts
-from humaine.tastes.comparisons import Comparisons, comparisons_of
+from humaine.tastes.comparisons import Comparisons
+from humaine.tastes.extraction import comparisons_of
 from humaine.tastes.factors import fit_tastes
-from humaine.tastes.propagation import Parameters, Propagation
+from humaine.tastes.learning import loading_variances
+from humaine.tastes.parameters import Parameters
+from humaine.tastes.propagation import Propagation
 from humaine.tastes.variances import Variances, variances
 from humaine.threads import one_blas_thread
 
@@ -50,6 +53,20 @@ class Tastes:
     @property
     def n_factors(self) -> int:
         return len(self.parameters.loadings)
+
+    @cached_property
+    def item_variance(self) -> np.ndarray:
+        """Of the taste for each item, once each rater's tastes are centred.
+
+        The loadings of an item with few votes are near zero because they are unknown, which must
+        not make it look like one that everybody agrees on. So their posterior variance is added.
+        ψ has already taken up as much of that as the items with many votes have.
+        """
+        unknown = loading_variances(self.state)
+        votes = np.bincount(self.votes.shown.ravel(), minlength=len(unknown))
+        unknown = (unknown - np.average(unknown, weights=votes)).clip(0)
+        independent = self.parameters.variance(RATER) * (1 - 1 / self.votes.n_items)
+        return independent + np.sum(self.parameters.loadings**2, axis=0) + unknown
 
     @cached_property
     def variances(self) -> Variances:

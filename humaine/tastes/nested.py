@@ -2,13 +2,16 @@
 
 A vote's evidence about the difference t between its items' effects is exp(h t − p t² / 2). Summed
 over a cluster's votes it is exp(bᵀu − uᵀAu / 2), in the cluster's total effects u. If the cluster
-adds effects of variance ψ to those of its parent, then with G = (I + ψA)⁻¹:
+adds its own effects e, of variance ψ, to those of its parent, then with G = (I + ψA)⁻¹:
 
     upwards, the parent receives     A' = GA = (I − G) / ψ    and    b' = Gb
     downwards, from its N(m, V)      u ~ N(G(m + ψb), GVG + ψG)
 
-The outermost cluster's parent is Lz, where z are standard normal factors. This is the two-pass
-algorithm for a Gaussian tree, so its cost is linear in the clusters.
+An outermost cluster is a *root*. Its parent is Lz, where z are standard normal factors. This is the
+two-pass algorithm for a Gaussian tree, so its cost is linear in the clusters.
+
+Every derivative of the log-likelihood follows from the posterior of e, by Fisher's identity: it is
+the posterior mean of the derivative of the log prior.
 """
 
 from dataclasses import dataclass
@@ -18,20 +21,80 @@ from typing import NamedTuple
 
 import numpy as np
 
-from humaine.tastes.blocks import Blocks, invert
+from humaine.tastes import kernels
+from humaine.tastes.blocks import Blocks
 
 
-class Absorbed(NamedTuple):
-    """What the upward pass knows of one level: G, A' and b'."""
+class OwnEffects(NamedTuple):
+    """The posterior of what the clusters of one level add to their parents, for each slot."""
 
-    gain: np.ndarray
-    precision: np.ndarray
-    shift: np.ndarray
+    level: Blocks
+    prior_variance: float
+    mean: np.ndarray
+    variance: np.ndarray
+
+    @property
+    def gradient(self) -> np.ndarray:
+        """The derivative of the log-likelihood by the prior mean of each slot."""
+        return self.mean / self.prior_variance
+
+    @property
+    def curvature(self) -> np.ndarray:
+        """Minus the second derivative."""
+        return (1 - self.variance / self.prior_variance) / self.prior_variance
+
+    @property
+    def variance_scores(self) -> np.ndarray:
+        """The derivative by ψ, for each cluster."""
+        return self.level.total(self.gradient**2 - self.curvature) / 2
 
 
 @dataclass(frozen=True, eq=False)
-class Solution:
-    """The posterior of a nest. A "root" is one of its outermost clusters.
+class Roots:
+    """The joint posterior of each root's u = Lz + e.
+
+    Attributes
+    ----------
+    own
+        That of e.
+    loadings
+        L, as (factor, slot).
+    mean, covariance
+        Those of u.
+    factors, factor_covariance
+        Those of z: (root, factor) and (root, factor, factor).
+    own_with_factors
+        The covariance of e and z: (factor, slot).
+    """
+
+    own: OwnEffects
+    loadings: np.ndarray
+    mean: np.ndarray
+    covariance: np.ndarray
+    factors: np.ndarray
+    factor_covariance: np.ndarray
+    own_with_factors: np.ndarray
+
+    @property
+    def loading_scores(self) -> np.ndarray:
+        """The derivative of the log-likelihood by L, which is E[e zᵀ] / ψ: (factor, slot)."""
+        factors = self.factors.T[:, self.own.level.cluster]
+        return (self.own.mean * factors + self.own_with_factors) / self.own.prior_variance
+
+    def own_covariance(self) -> np.ndarray:
+        """The blocks of Cov(e), which is Cov(u) − L Cov(z, e) − Cov(u, z) Lᵀ."""
+        level = self.own.level
+        through_factors = np.einsum(
+            "skl,ls->ks", self.factor_covariance[level.cluster], self.loadings
+        )
+        covariance = self.covariance.copy()
+        level.add_outer(covariance, -self.loadings, self.own_with_factors)
+        level.add_outer(covariance, self.own_with_factors + through_factors, -self.loadings)
+        return covariance
+
+
+class Solution(NamedTuple):
+    """The posterior of a nest.
 
     Attributes
     ----------
@@ -39,34 +102,15 @@ class Solution:
         Of the difference in total effect, for each vote.
     log_integral
         For each root, the log of its votes' evidence, averaged over the prior.
-    variance_scores
-        The derivative of that by each level's variance: (level, root).
-    gradient
-        Its derivative by the mean of each of a root's slots.
-    curvatures
-        For each level, minus its second derivative by the mean of each slot.
-    absorbed
-        The roots' part of the upward pass.
-    factors, factor_covariance
-        The posterior of z: (root, factor) and (root, factor, factor).
-    loaded, loaded_covariance
-        A'L, and that times the covariance of z: (factor, slot).
-    innermost_scores
-        Like `variance_scores`, for each of the innermost clusters.
+    own
+        The own effects of each level, from the roots inwards.
     """
 
     mean: np.ndarray
     variance: np.ndarray
     log_integral: np.ndarray
-    variance_scores: np.ndarray
-    gradient: np.ndarray
-    curvatures: list[np.ndarray]
-    absorbed: Absorbed
-    factors: np.ndarray
-    factor_covariance: np.ndarray
-    loaded: np.ndarray
-    loaded_covariance: np.ndarray
-    innermost_scores: np.ndarray
+    roots: Roots
+    own: list[OwnEffects]
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,14 +124,63 @@ class Nest:
     def roots(self) -> Blocks:
         return self.levels[0]
 
+    def by_root(self, depth: int, values: np.ndarray) -> np.ndarray:
+        """Sum a value over the clusters that each root has at some depth."""
+        return np.bincount(self._root_of[depth], values)
+
+    def solve(
+        self, precision: np.ndarray, shift: np.ndarray, variances: np.ndarray, loadings: np.ndarray
+    ) -> Solution:
+        """From each vote's p and h, each level's ψ, and L as (factor, item)."""
+        leaves = self.levels[-1]
+        matrix: np.ndarray = np.zeros(leaves.n_entries)
+        vector: np.ndarray = np.zeros(len(leaves.item))
+        kernels.add_votes(leaves.shown, leaves.rows, precision, shift, matrix, vector)
+
+        log_integral = np.zeros(self.roots.n_clusters)
+        upwards = {}
+        for depth in range(len(self.levels) - 1, 0, -1):
+            level = self.levels[depth]
+            integral = np.empty(level.n_clusters)
+            kernels.pass_up(level.rows, level.bounds, variances[depth], matrix, vector, integral)
+            log_integral += self.by_root(depth, integral)
+            upwards[depth] = (matrix, vector)  # They now hold G and b'.
+            passed = -matrix
+            passed[level.diagonal] += 1
+            slot, entry = self._parents[depth]
+            n_entries = self.levels[depth - 1].n_entries
+            matrix = np.bincount(entry, passed / variances[depth], n_entries)
+            vector = np.bincount(slot, vector)
+
+        roots, integral = _solve_roots(self.roots, variances[0], loadings, matrix, vector)
+        log_integral += integral
+
+        own = [roots.own]
+        mean = roots.mean
+        covariance = roots.covariance
+        for depth, (slot, entry) in self._parents.items():
+            level = self.levels[depth]
+            mean = mean[slot]
+            covariance = covariance[entry]
+            moments = np.empty((2, len(slot)))
+            gain, passed = upwards[depth]
+            kernels.pass_down(
+                level.rows, level.bounds, variances[depth], gain, passed, mean, covariance, moments
+            )
+            own.append(OwnEffects(level, variances[depth], *moments))
+
+        by_vote = np.empty((2, len(shift)))
+        kernels.differences(leaves.shown, leaves.rows, mean, covariance, by_vote)
+        return Solution(by_vote[0], by_vote[1], log_integral, roots, own)
+
     @cached_property
-    def _parents(self) -> list[tuple[np.ndarray, np.ndarray]]:
+    def _parents(self) -> dict[int, tuple[np.ndarray, np.ndarray]]:
         """For each inner level, where its slots and its entries lie in the level around it."""
-        parents = []
-        for outer, inner in pairwise(self.levels):
+        parents = {}
+        for depth, (outer, inner) in enumerate(pairwise(self.levels), 1):
             slot = inner.by_slot(outer.shown)
             row, column = inner.entry_slots()
-            parents.append((slot, outer.entry(slot[row], slot[column])))
+            parents[depth] = (slot, outer.rows[slot[row]] + slot[column])
         return parents
 
     @cached_property
@@ -95,112 +188,24 @@ class Nest:
         """The root of each cluster of each level."""
         found = []
         for level in self.levels:
-            root = np.empty(len(level.sizes), dtype=np.int64)
+            root = np.empty(level.n_clusters, dtype=np.int64)
             root[level.vote_cluster] = self.roots.vote_cluster
             found.append(root)
         return found
 
-    def solve(
-        self, precision: np.ndarray, shift: np.ndarray, variances: np.ndarray, loadings: np.ndarray
-    ) -> Solution:
-        """From each vote's p and h, each level's ψ, and L as (factor, item)."""
-        upward, log_integral = self._upwards(precision, shift, variances)
-        roots = self.roots
-        top = upward[0]
 
-        # The factors have precision I + LᵀA'L and shift Lᵀb'.
-        own = loadings[:, roots.item]
-        loaded = roots.times(top.precision, own)
-        information = roots.total((own[:, None] * loaded).T) + np.eye(len(own))
-        factor_covariance, log_determinant = _inverses(information)
-        factor_shift = roots.total((own * top.shift).T)
-        factors = np.einsum("rkl,rl->rk", factor_covariance, factor_shift)
-        log_integral += ((factors * factor_shift).sum(axis=1) - log_determinant) / 2
-
-        # At the roots V has the rank of L, so GVG takes no product of whole blocks.
-        slot_covariance = factor_covariance[roots.cluster]
-        loaded_covariance = np.einsum("skl,ls->ks", slot_covariance, loaded)
-        slot_factors = factors[roots.cluster].T
-        gradient = top.shift - (loaded * slot_factors).sum(axis=0)
-        curvature = top.precision[roots.diagonal] - (loaded * loaded_covariance).sum(axis=0)
-        scores = roots.total(gradient**2 - curvature) / 2
-        mean = (own * slot_factors).sum(axis=0) + variances[0] * gradient
-        gained = own - variances[0] * loaded
-        covariance = variances[0] * top.gain
-        roots.add_outer(covariance, np.einsum("skl,ls->ks", slot_covariance, gained), gained)
-
-        variance_scores = [scores]
-        curvatures = [curvature]
-        for depth, (slot, entry) in enumerate(self._parents, 1):
-            mean, covariance, scores, curvature = _downwards(
-                self.levels[depth], upward[depth], variances[depth], mean[slot], covariance[entry]
-            )
-            variance_scores.append(np.bincount(self._root_of[depth], scores))
-            curvatures.append(curvature)
-
-        a, b = self.levels[-1].shown
-        aa, bb, ab, _ = self.levels[-1].vote_entries
-        return Solution(
-            mean=mean[a] - mean[b],
-            variance=covariance[aa] + covariance[bb] - 2 * covariance[ab],
-            log_integral=log_integral,
-            variance_scores=np.array(variance_scores),
-            gradient=gradient,
-            curvatures=curvatures,
-            absorbed=top,
-            factors=factors,
-            factor_covariance=factor_covariance,
-            loaded=loaded,
-            loaded_covariance=loaded_covariance,
-            innermost_scores=scores,
-        )
-
-    def _upwards(
-        self, precision: np.ndarray, shift: np.ndarray, variances: np.ndarray
-    ) -> tuple[list[Absorbed], np.ndarray]:
-        """Integrate out each level's own effects, from the innermost."""
-        leaves = self.levels[-1]
-        signed = np.concatenate([precision, precision, -precision, -precision])
-        matrix = np.bincount(leaves.vote_entries.ravel(), signed, leaves.n_entries)
-        vector = np.bincount(leaves.shown.ravel(), np.r_[shift, -shift])
-        log_integral = np.zeros(len(self.roots.sizes))
-        upward: list[Absorbed] = []
-        for depth in reversed(range(len(self.levels))):
-            level = self.levels[depth]
-            variance = variances[depth]
-            matrix *= variance
-            matrix[level.diagonal] += 1
-            gain, log_determinant = invert(level.sizes, matrix)
-            passed = gain * (-1 / variance)
-            passed[level.diagonal] += 1 / variance
-            absorbed = Absorbed(gain, passed, level.times(gain, vector))
-            upward.insert(0, absorbed)
-            own = (variance * level.total(vector * absorbed.shift) - log_determinant) / 2
-            log_integral += np.bincount(self._root_of[depth], own)
-            if depth:
-                slot, entry = self._parents[depth - 1]
-                matrix = np.bincount(entry, passed, self.levels[depth - 1].n_entries)
-                vector = np.bincount(slot, absorbed.shift)
-        return upward, log_integral
-
-
-def _downwards(
-    level: Blocks, absorbed: Absorbed, variance: float, mean: np.ndarray, covariance: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """From its parents' posterior: a level's own, its scores for the variance, its curvatures."""
-    gradient = absorbed.shift - level.times(absorbed.precision, mean)
-    curvature = (absorbed.precision - level.sandwich(absorbed.precision, covariance))[
-        level.diagonal
-    ]
-    scores = level.total(gradient**2 - curvature) / 2
-    own_covariance = level.sandwich(absorbed.gain, covariance) + variance * absorbed.gain
-    return mean + variance * gradient, own_covariance, scores, curvature
-
-
-def _inverses(matrices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Of many small matrices of one size, with their log determinants."""
-    count, size, _ = matrices.shape
-    if not size:
-        return matrices, np.zeros(count)
-    inverse, log_determinant = invert(np.full(count, size), matrices.ravel())
-    return inverse.reshape(matrices.shape), log_determinant
+def _solve_roots(
+    level: Blocks, variance: float, loadings: np.ndarray, matrix: np.ndarray, vector: np.ndarray
+) -> tuple[Roots, np.ndarray]:
+    """Their posterior and their log integrals. A and b are overwritten."""
+    n_factors = len(loadings)
+    by_slot = np.take(loadings, level.item, axis=1)
+    factors = np.empty((level.n_clusters, n_factors))
+    factor_covariance = np.empty((level.n_clusters, n_factors, n_factors))
+    moments = np.empty((2 + n_factors, len(vector)))
+    log_integral = np.empty(level.n_clusters)
+    results = (factors, factor_covariance, moments, log_integral)
+    kernels.solve_roots(level.rows, level.bounds, variance, by_slot, matrix, vector, *results)
+    own = OwnEffects(level, variance, moments[0], moments[1])
+    roots = Roots(own, by_slot, vector, matrix, factors, factor_covariance, moments[2:])
+    return roots, log_integral

@@ -10,8 +10,8 @@ from humaine.inference.rough import rough_fit
 from humaine.model import Counts, build_model, count_votes
 from humaine.model.counts import RATER
 from humaine.spec import Spec
-from humaine.tastes.comparisons import CannotTell, refuse_without_repeats
 from humaine.tastes.fitted import NAMED_ABOVE, Tastes, rater_ids
+from humaine.tastes.limits import CannotTell, refuse_without_repeats
 from humaine.votes import Votes, clean
 from humaine.votes.ledger import Ledger
 

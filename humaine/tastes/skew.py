@@ -18,12 +18,12 @@ def with_gumbel_noise(state: Propagation, rng: np.random.Generator) -> Compariso
     """Each rater ranks the same items again, under the fitted factors and with Gumbel noise."""
     votes = state.votes
     parameters = state.parameters
-    roots = state.nests[0].roots
+    roots = state.rater_slots
     assert votes.ranks is not None
     tier = roots.by_slot(votes.ranks.tier)
     expected = roots.by_slot(votes.ranks.utility)
 
-    factors = rng.standard_normal((len(parameters.loadings), len(roots.sizes)))
+    factors = rng.standard_normal((len(parameters.loadings), roots.n_clusters))
     utility = expected + parameters.correction[roots.item]
     utility += (parameters.loadings[:, roots.item] * factors[:, roots.cluster]).sum(axis=0)
     scale = np.sqrt(6 * parameters.variance(RATER)) / np.pi

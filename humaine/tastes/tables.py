@@ -9,6 +9,7 @@ from humaine.ranking.ranks import places
 from humaine.tables.coded import TEXT
 from humaine.tastes.axes import thinned_skills
 from humaine.tastes.crowd import Crowd
+from humaine.tastes.parameters import factor_share
 from humaine.tastes.variances import DRAWS
 
 TASTE = "taste"
@@ -87,7 +88,7 @@ def ends(crowd: Crowd) -> pd.DataFrame:
     n_items = utility.shape[1]
     parameters = crowd.tastes.parameters
     # What is not the rater's own taste still varies from one vote to the next.
-    noise = max(1 - parameters.shares[RATER] - parameters.share_of(parameters.loadings), 1e-6)
+    noise = max(1 - parameters.whole_share(RATER), 1e-6)
     size = int(END_SHARE * len(utility))
     # For each item a person meets one opponent. Between them, the people meet all.
     opponent = (np.arange(n_items) + 1 + np.arange(size)[:, None] % (n_items - 1)) % n_items
@@ -141,7 +142,7 @@ def _shifted_win_rates(crowd: Crowd, shifts: np.ndarray) -> np.ndarray:
     parameters = crowd.tastes.parameters
     loadings = crowd.axes.loadings[:, present]
     by_factors = ((loadings[:, :, None] - loadings[:, None]) ** 2).sum(axis=0)
-    variance = 1 - parameters.share_of(parameters.loadings) + by_factors
+    variance = 1 - factor_share(parameters.loadings) + by_factors
     utility = crowd.mean_utility[present] + shifts[:, None] * loadings[0]
     points = crowd.points(utility[:, :, None] - utility[:, None], variance)
     return (points.sum(axis=2) - 0.5) / (len(present) - 1)

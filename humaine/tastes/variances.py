@@ -10,8 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from humaine.model.counts import RANKING, RATER
-from humaine.tastes.learning import BARRIER
-from humaine.tastes.propagation import NOISE, Parameters, Propagation
+from humaine.tastes.parameters import NOISE, Parameters
+from humaine.tastes.priors import BARRIER
+from humaine.tastes.propagation import Propagation
 
 DRAWS = 2000
 
@@ -32,7 +33,7 @@ def variances(fitted: Propagation, rng: np.random.Generator) -> Variances:
     votes = fitted.votes
     rest = NOISE if not votes.ranked else RANKING if RANKING in votes.clusters else RATER
     kinds = [kind for kind in votes.clusters if kind != rest]
-    shares = {kind: _share(fitted.parameters, kind) for kind in votes.clusters}
+    shares = {kind: fitted.parameters.whole_share(kind) for kind in votes.clusters}
     errors = dict(zip(kinds, _errors(fitted, kinds, rest, rng), strict=True)) if kinds else {}
     errors[rest] = -sum(errors.values(), np.zeros(DRAWS))
     estimates = {}
@@ -45,11 +46,6 @@ def variances(fitted: Propagation, rng: np.random.Generator) -> Variances:
     return Variances(estimates, draws, rest != RATER)
 
 
-def _share(parameters: Parameters, source: str) -> float:
-    """The raters' share includes the factors."""
-    return parameters.shares[source] + (source == RATER) * parameters.share_of(parameters.loadings)
-
-
 def _errors(
     fitted: Propagation, kinds: list[str], rest: str, rng: np.random.Generator
 ) -> np.ndarray:
@@ -57,7 +53,7 @@ def _errors(
     state = fitted.copy()
     state.sweep()
     scores = _scores(state, rest)
-    step = min(0.02, _share(state.parameters, rest) / 2)
+    step = min(0.02, state.parameters.whole_share(rest) / 2)
     information = np.empty((len(kinds), len(kinds)))
     # Both sides of the difference get the same sweeps, so what the sites still lack cancels.
     unmoved = _gradient(state, state.parameters, kinds, rest)
@@ -71,7 +67,7 @@ def _errors(
     gradients: dict[str, np.ndarray] = {}
     for nest in state.nests:
         if own := [kind for kind in nest.kinds if kind != rest]:
-            freedom = len(nest.roots.sizes) - 1
+            freedom = nest.roots.n_clusters - 1
             covariance = np.atleast_2d(np.cov([scores[kind] for kind in own])) * (freedom + 1)
             # Clusters that are all alike have scores without spread. J is then raised to H.
             least = np.array([information[kinds.index(kind), kinds.index(kind)] for kind in own])
@@ -80,12 +76,12 @@ def _errors(
             student = normal.T / np.sqrt(rng.chisquare(freedom, DRAWS) / freedom)
             gradients |= dict(zip(own, student, strict=True))
     # The prior's push away from 0 is taken back, or a share of nothing would crowd out the others.
-    push = np.array([BARRIER / _share(state.parameters, kind) for kind in kinds])
+    push = np.array([BARRIER / state.parameters.whole_share(kind) for kind in kinds])
     return bread @ (np.array([gradients[kind] for kind in kinds]) - push[:, None])
 
 
 def _with_more(parameters: Parameters, source: str, more: float) -> Parameters:
-    factor = 1 + more / _share(parameters, source)
+    factor = 1 + more / parameters.whole_share(source)
     shares = parameters.shares | {source: parameters.shares[source] * factor}
     loadings = parameters.loadings * (np.sqrt(factor) if source == RATER else 1)
     return replace(parameters, shares=shares, loadings=loadings)
@@ -95,6 +91,7 @@ def _gradient(state: Propagation, at: Parameters, kinds: list[str], rest: str) -
     other = state.copy()
     other.move_to(at)
     other.sweep()
+    other.sweep()
     scores = _scores(other, rest)
     return np.array([scores[kind].sum() for kind in kinds])
 
@@ -103,19 +100,19 @@ def _scores(state: Propagation, rest: str) -> dict[str, np.ndarray]:
     """For each kind and root, the derivative as variance moves to that kind from the `rest`."""
     votes = state.votes
     parameters = state.parameters
-    solution = state.solutions[0]
+    raters = state.raters
     scores = state.share_scores(votes.rater_weight)
 
     # Stretching L is stretching z, whose score is (E zᵀz − the number of factors) / 2.
-    moment = (solution.factors**2).sum(axis=1) + np.einsum("rkk->r", solution.factor_covariance)
+    moment = (raters.factors**2).sum(axis=1) + np.einsum("rkk->r", raters.factor_covariance)
     by_stretch = votes.rater_weight * (moment - len(parameters.loadings)) / 2
     by_stretch += parameters.shares[RATER] * scores[RATER]
-    scores[RATER] = by_stretch / _share(parameters, RATER)
+    scores[RATER] = by_stretch / parameters.whole_share(RATER)
 
     by_vote = scores[NOISE]
     if rest != NOISE:  # A ranking's score is shared among its pairs.
         ranking = votes.clusters[rest]
-        own = scores[RATER] if rest == RATER else solution.innermost_scores / 2
+        own = scores[RATER] if rest == RATER else state.solutions[0].own[-1].variance_scores / 2
         by_vote = (own / np.bincount(ranking))[ranking]
         by_vote *= 1 if rest == RATER else votes.rater_weight[votes.rater]
     return {

@@ -135,6 +135,23 @@ def test_an_item_that_half_love_differs_from_one_that_all_find_fair():
     assert items["favourite_share"]["fair"] < 0.15
 
 
+def test_items_with_few_votes_stay_near_the_middle_of_the_map():
+    camps = Camps(items=30, raters=200, each=60, taste_sd=0.3, factor_sd=0.3)
+    rng = np.random.default_rng(0)
+    drawn = camps.draw(rng)
+    rare = drawn.pattern.index[:15]
+    of_rare = drawn.votes[["item_a", "item_b"]].isin(rare).any(axis="columns")
+    votes = drawn.votes[~of_rare | (rng.random(len(of_rare)) < 0.02)]  # About 16 votes an item.
+    items = humaine.fit(votes, draws=1000).tastes().set_index("item")
+    common = items.drop(rare)
+    assert abs(common["factor_1"].corr(drawn.pattern)) > 0.8
+    # So few votes say little about a loading, and a posterior mean varies only by what is known.
+    assert items["factor_1"][rare].std() < 0.5 * common["factor_1"].std()
+    # What is unknown about them must not make them look like items that everybody agrees on.
+    typical = common["divisiveness"].mean()
+    assert items["divisiveness"][rare].to_numpy() == pytest.approx(typical, rel=0.3)
+
+
 def test_groups_lie_on_the_map_and_a_population_reweights_it(divided):
     drawn, _ = divided
     camp = drawn.votes["rater_id"].map(drawn.in_minority).map({True: "few", False: "many"})

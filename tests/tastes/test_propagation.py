@@ -10,10 +10,12 @@ from scipy.stats import truncnorm
 import humaine
 from benchmarks.camps import Camps
 from humaine.model.counts import renumbered
-from humaine.tastes import learning
+from humaine.tastes import derivatives, learning
 from humaine.tastes.blocks import Blocks
+from humaine.tastes.draws import drawn_tastes
 from humaine.tastes.nested import Nest
-from humaine.tastes.propagation import tilted
+from humaine.tastes.priors import Priors
+from humaine.tastes.sites import tilted
 
 
 @settings(max_examples=25, deadline=None, derandomize=True)
@@ -44,7 +46,7 @@ def test_nested_clusters_have_the_posterior_of_a_dense_gaussian(seed, depth, fac
     gradient = shift - precision * mean
     information = np.diag(precision) - precision[:, None] * covariance * precision
     scores = [np.sum((np.outer(gradient, gradient) - information) * part) / 2 for part in parts]
-    assert solution.variance_scores.sum(axis=1) == pytest.approx(scores)
+    assert [own.variance_scores.sum() for own in solution.own] == pytest.approx(scores)
 
 
 @pytest.mark.parametrize("ends", [(0.3, np.inf), (-np.inf, -0.2), (-0.4, 0.4), (12, 13)])
@@ -83,17 +85,34 @@ def test_the_evidence_of_a_rater_is_the_mean_likelihood_over_tastes(state):
             assert signed.log_evidence()[rater] == pytest.approx(plain, abs=0.06)
 
 
+def test_drawn_tastes_have_the_mean_and_the_covariance_of_the_posterior(state):
+    slots = state.rater_slots
+    factors, own = drawn_tastes(state, np.repeat([0, 1], 40_000), np.random.default_rng(0))
+    tastes = factors @ state.parameters.loadings + own
+    for rater, drawn in enumerate(np.split(tastes, 2)):
+        seen = np.flatnonzero(slots.cluster == rater)
+        covariance = state.raters.covariance[slots.rows[seen, None] + seen]
+        drawn = drawn[:, slots.item[seen]]
+        assert drawn.mean(axis=0) == pytest.approx(state.raters.mean[seen], abs=0.01)
+        assert np.cov(drawn.T) == pytest.approx(covariance, abs=0.01)
+
+
 def test_the_gradient_is_that_of_the_log_posterior(state):
     rng = np.random.default_rng(0)
     weight = rng.uniform(0.5, 1.5, len(state.votes.raters))
     start = learning._free(state.parameters)
     start = start.like(start.flat() + rng.normal(0, 0.03, start.flat().shape))
 
+    priors = Priors(loading_variance=0.1, habit_variance=np.full(len(weight), 0.1))
+
     def at(free):
+        parameters = learning._constrained(free, state.parameters)
         moved = state.copy()
-        moved.move_to(learning._constrained(free, state.parameters))
+        moved.move_to(parameters)
         moved.settle(1e-9)
-        return learning._log_posterior(moved, free, weight, 0.1)
+        value = moved.log_likelihood(weight) + priors.log_density(parameters)
+        of_likelihood = derivatives.gradient(moved, weight)
+        return value, free.like(learning._free_gradient(free, parameters, of_likelihood, priors))
 
     _, gradient = at(start)
     for name, part in start._asdict().items():
