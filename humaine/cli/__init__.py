@@ -84,8 +84,11 @@ def main(args: list[str] | None = None) -> None:
             sys.exit(2)
         except OSError as error:
             if error.errno in _NO_ROOM:
-                where, cause = error.filename or "the output", os.strerror(error.errno)
-                refuse(f"No room to write {where} ({cause}), so earlier files stay as they were.")
+                refuse(
+                    f"No room to write {error.filename or 'the output'} "
+                    f"({os.strerror(error.errno)}). Earlier files stay as they were. Free some "
+                    "space, or write to another disk."
+                )
             elif error.filename is None:
                 raise
             else:

@@ -10,6 +10,11 @@ if TYPE_CHECKING:
 _MOST_LISTED = 50
 
 
+def to_exclude(setting: str) -> str:
+    """The sentence that says how to leave out what was just counted."""
+    return f"To leave them out, put [exclude] {setting} in the spec."
+
+
 def show_careless(votes: "Votes") -> None:
     """Each rater is held against guessing, with their own taste allowed for."""
     import pandas as pd
@@ -28,7 +33,7 @@ def show_careless(votes: "Votes") -> None:
     raters = pd.concat(tables, names=["dimension"]).reset_index()
     careless = raters["p_careless"] > NAMED_ABOVE
     contrary = raters["p_contrary"] > NAMED_ABOVE
-    remedy = ". To leave them out: [exclude] careless = true" if careless.any() else ""
+    remedy = f". {to_exclude('careless = true')}" if careless.any() else ""
     say(f"Raters who probably guessed: {raters['rater_id'][careless].nunique():,}{remedy}")
     say(f"Raters who probably answered backwards: {raters['rater_id'][contrary].nunique():,}\n")
 
@@ -37,5 +42,5 @@ def show_careless(votes: "Votes") -> None:
         return
     likeliest = (-named[["p_careless", "p_contrary"]].max(axis="columns")).argsort(kind="stable")
     table = named.iloc[likeliest[:_MOST_LISTED]]
-    more = f" (the {_MOST_LISTED} most likely of {len(named):,})" * (len(named) > _MOST_LISTED)
+    more = f" (the {len(table)} most likely of {len(named):,})" if len(named) > len(table) else ""
     show(table if len(found) > 1 else table.drop(columns="dimension"), f"Raters to review{more}")

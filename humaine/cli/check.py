@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from humaine.cli.careless import show_careless
+from humaine.cli.careless import show_careless, to_exclude
 from humaine.cli.terminal import say, show
 
 if TYPE_CHECKING:
@@ -139,17 +139,17 @@ def _show_source(votes: "Votes") -> None:
 
 def _show_items(items: "pd.DataFrame", votes: "Votes") -> None:
     if len(items) <= _MOST_ITEMS:
-        return _show_rates(
-            items if any(items["note"]) else items.drop(columns="note"), "Items", votes
-        )
+        _show_rates(items if any(items["note"]) else items.drop(columns="note"), "Items", votes)
+        return
     fewest, median, most = items["votes"].quantile([0, 0.5, 1])
     odd = items[items["note"] != ""].sort_values("votes", kind="stable")
     say(f"Each item is in {fewest:,.0f} to {most:,.0f} {votes.noun} (median {median:,.0f}).")
     title = f"Items that need a look: {len(odd):,}"
     if odd.empty:
-        return say(f"{title}\n")
+        say(f"{title}\n")
+        return
     more = f" (the {_MOST_ITEMS} with fewest {votes.noun})" if len(odd) > _MOST_ITEMS else ""
-    return _show_rates(odd.head(_MOST_ITEMS), title + more, votes)
+    _show_rates(odd.head(_MOST_ITEMS), title + more, votes)
 
 
 def _show_rates(table: "pd.DataFrame", title: str, votes: "Votes") -> None:
@@ -164,9 +164,12 @@ def _show_repeats(summary: "Summary") -> None:
     if not summary.repeats:
         say("Repeated rows: 0")
     elif summary.repeats_are_telling:
-        say(f"Repeated rows: {summary.repeats:,}. To leave them out: [exclude] repeats = true")
+        say(f"Repeated rows: {summary.repeats:,}. {to_exclude('repeats = true')}")
     else:
-        say(f"Repeated rows: {summary.repeats:,}. With no rater, time or id, that is expected.")
+        say(
+            f"Repeated rows: {summary.repeats:,}. That is expected, as the votes have no rater, "
+            "time or id to tell apart people who agree."
+        )
 
 
 def _show_raters(votes: "Votes", summary: "Summary") -> None:
@@ -184,7 +187,7 @@ def _show_raters(votes: "Votes", summary: "Summary") -> None:
         if flag == "too_fast" and summary.no_pace:
             say(f"Raters who go too fast: not known. {summary.no_pace}")
         elif flagged := raters[flag].sum():
-            say(f"Raters who {habit}: {flagged:,}. To leave them out: [exclude] {setting}")
+            say(f"Raters who {habit}: {flagged:,}. {to_exclude(setting)}")
         elif votes.sided or flag == "too_fast":
             say(f"Raters who {habit}: 0")
     for note in votes.private_notes:

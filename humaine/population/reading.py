@@ -122,7 +122,8 @@ def _margins_in(source: PopulationLike, encoding: str, within: str) -> list[Popu
     frame = frame[used]
     margins = []
     for key, rows in frame.groupby(frame[axis].astype(TEXT).map(column_key), sort=False):
-        title, table = str(rows[axis].iloc[0]), rows.drop(columns=axis)
+        title = str(rows[axis].iloc[0])
+        table = rows.drop(columns=axis)
         apart = inside and key != column_key(inside) and rows[inside].notna().any()
         if inside and not apart:
             table = table.drop(columns=inside)
@@ -175,7 +176,10 @@ def _from_table(frame: pd.DataFrame, name: str, within: str | None = None) -> Po
     axes = [column for column in frame.columns if column not in size_columns]
     if not axes or frame.empty:
         lacks = "rows" if axes else "axis"
-        raise InputError(f"{_title(name)} has no {lacks}. Give a row for each cell, such as 55+.")
+        raise InputError(
+            f"{_title(name)} has no {lacks}. Give it a column for each axis, such as age, and a "
+            "row for each combination of groups."
+        )
     if len(frame) > MAX_CELLS:
         raise InputError(
             f"{_title(name)} has {len(frame):,} rows, and the limit is {MAX_CELLS:,}. "
@@ -195,7 +199,8 @@ def _from_table(frame: pd.DataFrame, name: str, within: str | None = None) -> Po
         first = int(totals.argmax())
         more = f", as are {totals.sum() - 1:,} more" if totals.sum() > 1 else ""
         assumptions.append(f"The total in {place(labels.index, first)} is left out{more}.")
-        labels, sizes = labels[~totals], sizes[~totals]
+        labels = labels[~totals]
+        sizes = sizes[~totals]
     _refuse_repeats(labels)
     for axis in axes:
         _refuse_overlaps(labels, axis)
@@ -279,7 +284,8 @@ def _refuse_repeats(labels: pd.DataFrame) -> None:
         row = int(again.argmax())
         raise InputError(
             f"In {place(labels.index, row)}, the cell {listing(labels.iloc[row])} is listed "
-            "again. Remove the repeat or add the two up, and fill in any empty labels."
+            "again. If the two rows count the same people, remove one. If they count different "
+            "people, add them up, or fill in the labels that tell them apart."
         )
 
 
@@ -306,7 +312,8 @@ def _refuse_overlaps(labels: pd.DataFrame, axis: str) -> None:
         ]
         raise InputError(
             f"In {place(ranged.index, row)}, ranges of {axis} overlap, so some people would be "
-            f"counted twice: {'; '.join(pairs)}. Remove the rows that only sum up others."
+            f"counted twice: {'; '.join(pairs)}. Remove the rows that only sum up others, so that "
+            "each person is in exactly one row."
         )
 
 

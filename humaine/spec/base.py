@@ -59,8 +59,7 @@ class Settings(BaseModel):
         name = ".".join(map(str, problem["loc"]))
         if problem["type"] == "extra_forbidden":
             close = get_close_matches(name, list(cls.model_fields), n=1)
-            return f"{name!r} is not a setting" + (
-                f" (did you mean {close[0]!r}?)" if close else ""
-            )
+            suggestion = f" (did you mean {close[0]!r}?)" if close else ""
+            return f"{name!r} is not a setting{suggestion}"
         message = problem["msg"].removeprefix("Value error, ").rstrip(".")
         return f"{name}: {message}" if name else message

@@ -208,8 +208,11 @@ class Spec(Reading):
     def _an_item_and_its_rating(cls, anchor: Any) -> Any:
         if isinstance(anchor, dict) and len(anchor) == 1:
             return next(iter(anchor.items()))
-        if isinstance(anchor, str) and "=" not in anchor:
+        if not isinstance(anchor, str):
+            return anchor
+        if "=" not in anchor:
             raise ValueError("write an item and its rating, as in gpt-4=1200")
+        return [part.strip() for part in anchor.rsplit("=", 1)]
         return (
             [part.strip() for part in anchor.rsplit("=", 1)] if isinstance(anchor, str) else anchor
         )
@@ -222,19 +225,18 @@ class Spec(Reading):
     @field_validator("population")
     @classmethod
     def _a_name_or_a_file(cls, population: str, info: ValidationInfo) -> str:
-        named = "".join(population.casefold().split()).removesuffix("-full") in (
-            "sample",
-            "us",
-            "uk",
-            "us+uk",
-        )
-        return population if named else beside_settings(population, info)
+        name = "".join(population.casefold().split()).removesuffix("-full")
+        is_named = name in ("sample", "us", "uk", "us+uk")
+        return population if is_named else beside_settings(population, info)
 
     @model_validator(mode="after")
     def _each_column_has_one_role(self) -> Self:
         names = [name.strip().casefold() for name in self.model_columns]
         if twice := sorted({name for name in names if names.count(name) > 1}):
-            raise ValueError(f"{twice[0]!r} is named twice among by, within and covariates")
+            raise ValueError(
+                f"{twice[0]!r} is named twice among by, within and covariates. A column can have "
+                "only one of those roles"
+            )
         return self
 
     @property

@@ -132,8 +132,9 @@ class Reading(Settings):
     questions
         For each column of a survey, its pair: see `Question`.
     grades
-        The scale, from b's best to a's, as ``[1, 2, 3, 4, 5]``; or each label's grade. Any outcome
-        column then holds grades.
+        All the numbers of a graded scale, from the one that most favours ``item_b`` to the one
+        that most favours ``item_a``; or a table that gives each label its grade. If there is no
+        column ``grade``, the column of outcomes then holds the grades.
     places
         The columns that hold a ranking's items, best first; or one column that lists them.
     ranks, scores
@@ -159,11 +160,12 @@ class Reading(Settings):
     labels
         Other tables to join: see `Labels`.
     keep, drop
-        For a column, the values whose rows are kept or dropped, as written or as groups.
+        For a column, the values whose rows are kept or dropped. A value matches as it is written,
+        or as the group that it falls in.
     since, until
         The first and last date or time to keep, in UTC unless it has an offset.
     time_format
-        As for ``strftime``.
+        How times are written, in the notation of ``strftime``, such as ``"%d/%m/%Y"``.
     exclude
         The table ``[exclude]``: see `Exclude`.
     recodes
@@ -214,7 +216,7 @@ class Reading(Settings):
         try:
             "".encode(codecs.lookup(encoding).name)
         except LookupError:
-            raise ValueError(f"{encoding!r} is not an encoding; try cp1252 or utf-16") from None
+            raise ValueError(f"{encoding!r} is not an encoding, such as utf-8 or cp1252") from None
         return encoding
 
     @field_validator("wide", mode="before")
@@ -235,7 +237,8 @@ class Reading(Settings):
         # People list labels from either end, so each must say which item it favours.
         if not all(isinstance(n, int | float) for n in scale) or len({*scale}) < len(scale):
             raise ValueError(
-                'list different numbers, or give each label its grade, as "Much better" = 2'
+                "a list must hold the numbers of the scale, each once. For a scale in words, give "
+                'each label its grade instead, as in "A is much better" = 2'
             )
         top = len(scale) // 2
         steps = [step for step in range(-top, top + 1) if step or len(scale) % 2]
@@ -245,11 +248,11 @@ class Reading(Settings):
     @classmethod
     def _scale_is_symmetric(cls, grades: dict[str, int]) -> dict[str, int]:
         top = max(map(abs, grades.values()), default=0)
-        if grades and not (
-            0 < top <= MAX_GRADE and {*grades.values(), 0} == {*range(-top, top + 1)}
-        ):
+        is_whole = {*grades.values(), 0} == {*range(-top, top + 1)}
+        if grades and not (is_whole and 0 < top <= MAX_GRADE):
             raise ValueError(
-                f"use each grade from -K to K, with or without 0, for a K up to {MAX_GRADE}"
+                "the scale must use each grade from -K to K, such as -2, -1, 0, 1 and 2. It may "
+                f"lack 0, and K may be up to {MAX_GRADE}"
             )
         return grades
 
@@ -260,7 +263,10 @@ class Reading(Settings):
             if time is not None:
                 datetime.fromisoformat(time)
         except ValueError:
-            raise ValueError(f"write {time!r} as 2025-03-31 or 2025-03-31T14:00") from None
+            raise ValueError(
+                f"{time!r} is not in a form that is certain. Write the year first, as in "
+                "2025-03-31 or 2025-03-31T14:00"
+            ) from None
         return time
 
     @field_validator("bands")

@@ -62,7 +62,7 @@ def read_workbook(path: Path, name: str, wanted: Wanted, sheet: str | None) -> T
             sheets = {}
         if not sheets:  # It finds none in a "Strict Open XML" workbook.
             raise InputError(
-                f"{name} is a kind of workbook that is not read. "
+                f"{name} is a kind of workbook that cannot be read. "
                 'Save it again as an ordinary "Excel Workbook", or as CSV.'
             )
         title = _best_sheet(sheets, name, wanted) if sheet is None else find_column(sheets, sheet)
@@ -81,8 +81,9 @@ def _best_sheet(sheets: dict[str, Any], name: str, wanted: Wanted) -> str:
     best = [title for title, merit in merits.items() if merit == max(merits.values())]
     if len(best) > 1:
         raise InputError(
-            f"{name} has several sheets that could be meant: {listing(best)}. Save the right one "
-            f'as a file of its own or, for votes, put sheet = "{best[0]}" in the spec.'
+            f"{name} has several sheets that could be meant: {listing(best)}. If it holds votes, "
+            'name the right one in the spec, as sheet = "...". Otherwise, save that sheet as a '
+            "file of its own."
         )
     return best[0] if best else next(iter(sheets))
 

@@ -52,15 +52,16 @@ def read_delimited(path: Path, name: str, encoding: str, wanted: Wanted) -> Tabl
         try:
             grid = Grid(_rows(file, separator), name, wanted)
             spaced = re.search(rf'(^|[{separator}]) +"', head, re.MULTILINE)
-            table = (
-                not spaced and _by_arrow(path, encoding, separator, grid, wanted)
-            ) or grid.read()
+            quickly = None if spaced else _by_arrow(path, encoding, separator, grid, wanted)
+            table = quickly or grid.read()
         except InputError:
             _refuse_stray_quotes(file, name, separator)
             raise
         if _lines(path) >= table.frame.index.stop:  # More lines than rows: some cell has several.
             _refuse_stray_quotes(file, name, separator)
-    unguard(table.frame).attrs.update({DECIMAL_COMMA: True} if separator == ";" else {})
+    unguard(table.frame)
+    if separator == ";":
+        table.frame.attrs[DECIMAL_COMMA] = True
     return table
 
 
@@ -93,17 +94,20 @@ def _by_arrow(
         delimiter=separator, newlines_in_values=True, ignore_empty_lines=False
     )
     converting = arrow.ConvertOptions(column_types=types, include_columns=[*types])
-    batches, rows = [], 0
+    batches = []
+    rows = 0
     try:
         with (
             pa.OSFile(str(path)) as file,
             arrow.open_csv(file, reading, parsing, converting) as csv,
         ):
             for batch in csv:
-                check_rows(rows := rows + len(batch), grid.name)
+                rows += len(batch)
+                check_rows(rows, grid.name)
                 batches.append(batch.select([*types]))
                 if rows - len(batch) < HEAD_ROWS <= rows:
-                    head, names = pa.Table.from_batches(batches), grid.header
+                    head = pa.Table.from_batches(batches)
+                    names = grid.header
                     types = {
                         i: kind
                         for i, kind in types.items()
@@ -116,12 +120,13 @@ def _by_arrow(
 
 
 def _lines(path: Path) -> int:
-    ends, unended = 0, False
+    """How many lines a file has, whether they end in a line feed or a carriage return."""
+    ends = 0
+    unended = False
     with path.open("rb") as file:
         while block := file.read(1 << 20):
-            ends += int(np.count_nonzero(np.frombuffer(block, np.uint8) == 10)) or block.count(
-                b"\r"
-            )
+            feeds = int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
+            ends += feeds or block.count(b"\r")
             unended = block[-1] not in b"\r\n"
     return ends + unended
 
@@ -139,6 +144,7 @@ def _refuse_stray_quotes(file: io.TextIOWrapper, name: str, separator: str) -> N
             if reader.line_num > first_line:  # Within one line, no row is lost.
                 raise InputError(
                     f'{name} row {number} opens a quote (") that takes in lines {first_line} to '
-                    f"{reader.line_num}, and does not close at the end of a value. Remove it, or "
-                    'put the value in quotes and double those inside it ("").'
+                    f"{reader.line_num}, and does not close at the end of a value. Remove that "
+                    "quote. If it belongs to the value, put the whole value in quotes, and write "
+                    'each quote inside it twice ("").'
                 ) from None

@@ -63,8 +63,10 @@ class Grid:
         below = [i for i in range(at + 1, len(top)) if _filled(top[i])][:2]
         ids = (i for i in below if any(c.lstrip().startswith('{"ImportId"') for c in top[i]))
         start = next(ids, at) + 1
-        self.name, self.header = name, tuple(map(tidy, top[at]))
-        self.above, self._rows = top[:start], chain(top[start:], rows)
+        self.name = name
+        self.header = tuple(map(tidy, top[at]))
+        self.above = top[:start]
+        self._rows = chain(top[start:], rows)
         self.samples = [[r[i] for r in top[start:] if i < len(r)] for i in range(len(self.header))]
         self.chosen = wanted.choose(self.header, self.samples, name)
         self._needed = _cells_needed(self.header, top[start:], wanted)
@@ -80,7 +82,8 @@ class Grid:
     def read(self, ragged: bool = False) -> Table:
         """Read row by row. Unless `ragged`, each row must be as wide as the header."""
         schema = pa.schema({str(i): pa.large_string() for i in self.chosen})
-        rows, batches = ([row[i] for i in self.chosen] for row in self._squared(ragged)), []
+        rows = ([row[i] for i in self.chosen] for row in self._squared(ragged))
+        batches = []
         while batch := list(islice(rows, _BATCH_CELLS // len(self.header) + 1)):
             batches.append(pa.record_batch(list(zip(*batch, strict=True)), schema))
         return self.table(pa.Table.from_batches(batches, schema))

@@ -65,7 +65,7 @@ def group_labels(
     labels = without_unused(labels)
     codes = labels.codes.astype(np.intp) + 1  # The empty label comes first.
     sizes = np.bincount(codes, counts, len(labels.categories) + 1)
-    recodes = {label_key(old): tidy(new) for old, new in for_axis(spec.recodes, axis, {}).items()}
+    recodes = recodes_of(axis, spec)
     names = [recodes.get(label_key(name), name) for name in ("", *labels.categories.tolist())]
     causes = [_why_unknown(name) for name in names]
     order = None
@@ -90,6 +90,11 @@ def for_axis(settings: Mapping[str, T], axis: str, default: T) -> T:
     """An axis's entry in a table of settings. Of two spellings, the later one wins."""
     found = find_column(reversed(list(settings)), axis)
     return default if found is None else settings[found]
+
+
+def recodes_of(column: str, spec: Reading) -> dict[str, str]:
+    """The spec's new names for the labels of a column, under the `label_key` of each old one."""
+    return {label_key(old): tidy(new) for old, new in for_axis(spec.recodes, column, {}).items()}
 
 
 def is_withheld(label: str) -> bool:
@@ -144,10 +149,12 @@ def _put_in_bands(
         low, high = (bisect_right(edges, end) for end in span)
         if low != high:
             raise InputError(
-                f"The {axis} {name!r} lies across the edge of a band ({', '.join(bands)}). "
-                f"Move the edges in the spec's [bands], or recode it under [recodes.{axis}]."
+                f"The {axis} {name!r} lies across the edge of a band, so it fits in none of "
+                f"{', '.join(bands)}. Under [bands] in the spec, choose edges that no range lies "
+                f"across, or write [bands] {axis} = [] to take the ranges as they are."
             )
-        names[i], causes[i] = bands[low - 1], None if low else f"{BELOW_BANDS} {edges[0]:.12g}"
+        names[i] = bands[low - 1]
+        causes[i] = None if low else f"{BELOW_BANDS} {edges[0]:.12g}"
 
 
 def span_of(label: str) -> tuple[float, float] | None:

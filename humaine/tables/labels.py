@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import lru_cache
 
 import pandas as pd
@@ -39,6 +39,11 @@ def find_column(names: Iterable[str], name: str) -> str | None:
     """The one of `names` that is a spelling of `name`, if any."""
     key = column_key(name)
     return next((found for found in names if column_key(found) == key), None)
+
+
+def first_column(names: Collection[str], candidates: Iterable[str]) -> str | None:
+    """The one of `names` that is a spelling of the earliest of the `candidates`, if any."""
+    return next(filter(None, (find_column(names, candidate) for candidate in candidates)), None)
 
 
 def with_names(frame: pd.DataFrame, sources: Mapping[str, str]) -> pd.DataFrame:

@@ -12,8 +12,10 @@ from humaine.tables.table import Table, Wanted
 
 def field(value: Any, path: str) -> Any:
     """What lies at the end of a path, or None. A key may itself hold a dot."""
-    if not isinstance(value, dict) or path in value:
-        return value[path] if isinstance(value, dict) else None
+    if not isinstance(value, dict):
+        return None
+    if path in value:
+        return value[path]
     inner = (
         field(value[path[:i]], path[i + 1 :])
         for i, mark in enumerate(path)
@@ -24,15 +26,18 @@ def field(value: Any, path: str) -> Any:
 
 def with_fields(table: Table, wanted: Wanted) -> Table:
     """The table with the wanted fields in place of the columns that hold them."""
-    frame, header = table.frame, [*table.header]
+    frame = table.frame
+    header = [*table.header]
     paths = [path for path in wanted.paths if path not in header]
     for name in [name for name in frame if paths and wanted.reaches_into(name)]:
         records = [{name: _parsed(cell)} for cell in frame[name].tolist()]
         cells = {path: [field(record, path) for record in records] for path in paths}
         fields = pd.DataFrame(cells, frame.index, dtype=object).dropna(axis="columns", how="all")
-        frame, header = frame.assign(**fields), [*header, *fields]
+        frame = frame.assign(**fields)
+        header.extend(fields.columns)
         if not (fields.empty or wanted.asks_for(name)):
-            frame, header = frame.drop(columns=name), [other for other in header if other != name]
+            frame = frame.drop(columns=name)
+            header = [other for other in header if other != name]
     return replace(table, frame=frame, header=tuple(header))
 
 

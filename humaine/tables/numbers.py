@@ -13,10 +13,14 @@ from humaine.tables.table import refuse_rows
 # Set in `attrs` where the file has semicolons, and so may write a thousand as 1.000.
 DECIMAL_COMMA = "decimal_comma"
 
-UNAMBIGUOUS = "Write thousands without a separator (1234), or decimals with a 0 added (1.2340)"
+UNAMBIGUOUS = (
+    "If the numbers are thousands, write them without a separator, as in 1234. If they are "
+    "decimals, add a 0 at the end, as in 1.2340"
+)
 
 _PLAIN = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
-_FROM_POINT, _FROM_COMMA = str.maketrans("", "", ", '’"), str.maketrans(",", ".", ". '’")
+_FROM_POINT = str.maketrans("", "", ", '’")
+_FROM_COMMA = str.maketrans(",", ".", ". '’")
 
 
 def _written_with(decimal: str, thousands: str) -> str:
@@ -25,7 +29,8 @@ def _written_with(decimal: str, thousands: str) -> str:
     return rf"[+-]?(?:{whole}|[{decimal}][0-9]+)(?:[eE][+-]?[0-9]+)?"
 
 
-_WITH_POINT, _WITH_COMMA = _written_with(".", ","), _written_with(",", ".")
+_WITH_POINT = _written_with(decimal=".", thousands=",")
+_WITH_COMMA = _written_with(decimal=",", thousands=".")
 
 
 def to_numbers(
@@ -61,12 +66,12 @@ def to_numbers(
         empty = np.isnan(values)
     else:
         values, empty = _from_text(column, what, whole)
-    refuse_rows(column, ~np.isfinite(values) & ~empty, what, "is not a number. Mend or remove it")
+    fault = "is not a number. Correct it, or remove the row"
+    refuse_rows(column, ~np.isfinite(values) & ~empty, what, fault)
     if whole:
-        fault = "is not a count. Write a whole number, 0 or more, without separators"
-        refuse_rows(
-            column, ((values < 0) | (values % (0.5 if halves else 1) > 0)) & ~empty, what, fault
-        )
+        fault = "is not a count. Write a whole number of 0 or more, without separators"
+        step = 0.5 if halves else 1
+        refuse_rows(column, ((values < 0) | (values % step > 0)) & ~empty, what, fault)
     if missing is None:
         refuse_rows(column.mask(empty), empty, what, "is empty. Fill it in, or remove the row")
     elif empty.any():
@@ -81,8 +86,10 @@ def parse_numbers(
     texts = [
         t if t.isascii() else unicodedata.normalize("NFKC", t).replace("−", "-") for t in texts
     ]
-    point, comma = _matches(_WITH_POINT, texts), _matches(_WITH_COMMA, texts)
-    only_point, only_comma = (point & ~comma).sum(), (comma & ~point).sum()
+    point = _matches(_WITH_POINT, texts)
+    comma = _matches(_WITH_COMMA, texts)
+    only_point = (point & ~comma).sum()
+    only_comma = (comma & ~point).sum()
     unsure = np.zeros(len(texts), dtype=bool)
     if not only_point and not only_comma:
         # With commas between fields, 1.234 is a decimal, and a count of 1,234 is over a thousand.

@@ -44,7 +44,7 @@ def read_orders(path: Path, name: str, encoding: str) -> Table:
     if declared not in (None, voters):
         raise InputError(
             f"{name} says that it has {declared:,} voters, but its orders count {voters:,}. "
-            "Check that it is whole, or correct its line NUMBER VOTERS."
+            "Check that the file is complete, or correct its line NUMBER VOTERS."
         )
     frame.index = pd.Index(frame["ranking_id"].to_numpy(), name=f"{name} line")
     return Table(name, frame, tuple(frame), PLATFORM)
@@ -57,13 +57,13 @@ def _entries(
     if not order:
         raise InputError(
             f"{source} line {number}, {line[:40]!r}, is not an order such as '11: 2,1,3'. "
-            "PrefLib's files had another form until 2022: if this one does, download it again."
+            "PrefLib's files had another form until 2022. If this one is older, download it again."
         )
     for rank, tied in enumerate(re.findall(_PLACE, order[2]), 1):
         for alternative in re.findall("[0-9]+", tied):
             if names and alternative not in names:
                 raise InputError(
                     f"{source} line {number} ranks alternative {alternative}, which has no line "
-                    "ALTERNATIVE NAME above it. Add one, or mend the order."
+                    "ALTERNATIVE NAME above it. Add that line, or correct the order."
                 )
             yield number, names.get(alternative, alternative), rank, int(order[1])

@@ -42,6 +42,7 @@ _NOT_READ = {
     "a file of ballots (BLT)": (".blt",),
     "a kind of PrefLib file without orders": (".cat", ".wmd"),
     "the design of a Qualtrics survey, without its answers": (".qsf",),
+    "a SAS transport file or catalogue": (".xpt", ".sas7bcat"),
     "a spreadsheet": (".xls", ".xlsb", ".ods", ".numbers"),
     "a document": (".pdf", ".doc", ".docx", ".html", ".htm", ".xml"),
     "a database": (".sqlite", ".sqlite3", ".db", ".duckdb", ".mdb", ".accdb"),
@@ -96,7 +97,9 @@ def load_table(source: Source, wanted: Wanted, encoding: str, sheet: str | None 
         table = _from_file(Path(source), wanted, encoding, sheet)
         pa.default_memory_pool().release_unused()  # Arrow holds on to what it needed to decode.
     else:
-        raise InputError(f"Give a path or a pandas DataFrame, not a {type(source).__name__}.")
+        raise InputError(
+            f"A table must be a path or a pandas DataFrame, and not {type(source).__name__}."
+        )
     return with_fields(replace(table, frame=_without_empty_rows(table.frame)), wanted)
 
 
@@ -110,11 +113,10 @@ def _from_frame(frame: pd.DataFrame, wanted: Wanted, name: str = "The DataFrame"
     if frame.columns.empty:
         raise InputError(f"{name} is empty. Give it columns and rows.")
     check_rows(len(frame), name)
-    if wanted.may_be_matrix([*map(str, frame)]) and is_matrix(
-        map(str, frame), frame.index[:SAMPLE_ROWS]
-    ):
+    names = [*map(str, frame)]
+    if wanted.may_be_matrix(names) and is_matrix(names, frame.index[:SAMPLE_ROWS]):
         corner = "losers" if heads_losers(frame.index.name) else ""
-        frame = frame.set_axis(frame.columns.map(str), axis="columns").reset_index(names=corner)
+        frame = frame.set_axis(names, axis="columns").reset_index(names=corner)
     levels = [level for level in frame.index.names if level is not None and level not in frame]
     if wanted.keys and any(wanted.asks_for(str(level)) for level in levels):
         frame = frame.reset_index(levels)
@@ -134,9 +136,9 @@ def _from_file(path: Path, wanted: Wanted, encoding: str, sheet: str | None) -> 
             return _in_format(plain, suffix, name, wanted, encoding, sheet)
     except UnicodeError:
         raise InputError(
-            f"{name} is not text in {encoding}. Save it as UTF-8, or name its encoding: "
-            f"{option('encoding', 'cp1252')} for Excel's CSV on Windows, "
-            f"{option('encoding', 'utf-16')} for its Unicode text."
+            f"{name} is not text in {encoding}. Save it again as UTF-8, or name its encoding. "
+            f"Excel on Windows saves CSV in {option('encoding', 'cp1252')} in western languages, "
+            f'and "Unicode text" in {option("encoding", "utf-16")}.'
         ) from None
     except FileNotFoundError:
         raise InputError(f"There is no file {path}. Check its name and folder.") from None
@@ -145,7 +147,8 @@ def _from_file(path: Path, wanted: Wanted, encoding: str, sheet: str | None) -> 
             raise
         cause = str(getattr(error, "strerror", None) or error).strip().rstrip(".")
         raise InputError(
-            f"Cannot read {name}: {cause}. Check that it is whole, and is what its extension says."
+            f"Cannot read {name}: {cause}. Check that the file is complete, and that it is what "
+            "its extension says."
         ) from None
 
 
@@ -155,7 +158,8 @@ def _in_format(
     for kind, suffixes in _NOT_READ.items():
         if suffix in suffixes:
             raise InputError(
-                f"{name} is {kind}, in a format that is not read. Save it as CSV or xlsx."
+                f"{name} is {kind}, in a format that is not read. Export its data as a table, "
+                "in CSV or xlsx."
             )
     if suffix in (".parquet", ".pq"):
         return read_parquet(path, name, wanted)

@@ -73,24 +73,33 @@ def _opened(row: Record, wanted: Wanted) -> Record:
 
 def _objects(file: TextIO, name: str) -> Iterator[Record]:
     """Each object of an array, or of a file with one to a line."""
-    text, at, count, depth = "", 0, 0, 0
+    text = ""  # What has been read from the file, and not yet decoded.
+    at = 0
+    count = 0
+    depth = 0  # How many arrays are open.
     while True:
         between = _BETWEEN.match(text, at).group()  # type: ignore[union-attr]
-        at, depth = at + len(between), depth + between.count("[") - between.count("]")
+        at += len(between)
+        depth += between.count("[") - between.count("]")
         try:
             record, at = _DECODER.raw_decode(text, at)
         except RecursionError:
-            raise InputError(f"{name} record {count + 1} is nested too deeply to read.") from None
+            raise InputError(
+                f"{name} record {count + 1} is nested too deeply to read. Export it again with "
+                "only the fields that you need."
+            ) from None
         except json.JSONDecodeError as error:
             cut_short = error.pos > len(text) - 16 or error.msg.startswith("Unterminated")
             if cut_short and (more := file.read(max(_CHUNK, len(text) - at))):
-                text, at = text[at:] + more, 0
+                text = text[at:] + more
+                at = 0
                 continue
             if at == len(text) and depth == 0:
                 return
             cause = "the file ends too soon" if at == len(text) else error.msg.removesuffix(" at")
             raise InputError(
-                f"{name} record {count + 1} is not valid JSON ({cause}). Mend it, or export again."
+                f"{name} record {count + 1} is not valid JSON ({cause}). Correct that record, or "
+                "export the file again."
             ) from None
         count += 1
         if not isinstance(record, dict):

@@ -37,8 +37,8 @@ def votes_if_logged(records: Iterator[Record], name: str) -> Iterator[Record]:
             raise InputError(f"{name} was saved by a later release. Upgrade humaine.")
         if len(events) != int(first["events"]):
             raise InputError(
-                f"{name} holds {len(events):,} events, and was saved with {first['events']}. "
-                "Restore it from a whole copy."
+                f"{name} holds {len(events):,} events, but was saved with {first['events']}, so it "
+                "has been cut short or edited. Restore it from a complete copy."
             )
         rows = logged_votes(events, first["settings"]["dimension"])
     except InputError:

@@ -68,8 +68,8 @@ def _one_table(objects: Mapping[str, Any], name: str, wanted: str | None) -> pd.
         return tables[chosen]
     if wanted or len(tables) > 1:
         raise InputError(
-            f"{name} holds the tables {listing(tables)}. Save the right one as a file of its own "
-            f'or, for votes, put sheet = "{next(iter(tables))}" in the spec.'
+            f"{name} holds the tables {listing(tables)}. If one holds votes, name it in the spec, "
+            'as sheet = "...". Otherwise, save the right one as a file of its own.'
         )
     return next(iter(tables.values()))
 

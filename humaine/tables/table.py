@@ -56,7 +56,8 @@ class Wanted:
     def __init__(self, names: Sequence[str] | None, expect: Iterable[str], short: bool) -> None:
         self.keys = None if names is None else {*map(column_key, names)}
         self.paths = [name for name in names or () if "." in name and self.of_votes]
-        self.expect, self.short = {*map(column_key, expect)}, short
+        self.expect = {*map(column_key, expect)}
+        self.short = short
 
     def looks_at(self, name: str, sample: Sequence[Any], header: Iterable[str]) -> bool:
         """Whether a column is read though nothing asks for it."""
@@ -101,7 +102,10 @@ class Wanted:
         times = Counter(map(column_key, header))
         twice = [name for name in header if times[column_key(name)] > 1]
         if needed := [name for name in twice if self.asks_for(name)]:
-            raise InputError(f"{source} has two columns named {needed[0]!r}. Rename one.")
+            raise InputError(
+                f"{source} has two columns named {needed[0]!r}, if case and spacing are set aside. "
+                "Rename the one that is not meant."
+            )
         return [
             i
             for i, name in enumerate(header)
@@ -146,7 +150,8 @@ def place(index: pd.Index, position: int) -> str:
 def refuse_rows(column: pd.Series, bad: np.ndarray, what: str, fault: str) -> None:
     """Refuse the first `bad` row of a column, if there is one, by its place and its value."""
     if bad.any():
-        value = column.iloc[at := int(bad.argmax())]
+        at = int(bad.argmax())
+        value = column.iloc[at]
         shown = "" if pd.isna(value) is True else f" {str(value).strip()[:60]!r}"
         raise InputError(f"In {place(column.index, at)}, the {what}{shown} {fault}.")
 
@@ -156,5 +161,6 @@ def check_rows(rows: int, source: str) -> None:
     if rows > MAX_ROWS:
         raise InputError(
             f"{source} has more than {MAX_ROWS:,} rows, which is the limit. "
-            "Sum repeated rows into a table of counts."
+            "Merge the rows that are alike in every column, the rater's id included, into one row "
+            "with a column 'count'."
         )

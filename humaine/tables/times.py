@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from datetime import datetime
 from itertools import product
 
 import numpy as np
@@ -14,7 +15,8 @@ from humaine.tables.table import refuse_rows
 
 # Unix times from 1973 to 2286, in seconds. Milliseconds and finer lie 1,000 times further up each,
 # so that no number can be read in two units.
-_EARLIEST, _LATEST = 1e8, 1e10
+_EARLIEST = 1e8
+_LATEST = 1e10
 _CLOCKS = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p", " %H:%M:%S.%f")
 _DAYS = (
     "%d %b %Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y", "%b %d %Y", "%B %d %Y", "%d-%b-%Y",
@@ -58,7 +60,8 @@ def to_times(column: pd.Series, time_format: str | None = None) -> pd.Series:
     if column.dtype.kind == "M":
         return pd.to_datetime(column, utc=True)
     if column.dtype.kind in "iuf" and time_format is None:
-        times, empty = _from_unix(column.astype(float)), column.isna().to_numpy()
+        times = _from_unix(column.astype(float))
+        empty = column.isna().to_numpy()
     else:
         labels = as_labels(column)  # Rows that were left out still show the order of the dates.
         texts = pd.Series(labels.categories)
@@ -67,11 +70,15 @@ def to_times(column: pd.Series, time_format: str | None = None) -> pd.Series:
         empty = per_row(labels, texts.str.lower().isin(GAPS).to_numpy(), True)
     fault = (
         f"is not in {f'the format {time_format!r}' if time_format else 'a form that is certain'}. "
-        "Write times as 2025-03-31 14:00, or give their format in the spec, "
-        'as in time_format = "%d/%m/%Y %H:%M"'
+        "Write times as 2025-03-31 14:00, or give their format in the spec. For example, "
+        'time_format = "%d/%m/%Y" has the day first, and "%m/%d/%Y %H:%M" has the month first and '
+        "a time of day"
     )
     if "%Z" in (time_format or ""):
-        fault += ". Letters that name several zones, as CST and IST do, need an offset instead"
+        fault += (
+            ". Letters such as CST and IST name several zones, so replace them with an offset such "
+            "as -0600, and write %z for it"
+        )
     refuse_rows(column, times.isna().to_numpy() & ~empty, "time", fault)
     return times
 
@@ -97,19 +104,28 @@ def _from_text(texts: pd.Series, time_format: str | None) -> pd.Series:
     rest = texts[times.isna()].str.replace(_YEAR_LAST, r"\1/\2/\3\4", regex=True)
     if rest.empty:
         return times
-    if _in_format(rest.head(20), _WITH_LETTERS).notna().any():
+    if rest.head(20).str.contains(":[0-9]{2} [A-Za-z/_]+ [0-9]{4}$").any():
         return times.fillna(_in_format(texts[times.isna()], _WITH_LETTERS))
     if rest.str.contains(" GMT| UTC").any():
         rest = rest.map(lambda text: re.sub(_ZONE, _offset, text))
     zones = ("", " %z") if rest.str.contains(" [+-][0-9]").any() else ("",)
     # Only a form that fits a few dates of some look is tried on them all.
     few = rest.groupby(rest.str.replace("[0-9]+", "0", regex=True)).head(20)
+    few = few.str.replace(r"(\.[0-9]{6})[0-9]+", r"\1", regex=True).tolist()  # No nanoseconds.
     for form in map("".join, product((*_DAYS, *_orders(rest)), _CLOCKS, zones)):
-        if _in_format(few, form).notna().any():
+        if any(_fits(text, form) for text in few):
             found = _in_format(rest, form)
             # The year 66 would be 2066, and come after 75.
             times = times.fillna(found[found.dt.year < 2050] if "%y" in form else found)
     return times
+
+
+def _fits(text: str, form: str) -> bool:
+    try:
+        datetime.strptime(text, form)
+    except ValueError:
+        return False
+    return True
 
 
 def _offset(zone: re.Match[str]) -> str:
@@ -139,9 +155,8 @@ def _in_format(texts: pd.Series, form: str) -> pd.Series:
 def _with_offsets(texts: pd.Series) -> pd.Series:
     """The texts with an offset such as -0800 in place of a zone's letters such as PST."""
     hours = dict(_ZONE_LETTERS)
-    if texts.str.contains(
-        "CDT", na=False
-    ).any():  # Only then is CST surely Chicago's time, and not China's.
+    # Only beside CDT is CST surely Chicago's time, and not China's.
+    if texts.str.contains("CDT", na=False).any():
         hours["CST"] = -6
     letters = re.compile(rf"\b({'|'.join(hours)})\b")
 

@@ -8,8 +8,8 @@ import pandas as pd
 from humaine.errors import InputError, listing
 from humaine.spec import Spec
 from humaine.tables import UNKNOWN, column_key, label_key
-from humaine.tables.coded import without_unused
-from humaine.tables.groups import AGE_BANDS, BELOW_BANDS, for_axis, group_labels
+from humaine.tables.coded import in_use, without_unused
+from humaine.tables.groups import AGE_BANDS, BELOW_BANDS, for_axis, group_labels, recodes_of
 from humaine.tables.numbers import parse_numbers
 from humaine.votes import missing
 from humaine.votes.ledger import Ledger
@@ -43,22 +43,27 @@ def to_axis(
         ledger.add("outside the bands" if outside else _TO_UNKNOWN, f"{axis} {cause}", votes)
         if outside:
             ledger.warn(
-                f"In {votes:,} of the votes the {axis} {cause}, which is outside the bands. They "
-                "stay in the fit, in the group 'unknown'. In the spec, give them a band under "
-                "[bands], or leave them out under [drop]."
+                f"In {votes:,} of the votes the {axis} {cause}, which is outside the bands. Those "
+                "votes stay in the fit, in the group 'unknown'. To give them a group of their own, "
+                "add a band under [bands] in the spec. To leave them out, list their values under "
+                "[drop]."
             )
     names = grouped.groups.categories.tolist()
     _check_groups(len(names), axis)
     if names == [UNKNOWN]:
         raise InputError(
-            f"Every vote's {axis} is unknown: it {' or '.join(grouped.unknown)}. "
-            "Check the column and its bands, or fit without it."
+            f"Every vote's {axis} is unknown, because it {' or '.join(grouped.unknown)}. Check "
+            "the column and its bands, or fit without this axis."
         )
     if odd := [name for name in names if missing.looks_empty(name) and name.lower() != "none"]:
         ledger.warn(
             f"The {axis} {listing(odd)} is taken as a group. If it means no answer, "
             f"put {missing.remedy(odd, spec)} in the spec."
         )
+    placed = in_use(labels[np.asarray(grouped.groups != UNKNOWN)])
+    recoded = recodes_of(axis, spec)
+    as_written = [text for text in labels.categories[placed] if label_key(text) not in recoded]
+    missing.warn_of_codes_on_axis(as_written, axis, spec, ledger)
     return grouped.groups
 
 
@@ -110,7 +115,7 @@ def check_size(frame: pd.DataFrame, spec: Spec) -> None:
         return
     items = len(frame["item_a"].cat.categories)
     within = [spec.within] if spec.within else []
-    remedy = "Use fewer axes, or merge groups with [recodes] or [bands] in the spec."
+    remedy = "Use fewer axes, or merge some groups with [recodes] or [bands] in the spec."
     # Rows are counted only where the combinations that could occur are too many.
     sizes = {name: len(frame[name].dtype.categories) for name in spec.cell_columns}
     most = prod(sizes[name] for name in within) * sum(sizes[axis] for axis in spec.by)
@@ -134,7 +139,7 @@ def _numbers(labels: pd.Categorical, axis: str, spec: Spec) -> np.ndarray:
     texts = without_unused(labels).categories
     if len(texts) > _SAMPLE:  # Spread over the labels, and enough to tell what they are.
         texts = texts[:: len(texts) // _SAMPLE]
-    recoded = {label_key(label) for label in for_axis(spec.recodes, axis, {})}
+    recoded = recodes_of(axis, spec)
     numbers = parse_numbers([text for text in texts.tolist() if label_key(text) not in recoded])[0]
     return numbers[np.isfinite(numbers)]
 
@@ -148,11 +153,11 @@ def _check_unbanded(labels: pd.Categorical, axis: str, spec: Spec) -> None:
     if len(numbers) > LIMITS[what] and for_axis(spec.bands, axis, None) is None:
         edges = np.quantile(numbers, [0, 1 / 3, 2 / 3], method="lower")
         raise InputError(
-            f"The axis {axis!r} is numeric, with {len(labels.categories):,} values, and each "
-            f"would be a group (the limit is {LIMITS[what]}). "
-            "Put it into bands in the spec, by their lower edges: "
+            f"The axis {axis!r} is numeric, with {len(labels.categories):,} different values. Each "
+            f"would be a group, and the limit for numbers is {LIMITS[what]}. Put them into bands "
+            "by listing the lower edge of each band in the spec, as in "
             f"[bands] {axis} = [{', '.join(f'{edge:.12g}' for edge in edges)}]. "
-            f"If the numbers are codes of groups, write [bands] {axis} = []."
+            f"If the numbers are only codes for groups, write [bands] {axis} = [] instead."
         )
     recoded = len(for_axis(spec.recodes, axis, {}))
     if len(labels.categories) > 10 * LIMITS["groups on one axis"] + recoded:
@@ -161,7 +166,7 @@ def _check_unbanded(labels: pd.Categorical, axis: str, spec: Spec) -> None:
 
 def _check_groups(groups: int, axis: str) -> None:
     remedy = (
-        "An axis must put many raters in each group: if this is an id, choose another column, "
-        f"and if not, merge its values under [recodes.{axis}] in the spec."
+        "An axis must put many raters in each group. If this column holds ids, choose another. "
+        f"If not, merge some of its values under [recodes.{axis}] in the spec."
     )
     check_limit("groups on one axis", groups, remedy, f"The column {axis!r} gives")

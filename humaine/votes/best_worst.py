@@ -10,7 +10,7 @@ from humaine.errors import InputError
 from humaine.spec import Spec
 from humaine.tables import label_key
 from humaine.tables.coded import as_labels, per_row, relabel, rows_where, without_gaps
-from humaine.tables.groups import for_axis
+from humaine.tables.groups import recodes_of
 from humaine.tables.labels import TRUTH
 from humaine.tables.table import place, refuse_rows
 from humaine.votes import missing
@@ -58,12 +58,17 @@ def ranks_from_picks(
     if spec.winner_is is None and differ and not any(misfits.values()):
         raise InputError(
             f"In {named.table.name}, each pick could be the name of an item or its number in the "
-            'set. Put winner_is = "name" or winner_is = "side" in the spec.'
+            'set. Put winner_is = "name" in the spec if the picks are names, or winner_is = "side" '
+            "if they are numbers in the set."
         )
     best_reading = min(misfits, key=misfits.__getitem__)
     way = spec.winner_is or best_reading
     for end in ends:
-        fault = "is not one of the items shown, by name or by its number in the set, from 1"
+        fault = (
+            "is not one of the items shown. Give each pick as the item's name, or as its number "
+            "in the set, counting from 1. If this is a code for no answer, list it under missing "
+            "in the spec"
+        )
         refuse_rows(picks[end], misses(way, end), end, fault)
     nobody = np.zeros(len(item), dtype=bool)
     found = readings[way]
@@ -78,8 +83,7 @@ def _picked(picks: pd.Series, shown: pd.Categorical, ranking: np.ndarray) -> np.
 
 def _answers(column: pd.Series, spec: Spec) -> pd.Series:
     """A column as labels, without codes for no answer and under any recodes of its name."""
-    recodes = for_axis(spec.recodes, str(column.name), {})
-    recodes = {label_key(old): new for old, new in recodes.items()}
+    recodes = recodes_of(str(column.name), spec)
     labels = as_labels(without_gaps(missing.blank_answers(column, spec.missing)))
     return pd.Series(
         relabel(labels, lambda label: recodes.get(label_key(label), label)), column.index
@@ -92,9 +96,10 @@ def _marks(column: pd.Series, spec: Spec) -> np.ndarray:
     marks = [_MARKS.get(label_key(label), np.nan) for label in labels.categories.tolist()]
     fault = (
         "does not say whether the item was the best (best, most, 1), the worst (worst, least, -1) "
-        f"or neither (0, or empty). Give each mark one of those words under [recodes.{column.name}]"
-        f' in the spec. If they are ranks, put ranks = "{column.name}" there; if a higher one is '
-        f'better, scores = "{column.name}"'
+        "or neither (0, or empty). Say which of those words each mark stands for, under "
+        f"[recodes.{column.name}] in the spec. If the marks are ranks instead, put "
+        f'ranks = "{column.name}" in the spec, and if they are scores of which the highest is the '
+        f'best, put scores = "{column.name}"'
     )
     found = per_row(labels, marks, NEITHER)
     refuse_rows(answers, np.isnan(found), "mark", fault)
@@ -112,7 +117,10 @@ def _ticks(named: NamedTable, end: str, spec: Spec) -> np.ndarray:
         return rows_where(labels, ticks.get)
     items = relabel(as_labels(named.part("item")), label_key)
     unknown = rows_where(labels, lambda label: label not in items.categories)
-    refuse_rows(answers, unknown, end, "is neither 1 or 0, nor the name of an item")
+    fault = (
+        "is neither a tick nor the name of an item. Write 1 for the item picked, and 0 for the rest"
+    )
+    refuse_rows(answers, unknown, end, fault)
     return _picked(answers, items, np.arange(len(items)))
 
 
@@ -120,15 +128,16 @@ def _ranks(best: np.ndarray, worst: np.ndarray, ranking: np.ndarray, rows: pd.In
     if (both := best & worst).any():
         raise InputError(
             f"In {place(rows, int(both.argmax()))}, one item is both the best and the worst. "
-            "Mend or remove that answer."
+            "Correct that answer, or remove its set."
         )
     for end, picked in (("best", best), ("worst", worst)):
         if (again := picked & (np.bincount(ranking, picked)[ranking] > 1)).any():
             raise InputError(
                 f"The set in {place(rows, int(again.argmax()))} has more than one {end} item. If "
                 "the rows belong to several sets, name the column that tells them apart in the "
-                'spec, as [columns] ranking_id = "...". If several items may be picked, name the '
-                "column of picks under scores."
+                'spec, as [columns] ranking_id = "...". If raters could pick several items, write '
+                "1 for a best item, -1 for a worst and 0 for the rest, in one column, and name "
+                "that column under scores."
             )
     if not worst.any():
         return np.where(best, BEST, np.nan)

@@ -10,7 +10,7 @@ from humaine.errors import InputError, listing
 from humaine.spec import Spec
 from humaine.tables import label_key, natural_key
 from humaine.tables.coded import from_names, in_use, relabel, tidy, without_unused
-from humaine.tables.groups import for_axis
+from humaine.tables.groups import recodes_of
 from humaine.tables.labels import MAYBE_MISSING
 from humaine.tables.table import place
 from humaine.votes import missing
@@ -27,16 +27,27 @@ _FIRST = ("item_a", "item_b", "outcome", "dimension", "count", "rater_id", "weig
 
 def named(frame: pd.DataFrame, spec: Spec, ledger: Ledger) -> pd.DataFrame:
     """The frame with items under their aliases, and dimensions under their recodes."""
-    a, b = frame["item_a"].array, frame["item_b"].array
+    a = frame["item_a"].array
+    b = frame["item_b"].array
     if (most := max(len(a.categories), len(b.categories))) > _MOST_BEFORE_FILTERS:
         check_items(most)
     names = aliases([*a.categories.tolist(), *b.categories.tolist()], spec)
     keys = {label_key(item) for item in names} if spec.aliases else set()
     if absent := [tidy(old) for old in spec.aliases if label_key(old) not in keys]:
-        ledger.warn(f"The spec has aliases for {listing(absent)}, which no vote has.")
+        ledger.warn(
+            f"The spec has aliases for {listing(absent)}, which no vote has. Check the spelling."
+        )
     order = sorted(set(names.values()) - {""})
-    a, b = relabel(a, names.get, order), relabel(b, names.get, order)
-    return frame.assign(item_a=a, item_b=b, dimension=_dimensions(frame["dimension"].array, spec))
+    return frame.assign(
+        item_a=relabel(a, names.get, order),
+        item_b=relabel(b, names.get, order),
+        dimension=dimensions(frame["dimension"].array, spec),
+    )
+
+
+def under_aliases(items: pd.Categorical, spec: Spec) -> pd.Categorical:
+    """A column of items, each under the name that the spec's `aliases` give it."""
+    return relabel(items, aliases(items.categories.tolist(), spec).get)
 
 
 def aliases(items: list[str], spec: Spec) -> dict[str, str]:
@@ -73,23 +84,28 @@ def with_weight(frame: pd.DataFrame, ledger: Ledger) -> pd.DataFrame:
         if bad.any():
             raise InputError(
                 f"The weight of the vote in {place(frame.index, int(bad.argmax()))} is {fault}. "
-                "Give every vote a weight of 0 or more: 0 leaves it out."
+                "Give every vote a weight of 0 or more. A weight of 0 leaves the vote out."
             )
     if len(weights) and not weights.any():
-        raise InputError("Every weight is 0, which leaves no votes. Mend or remove the column.")
+        raise InputError(
+            "Every weight is 0, which leaves no votes. Correct the weights or, if the column does "
+            'not hold sampling weights, put [columns] weight = "" in the spec.'
+        )
     return ledger.leave_out(frame, {"the weight is 0": weights == 0})
 
 
 def finished(votes: Votes) -> Votes:
     """The votes without unused categories, numbered afresh, and with their own columns first."""
     frame = votes.frame
-    a, b = frame["item_a"].array, frame["item_b"].array
+    a = frame["item_a"].array
+    b = frame["item_b"].array
     used = in_use(a, b)
     coded = {"item_a": without_unused(a, used), "item_b": without_unused(b, used)}
     for name, column in frame.filter(
         ["dimension", "rater_id", *IDS, "judged_by", *votes.grouped]
     ).items():
-        coded |= {name: without_unused(column.array)} if column.dtype == "category" else {}
+        if column.dtype == "category":
+            coded[name] = without_unused(column.array)
     frame = frame.assign(**coded).reset_index(drop=True)
     nobody = [name for name in ("rater_id", *IDS) if name in coded and coded[name].categories.empty]
     order = dict.fromkeys([*(name for name in _FIRST if name in frame), *frame])
@@ -105,8 +121,8 @@ def warn_of_near_twins(items: pd.Index, ledger: Ledger) -> None:
         ledger.warn(
             "Some item names differ only by case or spacing, and are ranked as separate items: "
             f"{'; '.join(listing(names) for names in twins[:10])}"
-            f"{f'; and {len(twins) - 10:,} more' if len(twins) > 10 else ''}. If they are one, "
-            f'put [aliases] "{twins[0][1]}" = "{twins[0][0]}" in the spec.'
+            f"{f'; and {len(twins) - 10:,} more' if len(twins) > 10 else ''}. If they are the same "
+            f'item, merge them in the spec, as [aliases] "{twins[0][1]}" = "{twins[0][0]}".'
         )
 
 
@@ -124,16 +140,22 @@ def warn_of_gaps_as_raters(frame: pd.DataFrame, spec: Spec, ledger: Ledger) -> N
 
 def check_items(items: int) -> None:
     """Refuse more items than can be ranked."""
-    remedy = "Check that the item columns hold names, not ids or texts, or use [keep] in the spec."
+    remedy = (
+        "Check that the columns of items hold their names, and not the ids or texts of single "
+        "responses. If they do, choose part of the votes with [keep] in the spec."
+    )
     check_limit("items", items, remedy)
 
 
-def _dimensions(labels: pd.Categorical, spec: Spec) -> pd.Categorical:
+def dimensions(labels: pd.Categorical, spec: Spec) -> pd.Categorical:
     """Dimensions under their recodes, with spellings that differ by case or spacing as one."""
     labels = without_unused(labels)
-    remedy = 'If the column is not the question asked, put [columns] dimension = "" in the spec.'
+    remedy = (
+        "A dimension is a question that raters were asked. If the column holds something else, "
+        'put [columns] dimension = "" in the spec.'
+    )
     check_limit("dimensions", len(labels.categories), remedy)
-    recodes = {label_key(old): new for old, new in for_axis(spec.recodes, "dimension", {}).items()}
+    recodes = recodes_of("dimension", spec)
     names = [recodes.get(label_key(name), name) for name in labels.categories.tolist()]
     spelling = {label_key(name): name for name in sorted(names)}  # Lower case sorts last, and wins.
     order = sorted(spelling.values(), key=natural_key)

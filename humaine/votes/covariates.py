@@ -19,11 +19,14 @@ from humaine.votes.votes import Votes
 
 def covariate(votes: Votes, name: str) -> np.ndarray:
     """The column `name` as it is, else (a − b) / (a + b) of ``name_a`` and ``name_b``."""
-    found, sides = find(votes, name), [find(votes, f"{name}_{side}") for side in "ab"]
-    if found or None in sides:
+    sides = [find(votes, f"{name}_{side}") for side in "ab"]
+    if find(votes, name) or None in sides:
         column = require(votes, name, "as a covariate")
         if column in (*own_columns(votes), "time", "seconds"):
-            raise InputError(f"{name!r} is part of a vote, so it cannot be a covariate.")
+            raise InputError(
+                f"{name!r} is part of a vote, so it cannot be a covariate. Name a column that says "
+                "how the two sides of a vote differ, such as in length."
+            )
         return numbers_or_truths(votes.frame[column], name)
     return relative_difference(votes.frame, sides, name)
 
@@ -34,8 +37,8 @@ def relative_difference(frame: pd.DataFrame, sides: Sequence[str | None], name: 
     if (negative := (a < 0) | (b < 0)).any():
         raise InputError(
             f"In {place(frame.index, int(negative.argmax()))}, {sides[0]} or {sides[1]} is "
-            "negative, so they have no relative difference. Give a's value minus b's in a "
-            f"column {name!r}."
+            "negative, so the relative difference (a - b) / (a + b) has no meaning. Add a column "
+            f"{name!r} that holds a's value minus b's, and it will be used as it is."
         )
     return np.divide(a - b, a + b, out=np.zeros(len(a)), where=a + b > 0)
 
@@ -64,7 +67,8 @@ def _totals(column: pd.Series) -> np.ndarray:
     """Counts, of which one may come by kind, as in {"h1": 1, "h2": 3}."""
     labels = without_unused(as_labels(column))
     totals = per_row(labels, [*map(_total, labels.categories.tolist())], np.nan)
-    refuse_rows(column, ~(totals >= 0) & ~labels.isna(), str(column.name), "is not a count")
+    fault = "is not a count. Write a number of 0 or more, or leave the cell empty"
+    refuse_rows(column, ~(totals >= 0) & ~labels.isna(), str(column.name), fault)
     return totals
 
 
@@ -87,7 +91,8 @@ def with_style(votes: Votes, ledger: Ledger) -> Votes:
         )
     if lacking := [name for name in STYLE if name not in names]:
         ledger.warn(
-            f"Style control is without {listing(lacking)}, which the votes lack or have constant."
+            f"Style control is without {listing(lacking)}, because the votes either lack those "
+            "counts or have the same value throughout."
         )
     gaps = votes.frame[names].isna().any(axis="columns").to_numpy()
     frame = ledger.leave_out(votes.frame, {"the counts for style control are missing": gaps})

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -13,7 +13,7 @@ from humaine.errors import InputError, listing
 from humaine.spec import Spec
 from humaine.tables import find_column, label_key, to_numbers
 from humaine.tables.coded import as_labels, from_names, per_row, relabel, spell, tidy, without_gaps
-from humaine.tables.groups import for_axis
+from humaine.tables.groups import recodes_of
 from humaine.tables.labels import GAPS
 from humaine.tables.numbers import parse_numbers
 from humaine.tables.table import check_rows, refuse_rows
@@ -23,6 +23,11 @@ from humaine.votes.ids import ranking_keys
 from humaine.votes.layout import place_number
 from humaine.votes.ledger import Ledger
 from humaine.votes.naming import NamedTable
+
+# A list in one cell, such as ['x', 'y'] from pandas, ['x' 'y'] from NumPy, or c("x", "y") from R.
+_NO_ELEMENT = ("None", "nan", "NA")
+_ELEMENT = rf"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[0-9.]++|{"|".join(_NO_ELEMENT)}"""
+_LIST = re.compile(rf"(?:c?\(|\[)\s*((?:(?:{_ELEMENT})[,\s]*+)+)[\])]")
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +77,7 @@ def to_entries(named: NamedTable, about: pd.DataFrame, spec: Spec, ledger: Ledge
         item = entries.item.array
         numbers = parse_numbers(item.categories.tolist())[0]
         if np.isfinite(numbers).all():
-            numbers = per_row(item, np.where(numbers == 9, np.nan, numbers), np.nan)
+            numbers = per_row(item, missing.without_small_codes(numbers), np.nan)
             missing.check_numbers(entries.item, numbers, "item", spec, ledger)
     return replace(entries, heads=_with_ranking_ids(entries.heads))
 
@@ -81,7 +86,7 @@ def _a_row_for_each_item(
     named: NamedTable, about: pd.DataFrame, spec: Spec, ledger: Ledger
 ) -> Entries:
     item = _items(missing.blank_names(named.part("item"), spec), spec)
-    ranking = _numbered(about)
+    ranking = _numbered(about, named.sources)
     if named.layout.shape == "best-worst":
         rank = best_worst.ranks_from_marks(named, ranking, spec)
     else:
@@ -120,7 +125,8 @@ def _a_column_for_each_item(
         if len(marks) != len(item):
             raise InputError(
                 f"The rows of {named.table.name} have up to {slot.max() + 1} items shown, and "
-                f"{len(marks) // len(about)} {layout.shape}. Give each item one, in order."
+                f"{len(marks) // len(about)} {layout.shape}. Under {layout.shape} in the spec, "
+                "name one column for each item shown, in the same order as the items."
             )
         rank = _ranks(marks, named, spec, ledger)
     unused_slot = item.isna().to_numpy() & (np.isnan(rank) | (layout.shape == "best-worst"))
@@ -149,15 +155,25 @@ def _cells(
 
 
 def _split(text: str, separator: str | None) -> list[str | None]:
-    """The parts of a cell: those of a JSON array, or those between separators."""
+    """The parts of a cell: a list as JSON, Python or R writes it, or text between separators."""
     parts = None
     if text.startswith("["):
         with suppress(ValueError, RecursionError):
             parts = json.loads(text, parse_float=str)
+    if parts is None and (listed := _LIST.fullmatch(text)):
+        parts = [_unquoted(part) for part in re.findall(_ELEMENT, listed[1])]
     if parts is None:
+        if re.fullmatch(r"\[[^\[\]]*\]", text):  # Such as [x, y, z], without quotes.
+            text = text[1:-1]
         between = "[>=]" if separator == ">" else re.escape(separator or "")
         parts = re.split(between, text.removesuffix(separator)) if separator else [text]
     return [None if part is None else tidy(spell(part)) or None for part in parts]
+
+
+def _unquoted(element: str) -> str | None:
+    if element[0] in "'\"":
+        return re.sub(r"\\(.)", r"\1", element[1:-1])
+    return None if element in _NO_ELEMENT else element
 
 
 def _places_with_ties(column: pd.Series, longest: int) -> np.ndarray:
@@ -173,11 +189,9 @@ def _places_with_ties(column: pd.Series, longest: int) -> np.ndarray:
 def _refuse_unsplit(labels: pd.Categorical, column: str, source: str, spec: Spec) -> None:
     example = max(labels.categories.tolist(), key=len, default="")
     marks = [mark for mark in ";|>," if mark in example and mark != spec.separator]
-    remedy = (
-        f'If each cell lists several, say how to split it: put separator = "{marks[0]}" in the spec'
-        if marks
-        else "Name a column for each, or give the separator that splits a cell which lists them"
-    )
+    remedy = "Name one column for each item or place"
+    if marks:
+        remedy = f'If each cell lists several items, put separator = "{marks[0]}" in the spec'
     raise InputError(
         f"A ranking needs at least two items, and the column {column!r} of {source} gives one "
         f"value to a row, such as {example[:60]!r}. {remedy}."
@@ -202,12 +216,15 @@ def _ranks(cells: pd.Series, named: NamedTable, spec: Spec, ledger: Ledger) -> n
     numbers = to_numbers(cells, what, missing=np.nan).to_numpy()
     if what == "rank" and (numbers < 1).any():
         low = spell(float(np.nanmin(numbers)))
-        unranked = f"If it stands for no rank, put {missing.remedy([low], spec)} in the spec"
+        fault = (
+            "is under 1, the best rank. If your ranks count from 0, add 1 to each. If it stands "
+            f"for no rank, put {missing.remedy([low], spec)} in the spec"
+        )
         if named.layout.is_long:
-            unranked += (
-                f", which puts those items last, or [drop] rank = [{low}] if they were not seen"
+            fault += (
+                ", which puts those items last. If it means that the rater did not see the item, "
+                f"put [drop] rank = [{low}] there instead"
             )
-        fault = f"is under 1, the best rank. {unranked}. If ranks count from 0, add 1 to each"
         refuse_rows(cells, numbers == np.nanmin(numbers), what, fault)
     columns = len(named.layout.series)
     highest = columns if what == "rank" and columns > 1 else None
@@ -217,7 +234,7 @@ def _ranks(cells: pd.Series, named: NamedTable, spec: Spec, ledger: Ledger) -> n
 
 def _words_as_numbers(cells: pd.Series, what: str, is_wide: bool, spec: Spec) -> pd.Series:
     """Labels under the spec's recodes, and ordinals such as ``1st choice``, as their numbers."""
-    recodes = {label_key(old): new for old, new in for_axis(spec.recodes, what, {}).items()}
+    recodes = recodes_of(what, spec)
 
     def number(label: str) -> str:
         ordinal = place_number(label) if what == "rank" else None
@@ -232,11 +249,13 @@ def _words_as_numbers(cells: pd.Series, what: str, is_wide: bool, spec: Spec) ->
         if label_key(text) not in GAPS
     ]
     if (rows := labels.isin(words)).any():
-        first = labels[rows.argmax()]
+        gaps = [word for word in words if missing.looks_empty(word)]
+        remedy = f"put {missing.remedy(gaps, spec)}" if gaps else "list it under missing"
         fault = (
-            f"is not a number. If it stands for no {what}, put {missing.remedy([first], spec)} in "
-            f"the spec. If it is a {what} in words, give each word ({listing(words)}) its number "
-            f"under [recodes.{what}]"
+            f"is not a number. If it is a {what} in words, give each word ({listing(words)}) its "
+            f"number under [recodes.{what}] in the spec, with the "
+            f"{'lowest' if what == 'rank' else 'highest'} for the best. If a word stands for no "
+            f"{what}, {remedy} there"
         )
         if what == "rank" and is_wide:
             fault += ". If it is an item, name these columns under places, and not under ranks"
@@ -246,9 +265,9 @@ def _words_as_numbers(cells: pd.Series, what: str, is_wide: bool, spec: Spec) ->
     return numbers
 
 
-def _numbered(about: pd.DataFrame) -> np.ndarray:
+def _numbered(about: pd.DataFrame, own: Collection[str]) -> np.ndarray:
     """The number of each row's ranking."""
-    keys = ranking_keys(about)
+    keys = ranking_keys(about, own)
     main = keys.columns[0]
     gap = keys[main].to_numpy() < 0
     refuse_rows(about[main].mask(gap), gap, main, "is empty. Fill it in on every row of a ranking")
@@ -272,7 +291,8 @@ def _per_ranking(
         differs = (codes >= 0) & (codes != codes[first_filled][ranking])
         if differs.any() and name not in ("time", "seconds", "date", "dimension"):
             if find_column(["count", "weight", *spec.cell_columns], name):
-                refuse_rows(column, differs, name, "differs from that of the rest of its ranking")
+                fault = "differs from that of the rest of its ranking. Give all its rows the same"
+                refuse_rows(column, differs, name, fault)
             own.append(name)
     return heads.drop(columns=own), about[own]
 

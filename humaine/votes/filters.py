@@ -1,10 +1,11 @@
 """The third step of reading: `keep` and `drop`, before any value is interpreted.
 
-So a row that is no vote, such as a page of instructions, is never refused for what it holds.
-A filter waits until the end only if its column is not there yet: one from a table of raters, say.
+So a row that is no vote, such as a page of instructions, is never refused for what it holds, and
+has no say in which items were on offer. A filter on a column of a joined table waits for the join.
+Only a filter on what a value means, such as the outcome ``tie``, waits until the values are read.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -13,13 +14,13 @@ import pandas as pd
 from humaine.errors import InputError, listing
 from humaine.spec import Spec
 from humaine.tables import find_column, label_key
-from humaine.tables.coded import as_labels, from_names, in_use, per_row, relabel, rows_where
+from humaine.tables.coded import as_labels, from_names, in_use, per_row, rows_where
 from humaine.tables.groups import group_labels
 from humaine.tables.numbers import parse_numbers
 from humaine.votes.axes import with_age_bands
-from humaine.votes.clean import aliases
+from humaine.votes.clean import under_aliases
 from humaine.votes.ids import is_person, ranking_keys
-from humaine.votes.layout import AXIS_NAMES, COUNTS
+from humaine.votes.layout import COUNTS, ITEMS
 from humaine.votes.ledger import SHORTENED, Ledger
 from humaine.votes.limits import MAX_COUNT
 from humaine.votes.names import require
@@ -29,7 +30,8 @@ from humaine.votes.votes import LEFT_OUT, OUTCOMES, Votes
 
 Reasons = dict[str, np.ndarray]
 
-_ITEMS = ("item_a", "item_b", "winner", "loser", "item")
+# Votes may come to have these columns, though their table has none.
+_MADE_LATER = ("dimension", "grade", "ranking_id", "time")
 
 
 @dataclass(eq=False)
@@ -51,8 +53,9 @@ class Filter:
         """Which rows must go. A value matches as it is written, or as the group that it is in."""
         if part == "rater_id":
             raise InputError(
-                "The spec is published with a fit, so it may not hold rater ids. "
-                'Put them in a file, one to a line, and name it as [exclude] raters = "FILE".'
+                "A filter cannot name rater ids, because the spec is published with the fit. Put "
+                "the ids of the raters to leave out in a file, one to a line, and name that file "
+                'in the spec, as [exclude] raters = "FILE".'
             )
         keys = {label_key(value) for value in self.values}
         gaps = {"", *filter(is_person, keys if part == "judged_by" else ())}
@@ -70,7 +73,10 @@ class Filter:
 
     def warn_of_unseen(self, ledger: Ledger) -> None:
         if absent := [value for value in self.values if label_key(value) not in self.seen]:
-            ledger.warn(f"A filter names {self.name} {listing(absent)}, which no vote has.")
+            ledger.warn(
+                f"The spec's [{'keep' if self.keeps else 'drop'}] names the {self.name} "
+                f"{listing(absent)}, which no vote has. Check the spelling."
+            )
 
 
 def filters_of(spec: Spec) -> list[Filter]:
@@ -80,16 +86,24 @@ def filters_of(spec: Spec) -> list[Filter]:
 
 
 def filter_rows(
-    tables: Sequence[NamedTable], joined: Iterable[str], spec: Spec, ledger: Ledger
+    tables: Sequence[NamedTable],
+    filters: Iterable[Filter],
+    joined: Collection[str],
+    spec: Spec,
+    ledger: Ledger,
 ) -> tuple[list[NamedTable], list[Filter]]:
-    """The tables less the rows that a filter removes, and the filters that must wait.
+    """The tables that still have rows after the filters, and the filters that must wait.
 
-    `joined` names the columns that other tables will bring or fill in.
+    `joined` names the columns that other tables will yet bring or fill in.
     """
     reasons: list[Reasons] = [{} for _ in tables]
     waiting = []
-    for one in filters_of(spec):
-        found = [_removed(named, one, joined, spec) for named in tables]
+    for one in filters:
+        columns = _columns(tables, one.name)
+        found = [
+            _removed(named, one, part, column, joined, spec)
+            for named, (part, column) in zip(tables, columns, strict=True)
+        ]
         for of_table, (rows, _) in zip(reasons, found, strict=True):
             if rows is not None:
                 of_table[one.reason] = rows
@@ -103,7 +117,8 @@ def filter_rows(
         else named
         for named, of_table in zip(tables, reasons, strict=True)
     ]
-    return left, waiting
+    ledger.require_votes(max((named.about for named in left), key=len))
+    return [named for named in left if len(named.about)], waiting
 
 
 def filter_votes(votes: Votes, filters: Iterable[Filter], ledger: Ledger) -> Reasons:
@@ -116,16 +131,36 @@ def filter_votes(votes: Votes, filters: Iterable[Filter], ledger: Ledger) -> Rea
     return reasons
 
 
+def _columns(tables: Sequence[NamedTable], name: str) -> list[tuple[str, pd.Series | None]]:
+    """Each table's column for a filter. An attribute of only some tables is empty in the rest."""
+    found = [named.find(name) for named in tables]
+    attributes = [
+        part
+        for named, (part, _) in zip(tables, found, strict=True)
+        if part in named.about and not find_column(_MADE_LATER, part)
+    ]
+    if not attributes:
+        return found
+    return [
+        (attributes[0], pd.Series(np.nan, named.about.index)) if column is None else (part, column)
+        for named, (part, column) in zip(tables, found, strict=True)
+    ]
+
+
 def _removed(
-    named: NamedTable, one: Filter, joined: Iterable[str], spec: Spec
+    named: NamedTable,
+    one: Filter,
+    part: str,
+    column: pd.Series | None,
+    joined: Iterable[str],
+    spec: Spec,
 ) -> tuple[np.ndarray | None, bool]:
     """The rows that a filter removes now, if it can tell, and whether that settles it."""
-    part, column = _column(named, one.name)
-    if column is None or (part in named.about and find_column(joined, part)):
+    if column is None or (part not in named.layout.columns and find_column(joined, part)):
         return None, False
     labels = as_labels(column)
-    if part in _ITEMS:
-        labels = relabel(labels, aliases(labels.categories.tolist(), spec).get)
+    if part in ITEMS:
+        labels = under_aliases(labels, spec)
     elif part in named.about and named.layout.is_long:
         labels = _throughout_rankings(labels, named)
     written = {label_key(label) for label in labels.categories[in_use(labels)]}
@@ -139,32 +174,19 @@ def _removed(
 
 def _no_outcomes(labels: pd.Categorical, one: Filter, as_written: bool, spec: Spec) -> np.ndarray:
     """The outcomes a, b and tie have many spellings, so for now only other labels can go."""
-    one_value = {label_key(value) for value in one.values} - {*OUTCOMES}
-    listed = rows_where(labels, lambda label: label_key(label) in one_value)
-    one.seen |= one_value & {label_key(label) for label in labels[listed].unique()}
+    others = {label_key(value) for value in one.values} - {*OUTCOMES}
+    listed = rows_where(labels, lambda label: label_key(label) in others)
+    one.seen |= others & {label_key(label) for label in labels[listed].unique()}
     if not one.keeps:
         return listed
     unknown = rows_where(labels, lambda label: meaning(label, spec) is None)
     return unknown & ~listed & as_written
 
 
-def _column(named: NamedTable, name: str) -> tuple[str, pd.Series | None]:
-    """The column that a name means, in the source or in the votes, and its name in the votes."""
-    parts = {source: part for part, source in named.sources.items()} | AXIS_NAMES
-    for candidate in (name, parts.get(find_column(parts, name) or "", name)):
-        if found := find_column(named.about, candidate):
-            return found, named.about[found]
-        if found := find_column(named.layout.columns, candidate):
-            return found, named.table.frame.get(named.layout.columns[found])
-    if found := find_column([*named.layout.series, *named.layout.shown], name):
-        return found, named.table.frame[found]
-    return name, None
-
-
 def _ranking_numbers(named: NamedTable) -> np.ndarray:
     """In a table with a row for each item, each row's ranking. A row with no item stands alone."""
     alone = as_labels(named.part("item")).isna()
-    keys = ranking_keys(named.about)
+    keys = ranking_keys(named.about, named.sources)
     numbers = keys.groupby([*keys], sort=False).ngroup().to_numpy()
     return np.where(alone, numbers.max() + alone.cumsum(), numbers)
 
@@ -208,13 +230,11 @@ def leave_out_rows(named: NamedTable, reasons: pd.Categorical, ledger: Ledger) -
 
 def _votes_in(named: NamedTable) -> np.ndarray:
     """How many votes each row stands for. One whose count cannot be read stands for one."""
-    layout = named.layout
-    questions = len(layout.series) if layout.shape in ("wide", "questions") else 1
     counts = []
-    for part in [part for part in ("count", *COUNTS) if part in layout.columns]:
+    for part in [part for part in ("count", *COUNTS) if part in named.layout.columns]:
         labels = as_labels(named.part(part))
         numbers = parse_numbers(labels.categories.tolist(), whole=True)[0]
         counts.append(per_row(labels, numbers.clip(0, MAX_COUNT), np.nan))
     if not counts:
-        return np.full(len(named.about), questions, dtype=np.min_scalar_type(questions))
-    return questions * np.where(np.isnan(counts).all(axis=0), 1, np.nansum(counts, axis=0))
+        return np.ones(len(named.about), dtype=np.int8)
+    return np.where(np.isnan(counts).all(axis=0), 1, np.nansum(counts, axis=0))

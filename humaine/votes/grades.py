@@ -22,7 +22,8 @@ GIVEN = "grade as given"
 # A live study says in this column how many answers a question had, and centres its grades.
 LEVELS = "grade_levels"
 
-_WEAK, _STRONG = "slightly|somewhat|abit|alittle|marginally", "much|significantly|strongly|far"
+_WEAK = "slightly|somewhat|abit|alittle|marginally"
+_STRONG = "much|significantly|strongly|far"
 _LABEL = re.compile(
     rf"(?P<early>{_WEAK}|{_STRONG})?(?P<prefer>prefer)?(?:model|response|item|option)?"
     rf"(?P<side>a|b|left|right)??(?:is)?(?P<late>{_WEAK}|{_STRONG})?(?P<verdict>better|worse)?"
@@ -30,11 +31,11 @@ _LABEL = re.compile(
 _SIGNS = {"a>>b": 3, "a>b": 2, "a=b": 0, "b>a": -2, "b>>a": -3}
 _MIDDLE = re.compile(r"(about)?(the)?(same|equal)|equallygood|neutral|no(preference|difference)")
 _DECLARE = (
-    "Give the scale in the spec: under grades, list all of its numbers, from the one that most "
-    "favours item_b to the one that most favours item_a; or give each label its grade, positive "
-    'if it favours item_a, as [grades] "A is much better" = 2'
+    "give the whole scale under grades in the spec. If it is in numbers, list them all, from the "
+    "one that most favours item_b to the one that most favours item_a. If it is in words, give "
+    'each label its grade, positive if it favours item_a, as in [grades] "A is much better" = 2'
 )
-_OR_A_CODE = f"If it stands for no answer, list it under missing in the spec. {_DECLARE}"
+_OR_A_CODE = f"If it stands for no answer, list it under missing in the spec. If not, {_DECLARE}"
 
 
 def with_grades(votes: Votes, ledger: Ledger) -> Votes:
@@ -62,7 +63,10 @@ def with_grades(votes: Votes, ledger: Ledger) -> Votes:
     question = frame.groupby([*questions], dropna=False, observed=True).ngroup()
     graded = np.isin(question, question[(np.abs(grade) > 1) | (levels > 3)].unique())
     if levels.any() and not spec.grades:
-        fault = f"is not on a scale of as many answers as {LEVELS} says, centred on 0"
+        fault = (
+            f"is too large for the number of answers in the column {LEVELS}. Grades must be "
+            "centred on 0, so that five answers run from -2 to 2"
+        )
         refuse_rows(given, (levels > 0) & (np.abs(grade) > levels // 2), "grade", fault)
     elif not spec.grades:
         missing.check_numbers(given, grade, "grade", spec, ledger)
@@ -72,7 +76,10 @@ def with_grades(votes: Votes, ledger: Ledger) -> Votes:
 
     sign = np.where(told > B, told, TIE - np.sign(np.nan_to_num(grade))).astype(np.int8)
     outcome = np.where(labels.isna(), plain, sign)
-    fault = "goes against the row's outcome. A higher grade must favour item_a"
+    fault = (
+        "goes against the row's outcome. Correct the row or, if your scale runs the other way, "
+        "list it under grades in the spec with the grade that most favours item_a last"
+    )
     refuse_rows(given, (plain <= B) & (outcome <= B) & (outcome != plain), "grade", fault)
     _refuse_plain_wins(frame, labels.isna() & np.isin(plain, (A, B)) & graded)
 
@@ -89,7 +96,7 @@ def _pop_levels(frame: pd.DataFrame) -> np.ndarray:
         return np.zeros(len(frame), dtype=np.int8)
     column = without_gaps(frame.pop(name))
     levels = to_numbers(column, "number of grades", whole=True, missing=0).to_numpy()
-    fault = f"is past the limit of {MAX_GRADE} on each side"
+    fault = f"is past the limit of {MAX_GRADE} on each side. Merge neighbouring grades"
     refuse_rows(column, levels // 2 > MAX_GRADE, "number of grades", fault)
     return levels.astype(np.int16)
 
@@ -100,11 +107,10 @@ def _refuse_unknown(given: pd.Series, unknown: np.ndarray, spec: Spec) -> None:
     label = str(given.iloc[unknown.argmax()])
     gap = f"If it stands for no answer, put {missing.remedy([label], spec)} in the spec"
     if spec.grades:
-        fault = (
-            f"is not on the spec's scale, {listing(spec.grades, 12)}. {gap}. If not, mend the scale"
-        )
+        scale = listing(spec.grades, 12)
+        fault = f"is not on the spec's scale, {scale}. {gap}. If not, add it to the scale"
     else:
-        fault = f"is not known. {gap}. {_DECLARE}"
+        fault = f"is not known. {gap}. If not, {_DECLARE}"
     refuse_rows(given, unknown, "grade", fault)
 
 
@@ -134,11 +140,11 @@ def _keys(texts: list[str]) -> list[str]:
 def _numbers(texts: list[str], spec: Spec) -> np.ndarray:
     if spec.grades:
         scale = dict(zip(_keys([*spec.grades]), spec.grades.values(), strict=True))
-        scale = (
-            {"0": 0} | scale if scale.get("-1") else scale
-        )  # An ungraded question may have ties.
+        if scale.get("-1"):  # An ungraded question beside the graded ones may have ties.
+            scale.setdefault("0", 0)
         return np.array([scale.get(key, np.nan) for key in _keys(texts)], dtype=float)
-    numbers, strengths = parse_numbers(texts)[0], np.array([*map(_strength, texts)], dtype=float)
+    numbers = parse_numbers(texts)[0]
+    strengths = np.array([*map(_strength, texts)], dtype=float)
     levels = np.unique(np.abs(strengths[np.abs(strengths) > 0]))
     worded = np.sign(strengths) * (np.searchsorted(levels, np.abs(strengths)) + 1)
     return np.where(numbers == np.round(numbers), numbers, worded)
@@ -154,29 +160,24 @@ def _strength(text: str) -> float:
         return np.nan
     word = found["early"] or found["late"]
     strength = 2 if not word else 3 if word in _STRONG.split("|") else 1
-    return (
-        -strength
-        if (found["side"] in ("b", "right")) != (found["verdict"] == "worse")
-        else strength
-    )
+    favours_b = (found["side"] in ("b", "right")) != (found["verdict"] == "worse")
+    return -strength if favours_b else strength
 
 
 def _centred(grade: np.ndarray, graded: np.ndarray, given: pd.Series, ledger: Ledger) -> np.ndarray:
     """Grades with both signs as they are. Of others, only a full 1 to 5 or 1 to 7 is clear."""
     seen = np.unique(grade[(graded if graded.any() else True) & ~np.isnan(grade)]).tolist()
-    if (
-        seen
-        and seen[0] >= 0
-        and not np.isnan(parse_numbers(given.dropna()[:1].astype(str))[0]).any()
-    ):
+    in_numbers = not np.isnan(parse_numbers(given.dropna()[:1].astype(str))[0]).any()
+    if seen and seen[0] >= 0 and in_numbers:
         if seen not in ([*range(1, 6)], [*range(1, 8)]) or (~graded & ~np.isnan(grade)).any():
             raise InputError(
                 f"The grades run from {seen[0]:g} to {seen[-1]:g}, which does not show where the "
-                f"middle of their scale is. {_DECLARE}."
+                f"middle of their scale is. To say so, {_DECLARE}."
             )
         ledger.warn(
             f"The grades are read as a scale from 1 to {len(seen)}, on which {len(seen)} most "
-            f"favours item_a. If 1 does, put grades = {[*range(len(seen), 0, -1)]} in the spec."
+            "favours item_a. If it is 1 that most favours item_a, the results are reversed: put "
+            f"grades = {[*range(len(seen), 0, -1)]} in the spec."
         )
         return grade - np.median(seen)
     sizes = sorted({abs(value) for value in seen} - {0})
@@ -199,7 +200,8 @@ def _scale(
         return tuple(value for value in range(-top, top + 1) if value or has_middle)
     scale = tuple(sorted(set(spec.grades.values())))
     if 0 not in scale and (np.abs(grade) > 1).any() == (scale[-1] > 1):
-        refuse_rows(given, middle, "grade", "is a tie, and the spec's scale has no middle")
+        fault = "is a tie, and the spec's scale has no middle. Add a middle to the scale"
+        refuse_rows(given, middle, "grade", fault)
     return scale
 
 
@@ -209,5 +211,5 @@ def _refuse_plain_wins(frame: pd.DataFrame, rows: np.ndarray) -> None:
         raise InputError(
             f"The vote in {place(frame.index, at)} has no grade, though others on "
             f"{frame['dimension'].iloc[at]!r} have, so the size of its win is not known. "
-            "Give graded and ungraded votes different dimensions."
+            "Give it a grade, or put the graded and the ungraded votes in different dimensions."
         )

@@ -11,8 +11,10 @@ from humaine.votes.ledger import Ledger
 
 def components(frame: pd.DataFrame) -> dict[str, list[list[str]]]:
     """For each dimension, the connected sets of its items, largest first."""
-    items, dimensions = (frame[name].cat.categories.tolist() for name in ("item_a", "dimension"))
-    m, nodes = len(items), len(items) * len(dimensions)
+    items = frame["item_a"].cat.categories.tolist()
+    dimensions = frame["dimension"].cat.categories.tolist()
+    m = len(items)
+    nodes = m * len(dimensions)
     # A node is an item on a dimension, and an edge is a node and the other item.
     edges = frame["dimension"].array.codes.astype(np.min_scalar_type(-nodes * m - 1)) * m
     edges = (edges + frame["item_a"].array.codes) * m + frame["item_b"].array.codes
@@ -34,8 +36,9 @@ def disconnection(frame: pd.DataFrame) -> str | None:
             on = f" on {dimension!r}" if len(found) > 1 else ""
             shown = " and ".join(f"[{listing(items, 6)}]" for items in sets[:4])
             return (
-                f"The comparison graph{on} is disconnected: no vote links its {len(sets):,} "
-                f"components, {shown}{' and others' if len(sets) > 4 else ''}"
+                f"The comparison graph{on} is disconnected. The items fall into {len(sets):,} "
+                f"components, {shown}{' and others' if len(sets) > 4 else ''}, and no vote "
+                "compares items from two of them"
             )
     return None
 
@@ -44,18 +47,21 @@ def check_connected(frame: pd.DataFrame) -> None:
     """Refuse votes whose items fall into separate components on any dimension."""
     if clause := disconnection(frame):
         raise InputError(
-            f"{clause}, so they cannot be ranked against each other. Collect votes between them, "
-            f"or rank the largest alone with {option('largest_component', True)}."
+            f"{clause}. The components therefore cannot be ranked against each other. Collect "
+            "votes between them, or rank the largest one alone with "
+            f"{option('largest_component', True)}."
         )
 
 
 def largest_component(frame: pd.DataFrame, ledger: Ledger) -> pd.DataFrame:
     """On each dimension, the votes of the component with most items, and then with most votes."""
-    found, items = components(frame), frame["item_a"].cat.categories
+    found = components(frame)
+    items = frame["item_a"].cat.categories
     for dimension, sets in found.items():
         if len(sets) == 1:
             continue
-        here, first = (frame["dimension"] == dimension).to_numpy(), frame["item_a"].array.codes
+        here = (frame["dimension"] == dimension).to_numpy()
+        first = frame["item_a"].array.codes
         counts = np.bincount(first[here], frame["count"][here], len(items))
         votes = dict(zip(items.tolist(), counts.tolist(), strict=True))
         main = max(sets, key=lambda names: (len(names), sum(map(votes.__getitem__, names))))
@@ -65,7 +71,7 @@ def largest_component(frame: pd.DataFrame, ledger: Ledger) -> pd.DataFrame:
         frame = ledger.leave_out(frame, {reason: here & items.isin(strays)[first]})
         ledger.name(reason, strays)
         ledger.warn(
-            f"Items left out{on}, as no vote links them to the largest component of "
-            f"{len(main):,}: {listing(strays, 30)}."
+            f"These items are left out{on}: {listing(strays, 30)}. No vote links them to the "
+            f"largest component, which has {len(main):,} items."
         )
     return frame

@@ -7,7 +7,7 @@ import pandas as pd
 
 from humaine.tables import find_column, to_numbers, to_times
 from humaine.tables.coded import as_labels
-from humaine.votes.raters import TIME_TAKEN
+from humaine.votes.layout import TIME_TAKEN
 from humaine.votes.votes import OUTCOMES, Votes, tallies
 
 _TELLING = re.compile(r"^time$|(^|[\W_])(?i:id)$|[a-z]I[dD]$")
@@ -43,7 +43,8 @@ def rater_pace(votes: Votes, comparisons: pd.Series) -> pd.Series | None:
     It is the median of ``seconds``, else Prolific's time taken over the number of comparisons,
     else the median gap between the distinct times of a rater's votes.
     """
-    frame, raters = votes.frame, votes.frame["rater_id"].array
+    frame = votes.frame
+    raters = frame["rater_id"].array
     if "seconds" in frame:
         seconds = to_numbers(frame["seconds"], "number of seconds", missing=np.nan)
         return seconds.groupby(raters, observed=True).median().reindex(comparisons.index)

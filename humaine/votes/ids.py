@@ -1,6 +1,7 @@
 """Ids that votes may share, and which make them a cluster; and the name of a judge."""
 
 import re
+from collections.abc import Collection
 from dataclasses import replace
 
 import pandas as pd
@@ -10,7 +11,7 @@ from humaine.spec import Spec
 from humaine.tables import column_key, find_column, label_key, table
 from humaine.tables.coded import as_labels, relabel, spell, without_unused
 from humaine.tables.groups import for_axis
-from humaine.tables.labels import MAYBE_MISSING
+from humaine.tables.labels import MAYBE_MISSING, first_column
 from humaine.votes.layout import IDS, RATERS
 from humaine.votes.names import find, needed_columns, own_columns, require
 from humaine.votes.votes import Votes
@@ -32,8 +33,7 @@ def id_columns(frame: pd.DataFrame, spec: Spec) -> dict[str, str]:
     return {
         part: column
         for part, names in (IDS | {"judged_by": ("judged_by",)}).items()
-        if (column := next(filter(None, (find_column(frame, name) for name in names)), None))
-        and for_axis(spec.columns, part, None) != ""
+        if (column := first_column(frame, names)) and for_axis(spec.columns, part, None) != ""
     }
 
 
@@ -58,16 +58,19 @@ def is_named(part: str, spec: Spec) -> bool:
     return any(find_column(names, name) for name in needed_columns(spec))
 
 
-def ranking_keys(about: pd.DataFrame) -> pd.DataFrame:
+def ranking_keys(about: pd.DataFrame, own: Collection[str]) -> pd.DataFrame:
     """The codes that the rows of one ranking share, with the main id first and -1 for a gap.
 
-    An id may recur under each rater, dimension or judge.
+    An id may recur under each rater, dimension or judge. Only the table's `own` columns count,
+    and not those that were joined to it.
     """
+    about = about.filter(own)
     ids = [name for name in ("ranking_id", "prompt_id", "conversation_id") if name in about]
     if not ids and "rater_id" not in about:
         raise InputError(
-            "The rows of a ranking need a ranking_id or a rater_id in common. If other columns "
-            'tell rankings apart, name them in the spec, as [columns] ranking_id = ["...", "..."].'
+            "The table has no column ranking_id or rater_id, so it is not clear which rows make "
+            "one ranking. Name the columns that tell the rankings apart in the spec, as "
+            '[columns] ranking_id = ["...", "..."].'
         )
     keys = about.filter([*ids[:1], "rater_id", "dimension", "judged_by"])
     labels = {name: as_labels(column) for name, column in keys.items()}
@@ -77,10 +80,13 @@ def ranking_keys(about: pd.DataFrame) -> pd.DataFrame:
 
 
 def coded_ids(votes: Votes, keep: bool, code_all: bool = False) -> Votes:
-    """Each id as a categorical. One that the spec does not name, and that no two votes share, is
-    no cluster and is slow to code: it is dropped or, to `keep` it among many votes, left as it is.
+    """The votes with each id as a categorical.
+
+    An id that the spec does not name, and that no two votes share, is no cluster and is slow to
+    code. It is dropped or, to `keep` it among many votes, left as it is.
     """
-    frame, unread = votes.frame.copy(deep=False), [*votes.unread]
+    frame = votes.frame.copy(deep=False)
+    unread = [*votes.unread]
     for part in [part for part in IDS if part in frame and part not in votes.grouped]:
         wanted = code_all or is_named(part, votes.spec) or (keep and len(frame) <= table.HEAD_ROWS)
         if (

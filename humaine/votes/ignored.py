@@ -14,12 +14,11 @@ from humaine.tables.coded import TEXT, as_labels, per_row, rows_where
 from humaine.tables.labels import TRUTH
 from humaine.tables.numbers import parse_numbers
 from humaine.tables.table import place
-from humaine.votes.layout import COUNTS, IDS, RANKED
+from humaine.votes.layout import COUNTS, IDS, RANKED, TIME_TAKEN
 from humaine.votes.ledger import Ledger
 from humaine.votes.names import find, needed_columns, own_columns
 from humaine.votes.naming import NamedTable
 from humaine.votes.outcomes import BOTH_BAD, TIE
-from humaine.votes.raters import TIME_TAKEN
 from humaine.votes.votes import Votes
 
 UNUSED = "Columns not used: "
@@ -67,15 +66,12 @@ def check_ignored(named: NamedTable, rows: pd.DataFrame, spec: Spec, ledger: Led
     if named.layout.shape == "counts" and spec.columns.get("ties") != "":
         doubts += _missed_totals(named, spare, spec)
     for doubt in doubts:
-        text = (
-            f"The column {doubt.column!r} of {named.table.name} "
-            f"{'seems to' if doubt.certain else 'may'} {doubt.what}, and "
-            f"{'would be' if doubt.certain else 'is'} ignored. If it does, {doubt.remedy}. "
-            f'If not, put ignore = "{doubt.column}" in the spec.'
-        )
+        column = f"The column {doubt.column!r} of {named.table.name}"
+        ignore = f'put ignore = "{doubt.column}" in the spec'
+        remedy = f"If it does, {doubt.remedy}. If it does not, {ignore}."
         if doubt.certain:
-            raise InputError(text)
-        ledger.warn(text)
+            raise InputError(f"{column} seems to {doubt.what}, but no setting uses it. {remedy}")
+        ledger.warn(f"{column} may {doubt.what}, but it is not used. {remedy}")
 
 
 def unused_note(votes: Votes) -> tuple[str, ...]:
@@ -86,7 +82,7 @@ def unused_note(votes: Votes) -> tuple[str, ...]:
     used = [*own_columns(votes), *ids, *(votes.columns.get(part, part) for part in ids), TIME_TAKEN]
     used += filter(None, (find(votes, name) for name in needed_columns(spec)))
     used += [name for names in spec.columns.values() if isinstance(names, tuple) for name in names]
-    used += ["period"] * bool(spec.period)
+    used += ["period"] if spec.period else []
     names = [votes.columns.get(n, n) for n in (*frame, *votes.unread) if not find_column(used, n)]
     return (f"{UNUSED}{listing(dict.fromkeys(names), 30)}.",) if names else ()
 
@@ -102,7 +98,7 @@ def _doubts(
     key = _key(name)
     layout = named.layout
     if layout.shape == "winners" and key == "outcome":
-        yield _Doubt(name, "hold outcomes", True, "name the two item columns item_a and item_b")
+        yield _Doubt(name, "hold outcomes", True, "rename the columns of items item_a and item_b")
     elif key == "grade" or find_column([spec.sources.get("grade", "")], name):
         if layout.shape == "votes" and (key != "grade" or (_numbers(column) < 0).any()):
             yield _Doubt(name, "grade the votes", False, 'put [columns] outcome = "" in the spec')
@@ -150,12 +146,13 @@ def _missed_totals(named: NamedTable, spare: list[pd.Series], spec: Spec) -> Ite
         if not (left_over > 0).any():
             continue
         if (rest := by_values.get(left_over.tobytes(), total)) != total:
-            what = f"count ties, since in every row it is what {total!r} leaves over"
+            what = f"count ties (in every row, it is what {total!r} leaves over after the wins)"
             yield _Doubt(rest, what, True, _ties_remedy(rest, named))
         elif _COUNT.fullmatch(_key(total)):
             where = place(named.about.index, int((left_over > 0).argmax()))
             what = f"count more votes than the wins and ties add up to, as in {where}"
-            yield _Doubt(total, what, True, "give the votes that are left over a column 'ties'")
+            remedy = "and the votes that are left over are ties, count them in a column 'ties'"
+            yield _Doubt(total, what, True, remedy)
 
 
 def _as_count(column: pd.Series, named: NamedTable, spec: Spec) -> Iterator[_Doubt]:
@@ -185,9 +182,8 @@ def _as_ties(column: pd.Series, named: NamedTable, rows: pd.DataFrame) -> Iterat
     numeric = _are_counts(values)
     if layout.shape == "counts":
         if numeric and values.any():
-            yield _Doubt(
-                name, "count ties", "ties" not in layout.columns, _ties_remedy(name, named)
-            )
+            certain = "ties" not in layout.columns
+            yield _Doubt(name, "count ties", certain, _ties_remedy(name, named))
         return
     if _key(name) == "neutral":  # Beside a match, this is its ground.
         return
@@ -196,7 +192,7 @@ def _as_ties(column: pd.Series, named: NamedTable, rows: pd.DataFrame) -> Iterat
     lost = (values != 0) & (tallied | ~tied)
     if lost.any() and (not (values > 1).any() or (tallied and numeric)):
         what = f"mark ties, as in {place(column.index, int(lost.argmax()))}"
-        remedy = "give each tie the outcome 'tie', beside the columns item_a and item_b"
+        remedy = "write the votes as item_a, item_b and outcome, with the outcome 'tie' for a tie"
         yield _Doubt(name, what, numeric or layout.shape == "winners", remedy)
 
 
@@ -212,5 +208,8 @@ def _as_validity(column: pd.Series, good: bool) -> Iterator[_Doubt]:
         remedy = f'leave them out with [drop] "{name}" = [{values}] in the spec'
         yield _Doubt(name, f"mark votes as not valid, as in {where}", True, remedy)
     elif len(seen) > 1 and not all(label_key(text) in _TRUTH for text in seen if text or good):
-        remedy = f"name those to leave out ({listing(seen, 5)}) under [drop] in the spec"
+        remedy = (
+            f"choose the values that mean not valid from {listing(seen, 5)}, and list them under "
+            "[drop] in the spec"
+        )
         yield _Doubt(name, "mark votes as not valid", False, remedy)

@@ -11,13 +11,20 @@ from humaine.errors import HumaineWarning, InputError, listing
 from humaine.spec import Spec
 from humaine.tables import find_column, label_key, to_times
 from humaine.tables.coded import TEXT, as_labels, relabel, without_unused
-from humaine.tables.labels import MAYBE_MISSING, TRUTH, UNKNOWN, first_spellings, with_names
+from humaine.tables.labels import (
+    MAYBE_MISSING,
+    TRUTH,
+    UNKNOWN,
+    first_column,
+    first_spellings,
+    with_names,
+)
 from humaine.tables.numbers import parse_numbers
 from humaine.tables.read import Source, load_table
 from humaine.tables.table import Wanted, refuse_rows
 from humaine.tables.times import first_days, look_like_dates
 from humaine.votes import missing
-from humaine.votes.clean import aliases
+from humaine.votes.clean import under_aliases
 from humaine.votes.covariates import numbers_or_truths
 from humaine.votes.layout import PARTS, require_column
 from humaine.votes.ledger import Ledger
@@ -55,7 +62,7 @@ def read_items(source: Source, columns: Sequence[str] | None, spec: Spec) -> pd.
     table = load_table(source, Wanted(names, names, short=not columns), spec.encoding)
     frame = with_names(table.frame, {k: c for k, c in spec.sources.items() if k not in PARTS})
     header = [*frame, *(name for name in table.header if name not in table.frame)]
-    if not (key := next(filter(None, (find_column(frame, name) for name in _KEYS)), None)):
+    if not (key := first_column(frame, _KEYS)):
         raise InputError(
             f"{table.name} has no column 'item'. Its columns are {listing(table.header, 20)}. "
             'Rename the right one, or name it in the spec as [columns] item = "...".'
@@ -66,7 +73,7 @@ def read_items(source: Source, columns: Sequence[str] | None, spec: Spec) -> pd.
     refuse_rows(
         frame[key].mask(items.isna()), items.isna(), "item", "is empty. Name it, or remove the row"
     )
-    items = relabel(items, aliases(items.categories.tolist(), spec).get)
+    items = under_aliases(items, spec)
     sources = {
         name: require_column(header, name, table.name, "item_covariates") for name in columns or ()
     }
@@ -80,10 +87,7 @@ def read_items(source: Source, columns: Sequence[str] | None, spec: Spec) -> pd.
     )
     ledger = Ledger()
     for name, column in values.select_dtypes(float).items():
-        numbers = column.to_numpy()
-        # An item's size may well be 9, and its score -1.
-        if any(abs(code) >= 99 for code in missing.suspect_numbers(numbers)):
-            missing.check_numbers(frame[sources[name]], numbers, name, spec, ledger)
+        missing.check_measurements(frame[sources[name]], column.to_numpy(), name, spec, ledger)
     ledger.issue_warnings()
     by_item = values.groupby(pd.Index(items, name="item").astype(TEXT), sort=False)
     for name, column in values.items():
@@ -92,7 +96,7 @@ def read_items(source: Source, columns: Sequence[str] | None, spec: Spec) -> pd.
             frame[key],
             differs.to_numpy(),
             "item",
-            f"has another {name} than in an earlier row. Keep one",
+            f"has another {name} than in an earlier row. Keep only the row that is right",
         )
     found = by_item.first()
     found.attrs = {"inputs": hashed([source])}

@@ -1,4 +1,7 @@
-"""Tables of attributes, joined to the votes on a key."""
+"""Tables of attributes, joined to the rows of the votes on a key.
+
+This comes before values are interpreted, so that a filter can use the columns that a table brings.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -14,35 +17,56 @@ from humaine.tables.coded import as_labels, in_use, per_row, relabel, rows_where
 from humaine.tables.groups import AGE_BANDS, for_axis, group_labels, is_withheld
 from humaine.tables.read import load_table
 from humaine.tables.table import Table, Wanted
+from humaine.votes import clean, ids
 from humaine.votes.frames import end_to_end
-from humaine.votes.layout import IDS, PARTS, require_column
+from humaine.votes.layout import IDS, ITEMS, PARTS, require_column
 from humaine.votes.ledger import Ledger
-from humaine.votes.missing import blank_attributes, blank_names
-from humaine.votes.names import own_columns, renamed, require
-from humaine.votes.votes import Votes
+from humaine.votes.missing import blank_column
+from humaine.votes.names import renamed
+from humaine.votes.naming import NamedTable
+
+# While votes are read, a column whose name starts so marks the rows that a table has no match for.
+# The rest of its name is the reason for the ledger.
+_UNMATCHED = "unmatched: "
 
 
 @dataclass(frozen=True, eq=False)
 class Match:
-    """How the keys of the votes meet the keys of a table."""
+    """How the keys of the votes meet the keys of a table of attributes.
 
-    keys: pd.Categorical  # Of each row of the table.
-    rows: np.ndarray  # For each vote, the position of its key among their categories, or -1.
-    unmatched: list[str]  # Keys that the votes have and the table lacks.
-    used: np.ndarray  # Which of the table's keys some vote has.
+    Attributes
+    ----------
+    name
+        What messages call the table.
+    keys
+        The key of each of its rows.
+    rows
+        For each table of votes, the position of each row's key among the categories of `keys`,
+        or -1 if it has none there.
+    unmatched
+        The keys that the votes have and the table lacks.
+    used
+        Which of the table's keys some vote has.
+    """
+
+    name: str
+    keys: pd.Categorical
+    rows: list[np.ndarray]
+    unmatched: list[str]
+    used: np.ndarray
 
     def any_row(self, rows: np.ndarray) -> np.ndarray:
         """For each key, whether any of its rows is among `rows`."""
         return in_use(self.keys[rows])
 
-    def spread(self, values: np.ndarray, missing: float) -> np.ndarray:
-        """One value per key, as one per vote."""
-        return np.append(values, missing)[self.rows]
 
-
-def match_keys(in_votes: pd.Series, in_table: pd.Series, table: str) -> Match:
+def match_keys(
+    tables: Sequence[NamedTable], on: str, in_table: pd.Series, name: str, spec: Spec
+) -> Match:
     """Match keys exactly, else whatever their case if that leaves only one candidate."""
-    ours, keys = without_unused(as_labels(in_votes)), without_unused(as_labels(in_table))
+    of_tables = [pd.Series(_keys(named, on, spec), copy=False) for named in tables]
+    ours = without_unused(as_labels(pd.Series(end_to_end(of_tables), copy=False)))
+    keys = without_unused(as_labels(in_table))
     positions = keys.categories.get_indexer(ours.categories)
     if (positions < 0).any():
         free = np.setdiff1d(np.arange(len(keys.categories)), positions)
@@ -52,13 +76,31 @@ def match_keys(in_votes: pd.Series, in_table: pd.Series, table: str) -> Match:
         positions = np.where(positions < 0, loose, positions)
     if (positions < 0).all():
         raise InputError(
-            f"No value of {in_votes.name!r} in the votes ({listing(ours.categories[:3])}) is under "
-            f"{in_table.name!r} in {table} ({listing(keys.categories[:3])}). "
-            "Check that it is the right file, and that both hold the same kind of id."
+            f"No value of {on!r} in the votes ({listing(ours.categories[:3])}) appears in the "
+            f"column {in_table.name!r} of {name} ({listing(keys.categories[:3])}), so the two "
+            "cannot be joined. Check that it is the right file, and that both hold the same kind "
+            "of id."
         )
-    used = np.isin(np.arange(len(keys.categories)), positions)
     rows = per_row(ours, positions, np.int32(-1))
-    return Match(keys, rows, ours.categories[positions < 0].tolist(), used)
+    ends = np.cumsum([len(column) for column in of_tables])
+    return Match(
+        name,
+        keys,
+        rows=np.split(rows, ends[:-1]),
+        unmatched=ours.categories[positions < 0].tolist(),
+        used=np.isin(np.arange(len(keys.categories)), positions),
+    )
+
+
+def _keys(named: NamedTable, on: str, spec: Spec) -> pd.Categorical:
+    """The key of each row of votes. Items and dimensions have the names that the spec gives."""
+    part, column = named.find(on)
+    if column is None:
+        return as_labels(pd.Series(np.nan, named.about.index))
+    keys = as_labels(blank_column(column, part, spec))
+    if part in ITEMS:
+        return clean.under_aliases(keys, spec)
+    return clean.dimensions(keys, spec) if part == "dimension" else keys
 
 
 def _folded(keys: pd.Index) -> pd.Index:
@@ -81,55 +123,96 @@ def names_brought(tables: Sequence[Table], spec: Spec) -> list[str]:
 
 
 def join_labels(
-    votes: Votes, labels: Labels, table: Table, needed: Sequence[str] | None, ledger: Ledger
-) -> Votes:
-    """The votes with the `needed` columns of a table such as each conversation's topic, or all."""
-    on = require(votes, labels.on, f"for joining {labels.file}")
-    key = require_column(table.header, labels.on, table.name, "labels")
-    match = match_keys(votes.frame[on], table.frame[key], table.name)
-    ledger.record(votes.frame, match.rows < 0, "kept", f"{labels.on} is not in {table.name}")
-    columns = attributes(table.frame.drop(columns=key), votes)
-    votes, conflicts = attach(votes, columns, needed, match, table.name, ledger)
-    for column, keys in conflicts.items():
-        which = "" if on == "rater_id" else f" ({listing(keys, 3)})"
-        ledger.warn(
-            f"{table.name} gives more than one {column!r} for {len(keys):,} of the values of "
-            f"{labels.on!r}{which}. Their votes have none."
+    tables: list[NamedTable],
+    on: str,
+    labels: Table,
+    needed: Sequence[str] | None,
+    spec: Spec,
+    ledger: Ledger,
+) -> list[NamedTable]:
+    """The tables of votes with the `needed` columns, or all, of a table such as their topics."""
+    part, column = next(
+        (found for named in tables if (found := named.find(on))[1] is not None), (on, None)
+    )
+    if column is None:
+        raise InputError(
+            f"The votes have no column {on!r}, on which the spec joins {labels.name}. Their "
+            f"columns are {listing(filter(None, tables[0].table.header), 20)}."
         )
-    return votes
+    key = require_column(labels.header, on, labels.name, "labels")
+    match = match_keys(tables, on, labels.frame[key], labels.name, spec)
+    columns = attributes(labels.frame.drop(columns=key), tables, spec)
+    tables, conflicts = attach(tables, columns, needed, match, spec, ledger)
+    for name, keys in conflicts.items():
+        which = "" if part == "rater_id" else f" ({listing(keys, 3)})"
+        ledger.warn(
+            f"{labels.name} gives more than one {name!r} for {len(keys):,} of the values of "
+            f"{on!r}{which}, so {name!r} is left empty in their votes."
+        )
+    return with_unmatched_marked(tables, match, f"{on} is not in {labels.name}")
 
 
-def attributes(table: pd.DataFrame, votes: Votes, but: str = "") -> pd.DataFrame:
+def attributes(
+    table: pd.DataFrame, of_votes: Sequence[NamedTable], spec: Spec, but: str = ""
+) -> pd.DataFrame:
     """The columns under the spec's names, less parts of a vote, which no table may overwrite."""
-    table = renamed(table, votes.spec)
-    parts = [*PARTS, *own_columns(votes)]
+    table = renamed(table, spec)
+    graded = spec.grades or any("grade" in named.layout.columns for named in of_votes)
+    parts = [*PARTS, "grade"] if graded else PARTS
     return table[[column for column in table if find_column(parts, column) in (None, but)]]
 
 
 def attach(
-    votes: Votes,
-    table: pd.DataFrame,
+    tables: Sequence[NamedTable],
+    columns: pd.DataFrame,
     needed: Sequence[str] | None,
     match: Match,
-    name: str,
+    spec: Spec,
     ledger: Ledger,
-) -> tuple[Votes, dict[str, pd.Index]]:
-    """The votes with the table's `needed` columns, and for each the keys whose rows conflict.
+) -> tuple[list[NamedTable], dict[str, pd.Index]]:
+    """The tables with the `needed` ones of the `columns`, and for each the keys that conflict.
 
-    Such a key gets no value. A value that the votes already have stays.
+    A key whose rows conflict gets no value. A value that the votes already have stays.
     """
-    frame, spec, conflicts = votes.frame.copy(deep=False), votes.spec, {}
-    names = [*(table if needed is None else needed), *spec.columns, "weight", *IDS]
-    unread = [column for column in table if not find_column(names, column)]
-    for column, values in table.drop(columns=unread).items():
-        labels = as_labels((blank_names if column in IDS else blank_attributes)(values, spec))
-        codes, conflict = _one_value_per_key(labels, match.keys, column, spec)
-        joined = pd.Categorical.from_codes(match.spread(codes, -1), dtype=labels.dtype)
-        own = find_column(frame, column)
-        frame[own or column] = _fill(frame[own], joined, spec, name, ledger) if own else joined
-        if (conflict := conflict & match.used).any():
-            conflicts[column] = match.keys.categories[conflict]
-    return replace(votes, frame=frame, unread=(*votes.unread, *unread)), conflicts
+    names = [*(columns if needed is None else needed), *spec.columns, "weight", *IDS]
+    unread = [name for name in columns if not find_column(names, name)]
+    frames = [named.about.copy(deep=False) for named in tables]
+    conflicts = {}
+    for name, column in columns.drop(columns=unread).items():
+        labels = as_labels(blank_column(column, name, spec))
+        codes, conflict = _one_value_per_key(labels, match.keys, name, spec)
+        for frame, rows in zip(frames, match.rows, strict=True):
+            joined = pd.Categorical.from_codes(np.append(codes, -1)[rows], dtype=labels.dtype)
+            if own := find_column(frame, name):
+                frame[own] = _fill(frame[own], joined, match.name, spec, ledger)
+            else:
+                frame[name] = joined
+        if (conflict & match.used).any():
+            conflicts[name] = match.keys.categories[conflict & match.used]
+    joined_tables = [
+        # A table may bring ids, such as the prompt of each conversation.
+        replace(named, about=ids.with_ids(frame, spec), unread=(*named.unread, *unread))
+        for named, frame in zip(tables, frames, strict=True)
+    ]
+    return joined_tables, conflicts
+
+
+def with_unmatched_marked(tables: list[NamedTable], match: Match, reason: str) -> list[NamedTable]:
+    """Mark the rows that have no match, so that `record_unmatched` can count their votes."""
+    if all((rows >= 0).all() for rows in match.rows):
+        return tables
+    return [
+        named.with_columns({_UNMATCHED + reason: (rows < 0).astype(np.int8)})
+        for named, rows in zip(tables, match.rows, strict=True)
+    ]
+
+
+def record_unmatched(frame: pd.DataFrame, ledger: Ledger) -> pd.DataFrame:
+    """Enter the marked votes in the ledger, and return the frame without the marks."""
+    marks = [name for name in frame if name.startswith(_UNMATCHED)]
+    for name in marks:
+        ledger.record(frame, frame[name].to_numpy() > 0, "kept", name.removeprefix(_UNMATCHED))
+    return frame.drop(columns=marks) if marks else frame
 
 
 def _meanings(labels: pd.Categorical, column: str, spec: Spec) -> np.ndarray:
@@ -144,32 +227,37 @@ def _meanings(labels: pd.Categorical, column: str, spec: Spec) -> np.ndarray:
 def _one_value_per_key(
     labels: pd.Categorical, keys: pd.Categorical, column: str, spec: Spec
 ) -> tuple[np.ndarray, np.ndarray]:
+    """For each key, the code of its label or -1, and whether its rows conflict."""
     codes = np.full(len(keys.categories), -1, dtype=np.int32)
     conflict = np.zeros(len(codes), dtype=bool)
     given = ~labels.isna() & ~keys.isna()
     np.maximum.at(codes, keys.codes[given], labels.codes[given])
-    if given.sum() == (codes >= 0).sum():
+    if given.sum() == (codes >= 0).sum():  # No key has two values.
         return codes, conflict
     # An answer in one export outranks DATA_EXPIRED in another.
     answered = given & ~rows_where(labels, is_withheld)
     rows = pd.DataFrame({"code": labels.codes, "meaning": _meanings(labels, column, spec)})
     by_key = rows[answered].groupby(keys.codes[answered])
-    first, meanings = by_key["code"].min(), by_key["meaning"].nunique()
-    codes[first.index], conflict[meanings.index] = first, meanings > 1
+    first = by_key["code"].min()
+    codes[first.index] = first
+    conflict[first.index] = by_key["meaning"].nunique() > 1
     return np.where(conflict, -1, codes), conflict
 
 
 def _fill(
-    own: pd.Series, joined: pd.Categorical, spec: Spec, name: str, ledger: Ledger
+    own: pd.Series, joined: pd.Categorical, source: str, spec: Spec, ledger: Ledger
 ) -> pd.Categorical:
-    column, rows = str(own.name), len(own)
-    both = as_labels(pd.Series(end_to_end([own, pd.Series(joined)])))
+    """The votes' `own` column, with its gaps filled from the `joined` one."""
+    name = str(own.name)
+    rows = len(own)
+    # End to end, the two columns share their categories.
+    both = as_labels(pd.Series(end_to_end([blank_column(own, name, spec), pd.Series(joined)])))
     answered = ~both.isna() & ~rows_where(both, is_withheld)
-    meanings = _meanings(both, column, spec)
+    meanings = _meanings(both, name, spec)
     if differ := (answered[:rows] & answered[rows:] & (meanings[:rows] != meanings[rows:])).sum():
         ledger.warn(
-            f"The votes and {name} both have {column!r}, and differ in {differ:,} rows. "
-            "The votes' own values were kept."
+            f"The votes and {source} both have a column {name!r}, and the two differ in "
+            f"{differ:,} rows of votes. The values in the votes were kept."
         )
     theirs = ~answered[:rows] & ~joined.isna()
     return both.take(np.arange(rows) + rows * theirs)

@@ -8,6 +8,7 @@ from humaine.errors import InputError, listing
 from humaine.spec import Spec
 from humaine.tables import column_key, find_column, natural_key, preflib
 from humaine.tables.coded import as_labels
+from humaine.tables.labels import first_column
 from humaine.tables.table import SAMPLE_ROWS, Table, is_matrix
 
 PAIRS = (
@@ -16,6 +17,7 @@ PAIRS = (
     ("player_1", "player_2"), ("player_a", "player_b"),
 )  # fmt: skip
 _WINNERS = (("winner", "loser"), ("winner_id", "loser_id"))
+ITEMS = ("item_a", "item_b", "winner", "loser", "item")  # The parts that hold an item's name.
 OUTCOME_NAMES = ("outcome", "winner", "choice", "result", "preference")
 RATERS = (
     "rater_id", "rater", "worker", "worker_id", "annotator", "annotator_id", "participant_id",
@@ -97,6 +99,7 @@ VOCABULARY = (
     *(*OUTCOME_NAMES, *RATERS, *COUNTS, *ONE_HOT, *_HUMAINE),
     *("dimension", "weight", "count", "simulated", "both_orders", "response_id", "status"),
 )
+TIME_TAKEN = "time_taken"  # A rater's seconds over a whole submission, as Prolific gives them.
 TIMING = (*_OPTIONAL["time"], "date", "seconds")
 
 RANKED = ("rankings", "places", "ranks", "scores", "best-worst")
@@ -113,10 +116,10 @@ _SOURCES = {
     ("left", "winner"): "evalica",
 }
 _ACCEPTED = (
-    "The layouts read are: item_a and item_b, with an outcome, a grade, wins_a and wins_b, score_a "
-    "and score_b, or winner_model_a, winner_model_b and winner_tie; winner and loser; a square "
-    "matrix of wins; ranking_id, item and rank; a column for each place; best and worst; and "
-    "those of the settings wide, questions, places, ranks, scores and shown."
+    "If the file has another layout, docs/formats.md lists those that can be read: pairs with an "
+    "outcome, a grade, two scores or counts of wins; winners and losers; a matrix of wins; "
+    "rankings; best-worst answers; and surveys, with the settings wide, questions, places, ranks, "
+    "scores or shown."
 )
 Columns = dict[str, str]
 
@@ -254,8 +257,9 @@ def _picks_from_shown(table: Table, mapped: Columns) -> Found:
         return "best-worst", {"best": chosen}, ()
     raise InputError(
         f"The spec says which items the rows of {table.name} show, but not where the answer is. "
-        'Name a column for each item under ranks or scores, or put [columns] best = "..." in it, '
-        "and worst too if raters picked both."
+        "If raters ranked or scored the items, name a column for each item under ranks or scores. "
+        'If they picked the best, name its column, as [columns] best = "...", and do the same for '
+        "worst if they picked that too."
     )
 
 
@@ -420,8 +424,9 @@ def _refuse_numbers_as_places(table: Table, places: list[str]) -> None:
     if labels and labels <= set(map(str, range(len(places) + 1))):
         raise InputError(
             f"In {table.name}, the numbers {listing(sorted(labels, key=natural_key))} could be the "
-            f"item in each place, or the rank of each item. Put places = {places} or "
-            f"ranks = {places} in the spec."
+            "item in each place, or the rank of each item. If the first column says which item "
+            f"came first, put places = {places} in the spec. If it gives the rank of the first "
+            f"item, put ranks = {places} there."
         )
 
 
@@ -431,7 +436,7 @@ def _present(header: Iterable[str], names: Iterable[str]) -> list[str]:
 
 
 def _first(table: Table, names: Sequence[str]) -> str:
-    return next(iter(_present(table.frame, names)), "")
+    return first_column(table.frame, names) or ""
 
 
 def _both(header: Iterable[str], pairs: Iterable[Sequence[str]]) -> list[str]:
@@ -444,7 +449,7 @@ def _one(table: Table, part: str, columns: Sequence[str]) -> str:
     if len(columns) > 1 and (part != "rater_id" or column_key(columns[0]) != "raterid"):
         raise InputError(
             f"{table.name} has several columns that could be {part}: {listing(columns)}. "
-            f'Name the right one in the spec, as [columns] {part} = "{columns[0]}".'
+            f'Name the right one in the spec, as [columns] {part} = "...".'
         )
     return columns[0] if columns else ""
 
@@ -454,12 +459,12 @@ def _source(header: Sequence[str], shape: str, columns: Columns, mapped: Columns
         return _SOURCES.get(shape, shape)
     if len(_present(header, _HUMAINE)) == len(_HUMAINE):
         return "HUMAINE"
-    keys = column_key(columns["item_a"]), column_key(columns["outcome"])
+    keys = (column_key(columns["item_a"]), column_key(columns["outcome"]))
     return _SOURCES.get(keys, "mapped in the spec" if mapped else "two items and an outcome")
 
 
 def _missing(table: Table, part: str) -> InputError:
-    several = ', or as ["...", "..."] if several make up the name' if "item" in part else ""
+    several = ', or as ["...", "..."] if several columns make up a name' if "item" in part else ""
     return InputError(
         f"{table.name} has no column {part!r}. Its columns are "
         f"{listing(filter(None, table.header), 20)}. Rename the right one, or name it in the spec "

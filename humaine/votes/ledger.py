@@ -61,7 +61,8 @@ class Ledger:
         """`frame` without the rows that have a reason. Each is entered under its first."""
         gone = np.zeros(len(frame), dtype=bool)
         for reason, rows in reasons.items():
-            new, gone = rows & ~gone, gone | rows
+            new = rows & ~gone
+            gone |= rows
             if self.ranked and new.any():  # A ranking that loses some of its pairs is still there.
                 ranking = frame["ranking_id"].where(frame["rank_a"] > 0)
                 stays = ranking.isin(ranking[~gone].dropna().unique()).to_numpy()
@@ -76,8 +77,8 @@ class Ledger:
             return
         gone = [f"{e.reason}: {e.rows:,}" for e in self._entries.values() if e.action == LEFT_OUT]
         raise InputError(
-            f"No votes are left ({'; '.join(gone) or 'every count is 0'}), "
-            "and a ranking needs at least one between two different items."
+            f"No votes are left ({'; '.join(gone) or 'every count is 0'}). At least one vote "
+            "between two different items is needed, so check the file and the spec's filters."
         )
 
     def warn(self, text: str, private_note: str | None = None) -> None:

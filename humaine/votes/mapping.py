@@ -86,8 +86,9 @@ def check_layouts(layouts: list[Layout], tables: list[Table], spec: Spec, ledger
     if idle:
         sources = listing(dict.fromkeys(layout.source for layout in layouts))
         raise InputError(
-            f"The setting {listing(idle)} would do nothing, as {', '.join(names)} has the layout "
-            f"{sources}, which cannot use it. Take it out of the spec."
+            f"The setting {listing(idle)} would do nothing, because {', '.join(names)} was read "
+            f"in the layout {sources}, which cannot use it. If that is the right layout, take the "
+            "setting out of the spec. If not, name the right columns under [columns]."
         )
     if spec.unlisted and not any(layout.may_leave_out for layout in layouts):
         ledger.warn(
@@ -105,13 +106,16 @@ def check_names(votes: Votes, spec: Spec, ledger: Ledger) -> None:
     if spec.time_format and not any(
         find_column(header, name) for name in (*TIMING[:-1], spec.period or "time")
     ):
-        raise InputError("The spec has a time_format, and no file has a column 'time' or 'date'.")
+        raise InputError(
+            "The spec has a time_format, but no file has a column 'time' or 'date'. If another "
+            'column holds the times, name it in the spec, as [columns] time = "...".'
+        )
     in_use = {column_key(name): name for name in (*needed_columns(votes.spec), "dimension")}
     for table in ("recodes", "bands", "groups"):
         for name in [name for name in getattr(spec, table) if not find_column(header, name)]:
-            text = f"The spec has [{table}] for {name!r}, which the votes do not have."
+            text = f"The spec has [{table}] for a column {name!r}, which the votes do not have."
             # These may be meant for a population, so only what looks like a slip is refused.
             close = get_close_matches(column_key(name), in_use.keys() - {column_key(name)}, 1, 0.8)
             if close:
                 raise InputError(f"{text} Did you mean {in_use[close[0]]!r}?")
-            ledger.warn(text)
+            ledger.warn(f"{text} Unless it is meant for the population, check the spelling.")

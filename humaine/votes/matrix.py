@@ -31,8 +31,8 @@ def as_winners(table: Table, layout: Layout, spec: Spec, ledger: Ledger) -> tupl
     excess.subtract(name for name in given if name not in totals)
     if odd := sorted(name for name, times in excess.items() if times):
         raise InputError(
-            f"{table.name} looks like a matrix of wins, but {listing(odd)} does not head one row "
-            "and one column. Give each item both, spelled alike."
+            f"{table.name} looks like a matrix of wins, but {listing(odd)} does not head exactly "
+            "one row and one column. Give each item a row and a column, with the same spelling."
         )
     kept = ~names.isin(totals).to_numpy()
     rows, columns, cells = melt(table.frame[kept], [*items])
@@ -45,6 +45,9 @@ def as_winners(table: Table, layout: Layout, spec: Spec, ledger: Ledger) -> tupl
     frame = cells.to_frame("wins").assign(winner=winner.array, loser=loser)[~gap]
     parts = {"winner": "winner", "loser": "loser", "count": "wins"}
     if heads_losers(corner):
-        ledger.warn(f"The rows of {table.name} are read as the losers, as its corner says.")
+        ledger.warn(
+            f"The rows of {table.name} are read as the losers, and its columns as the winners, "
+            f"because its top left cell says {corner!r}."
+        )
         parts |= {"winner": "loser", "loser": "winner"}
     return Table(table.name, frame, tuple(frame)), Layout(layout.source, "winners", parts)

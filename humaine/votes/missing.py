@@ -7,7 +7,7 @@ a rater's id or number of children.
 
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -19,15 +19,21 @@ from humaine.tables.coded import as_labels, in_use, per_row, relabel, spell
 from humaine.tables.labels import MAYBE_MISSING
 from humaine.tables.numbers import parse_numbers
 from humaine.tables.table import place
+from humaine.votes.layout import IDS, ITEMS
 from humaine.votes.ledger import Ledger
 
 _WORDS = re.compile(
     r"(under|over)votes?|no(answer|response|selection|choice|vote)|unanswered|unranked|skipped"
     r"|not(answered|ranked|rated|seen|shown|applicable)|dontknow|refused|blank|missing|none"
 )
-# The codes that surveys use: 9, 77, 88, 97 to 99, their longer forms, and small negative numbers.
-_HIGH_CODES = [9, 77, 88, 97, 98, 99, 777, 888, 997, 998, 999, 7777, 8888, 9997, 9998, 9999, 99999]
-_LOW_CODES = [-1, -2, -7, -8, *(-code for code in _HIGH_CODES)]
+# The codes that surveys use: 8 and 9 beside a short scale, longer ones, and negative numbers.
+_SMALL_CODES = [8, 9]
+_LARGE_CODES = [
+    66, 77, 88, 97, 98, 99, 666, 777, 888, 997, 998, 999, 6666, 7777, 8888, 9997, 9998, 9999, 99999,
+]  # fmt: skip
+_CODES = [
+    *_SMALL_CODES, *_LARGE_CODES, -1, -2, -7, *(-code for code in (*_SMALL_CODES, *_LARGE_CODES)),
+]  # fmt: skip
 
 
 def looks_empty(label: str) -> bool:
@@ -39,7 +45,7 @@ def looks_empty(label: str) -> bool:
 def suspect_numbers(numbers: np.ndarray) -> list[float]:
     """The numbers that are usual codes for no answer, and lie well outside all the others."""
     seen = pd.unique(numbers[np.isfinite(numbers)])
-    coded = np.isin(seen, _HIGH_CODES + _LOW_CODES)
+    coded = np.isin(seen, _CODES)
     if coded.all() or not coded.any():
         return []
     lowest = seen[~coded].min()
@@ -48,15 +54,21 @@ def suspect_numbers(numbers: np.ndarray) -> list[float]:
     others = (~coded).sum()
     suspects = []
     for code in sorted(seen[coded].tolist()):
-        if abs(code) >= 77:
+        if abs(code) in _LARGE_CODES:
             stands_out = abs(code) > 3 * reach or (code < 0 <= lowest)
-        elif code == 9:  # It must stand apart from a scale that is all in use, such as 1 to 5.
-            stands_out = 4 <= others == highest - lowest + 1 and 0 <= lowest < highest <= 7
+        elif code > 0:  # It must stand apart from a scale that is all in use, such as 1 to 5.
+            is_a_scale = 4 <= others == highest - lowest + 1 and lowest >= 0
+            stands_out = is_a_scale and highest < code and highest + 1 not in seen
         else:  # It must be negative among many marks that are not.
             stands_out = lowest >= 0 and others >= 4 and highest > 2
         if stands_out:
             suspects.append(code)
     return suspects
+
+
+def without_small_codes(numbers: np.ndarray) -> np.ndarray:
+    """Numbers that are on no short scale, with NaN for 8 and 9 so that they are not suspected."""
+    return np.where(np.isin(numbers, _SMALL_CODES), np.nan, numbers)
 
 
 def blank_answers(column: pd.Series, codes: Sequence[str] | None) -> pd.Series:
@@ -96,6 +108,12 @@ def blank_attributes(column: pd.Series, spec: Spec) -> pd.Series:
     return blank_answers(column, [*words, *numbers])
 
 
+def blank_column(column: pd.Series, name: str, spec: Spec) -> pd.Series:
+    """As `blank_names` if the column of this name holds names or ids, else `blank_attributes`."""
+    holds_names = name in ("rater_id", "dimension", *IDS, *ITEMS)
+    return blank_names(column, spec) if holds_names else blank_attributes(column, spec)
+
+
 def check_numbers(
     column: pd.Series,
     numbers: np.ndarray,
@@ -118,15 +136,41 @@ def check_numbers(
         _object(column, np.isin(numbers, codes), [*map(spell, codes)], what, spec, ledger)
 
 
-def check_words(
-    column: pd.Series, what: str, spec: Spec, ledger: Ledger, but: Iterable[str] = ()
+def check_measurements(
+    column: pd.Series, numbers: np.ndarray, what: str, spec: Spec, ledger: Ledger
 ) -> None:
-    """Refuse words that look like codes, `but` those that are known to be gaps."""
+    """As `check_numbers`, for a covariate. That may well be 9 or -1, so only large codes count."""
+    if (np.abs(numbers) >= 99).any():
+        codes = [code for code in suspect_numbers(numbers) if abs(code) >= 99]
+        if codes:
+            _object(column, np.isin(numbers, codes), [*map(spell, codes)], what, spec, ledger)
+
+
+def warn_of_codes_on_axis(labels: list[str], axis: str, spec: Spec, ledger: Ledger) -> None:
+    """Warn of large numbers that may be codes, among the `labels` that are put into groups."""
+    numbers = parse_numbers(labels)[0]
+    large = numbers[np.isin(np.abs(numbers), _LARGE_CODES)]
+    if spec.missing is None:
+        if codes := [spell(code) for code in suspect_numbers(numbers) if code in large]:
+            ledger.warn(
+                f"The {axis} {listing(codes)} is taken as a real value. If it means no answer, put "
+                f"{remedy(codes, spec)} in the spec."
+            )
+    elif codes := [spell(code) for code in parse_numbers(spec.missing)[0] if code in large]:
+        ledger.warn(
+            f"The {axis} {listing(codes)} is listed under missing, but it lies near the other "
+            "values of that column, so it is taken as real there. If it means no answer there "
+            f'too, put [recodes.{axis}] "{codes[0]}" = "unknown" in the spec.'
+        )
+
+
+def check_words(column: pd.Series, what: str, spec: Spec, ledger: Ledger) -> None:
+    """Refuse words that look like codes."""
     if column.dtype.kind != "O":
         return
     labels = as_labels(column)
     texts = labels.categories[in_use(labels)].tolist()
-    if codes := [text for text in texts if looks_empty(text) and label_key(text) not in but]:
+    if codes := [text for text in texts if looks_empty(text)]:
         rows = per_row(labels, labels.categories.isin(codes), False)
         _object(column, rows, codes, what, spec, ledger)
 
@@ -146,15 +190,18 @@ def _object(
     """Refuse until `missing` is set. If it lists only other codes, warn that it may lack these."""
     found = (
         f"In {place(column.index, int(rows.argmax()))}, the {what} {listing(codes)} looks like a "
-        f"code for no answer (cells that have it: {rows.sum():,})"
+        f"code for no answer. It is in {rows.sum():,} of the cells"
     )
     if spec.missing is None:
         raise InputError(
-            f"{found}. If it is one, put {remedy(codes, spec)} in the spec. If it is a real "
+            f"{found}. If it is a code, put {remedy(codes, spec)} in the spec. If it is a real "
             f"{what}, put missing = [] there, to say that there are no such codes."
         )
     if spec.missing:
-        ledger.warn(f"{found}, and is kept. If it is one, put {remedy(codes, spec)} in the spec.")
+        ledger.warn(
+            f"{found}, and is kept as a real {what}. If it is a code, put {remedy(codes, spec)} in "
+            "the spec."
+        )
 
 
 def _words(spec: Spec) -> list[str]:

@@ -26,7 +26,8 @@ STYLE = {
 
 def own_columns(votes: Votes) -> list[str]:
     """The columns that make up these votes, and so cannot describe them."""
-    graded, ranked = ["grade"] if votes.grades else [], ["rank_a", "rank_b"] if votes.ranked else []
+    graded = ["grade"] if votes.grades else []
+    ranked = ["rank_a", "rank_b"] if votes.ranked else []
     return [*_OWN, *graded, *ranked]
 
 
@@ -46,9 +47,9 @@ def needed_columns(spec: Spec) -> list[str]:
     return [*names, *(TIMING if timed else ())]
 
 
-def time_column(votes: Votes) -> str | None:
+def time_column(frame: pd.DataFrame) -> str | None:
     """``time``, unless there is none or it is the time of day, and there is a ``date``."""
-    frame, date = votes.frame, find_column(votes.frame, "date")
+    date = find_column(frame, "date")
     if "time" not in frame:
         return date
     clock = frame["time"].iloc[:100].dropna().astype(str).str.match(r"\s*[0-9]{1,2}:[0-9]{2}")
@@ -101,11 +102,15 @@ def require_axis(votes: Votes, name: str) -> str:
         )
     if column_key(found) == "share":
         raise InputError(
-            f"An axis may not be called {name!r}, which is a population's column of shares. "
+            f"An axis may not be called {name!r}, because a population uses that name for its "
+            "shares. "
             f'Rename it in the spec, as [columns] portion = "{name}".'
         )
     if found in own_columns(votes):
-        raise InputError(f"{name!r} is part of a vote, not an axis. Name an attribute of raters.")
+        raise InputError(
+            f"{name!r} is part of a vote, so it cannot be an axis. Name a column that puts the "
+            "raters into groups, such as age."
+        )
     return found
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ from humaine.tables import column_key, find_column
 from humaine.tables.coded import TEXT, as_labels, from_names, rows_where
 from humaine.tables.table import Table, Wanted
 from humaine.votes import ids, mapping, missing, tasks
-from humaine.votes.layout import COUNTS, OUTCOME_NAMES, PARTS, SPARE, Layout, recognise
+from humaine.votes.layout import AXIS_NAMES, COUNTS, OUTCOME_NAMES, PARTS, SPARE, Layout, recognise
 from humaine.votes.ledger import Ledger
 from humaine.votes.matrix import as_winners
 from humaine.votes.names import renamed
@@ -52,6 +53,27 @@ class NamedTable:
         """The column that plays a part, such as ``outcome``."""
         return self.table.frame[self.layout.columns[name]]
 
+    def find(self, name: str) -> tuple[str, pd.Series | None]:
+        """The column that a name means, in the source or in the votes, and its name in the votes.
+
+        The column is None if the table has no such column yet.
+        """
+        parts = {source: part for part, source in self.sources.items()} | AXIS_NAMES
+        if self.layout.shape == "winners":
+            parts |= {"item_a": "winner", "item_b": "loser"}
+        for candidate in (name, parts.get(find_column(parts, name) or "", name)):
+            if found := find_column(self.about, candidate):
+                return found, self.about[found]
+            if found := find_column(self.layout.columns, candidate):
+                return found, self.table.frame.get(self.layout.columns[found])
+        if found := find_column([*self.layout.series, *self.layout.shown], name):
+            return found, self.table.frame.get(found)
+        return name, None
+
+    def with_columns(self, columns: dict[str, Any]) -> "NamedTable":
+        """The table with these columns among those that describe its votes."""
+        return replace(self, about=self.about.assign(**columns))
+
     def only(self, rows: np.ndarray) -> "NamedTable":
         """The table with the rows where `rows` is true."""
         frame = self.table.frame[rows]
@@ -80,6 +102,8 @@ def name_columns(table: Table, wanted: Wanted, spec: Spec, ledger: Ledger) -> Na
         raise InputError(f"{table.name} has a header but no votes: export it again with its rows.")
     if layout.shape == "matrix":
         table, layout = as_winners(table, layout, spec, ledger)
+    elif layout.shape in ("wide", "questions"):
+        table, layout = tasks.one_row_per_question(table, layout, spec)
     return _described(table, layout, wanted, spec)
 
 
@@ -97,8 +121,9 @@ def _described(table: Table, layout: Layout, wanted: Wanted, spec: Spec) -> Name
     about = about.drop(columns=[name for name in others if name in about and name not in needed])
     used = (*kept, *layout.used, *found.values(), *spec.sources.values())
     unread = [name for name in table.header if name and (name not in used or name not in source)]
-    unread = [name for name in unread if name not in spec.sources.values()]
-    sources = {part: spec.sources.get(part, name) for part, name in found.items()} | layout.columns
+    unread = [name for name in unread if name not in (*spec.sources.values(), *layout.series)]
+    sources = {part: spec.sources.get(part, name) for part, name in found.items()}
+    sources |= {part: name for part, name in layout.columns.items() if name in table.header}
     return NamedTable(table, layout, about, sources, tuple(unread))
 
 

@@ -89,8 +89,8 @@ def _refuse_one_sided_labels(
         if assumed and assumed != same and all(known[_key(text)] != other for text in texts):
             raise InputError(
                 f"In the column {column.name!r}, {listing(same)} would all mean that item_"
-                f"{OUTCOMES[side]} won, and nothing that item_{OUTCOMES[other]} did. Say under "
-                f"[outcomes] in the spec what {listing(assumed)} means, too."
+                f"{OUTCOMES[side]} won, and no label would mean that item_{OUTCOMES[other]} won. "
+                f"Under [outcomes] in the spec, also say what {listing(assumed)} means."
             )
 
 
@@ -102,9 +102,12 @@ def _refuse_codes_as_names(
     if codes := next((pair for pair in (("1", "2"), ("0", "1")) if keys <= {*pair}), None):
         side = {codes[0]: A, codes[1]: B}
         sides = per_row(labels, [side.get(_key(text), EMPTY) for text in labels.categories], EMPTY)
-        how = 'winner_is = "side"' if "2" in codes else "the side of each number under [outcomes]"
+        as_sides = "say which side each number means under [outcomes]"
+        if "2" in codes:
+            as_sides = 'with 1 for the first and 2 for the second, put winner_is = "side" there'
         fault = (
-            f'could be a side or the name of an item. Put winner_is = "name" or {how} in the spec'
+            'could be a side or the name of an item. If it is a name, put winner_is = "name" in '
+            f"the spec. If it is a side, {as_sides}"
         )
         refuse_rows(column, (sides != names) & (sides <= B) & (names <= B), "outcome", fault)
 
@@ -127,14 +130,16 @@ def _when_items_look_like_sides(
     sides: np.ndarray, names: np.ndarray, column: pd.Series, a: pd.Series, b: pd.Series
 ) -> np.ndarray:
     """With items called A and B, the reading is the one that fits every row."""
-    misfit_sides, misfit_names = (sides == _OTHER).sum(), (names == _OTHER).sum()
+    misfit_sides = (sides == _OTHER).sum()
+    misfit_names = (names == _OTHER).sum()
     differ = (sides != names) & (names != EMPTY)
     canonical = column_key(str(column.name)) == "outcome"
     if not misfit_sides and not misfit_names and differ.any() and not canonical:
         at = int(differ.argmax())
         raise InputError(
             f"In {place(column.index, at)}, {str(column.iloc[at])!r} could be a side or the name "
-            'of an item. Put winner_is = "side" or winner_is = "name" in the spec.'
+            'of an item. Put winner_is = "side" in the spec if the column says which side won, or '
+            'winner_is = "name" if it names the winner.'
         )
     by_name = bool(misfit_names < misfit_sides)
     return _complete(names if by_name else sides, column, a, b, by_name)
@@ -160,13 +165,14 @@ def _refuse(
     sentences = [
         f"In {place(column.index, at)}, the outcome {label!r} is not known"
         + (f" ({rows:,} rows have such labels)." if rows > 1 else "."),
-        f"The labels accepted are {accepted}; or the name of one of the row's items{pair}.",
-        f'Say in the spec what it means, as [outcomes] "{label}" = "a", "b", "tie" or "skip".',
+        f"The labels accepted are {accepted}; and the name of one of the row's items{pair}.",
+        f'Say what it means in the spec, as [outcomes] "{label}" = "a" if the first item won, or '
+        'with "b", "tie" or "skip" in place of "a".',
     ]
     if not by_name and len(seen) > 1:
         sentences.append(f"Do so for each of the column's labels: {listing(seen)}.")
     if looks_empty(label) or label in ("99", "-99"):
-        sentences.append("If it stands for no answer, list it under missing.")
+        sentences.append("If it stands for no answer, list it under missing instead.")
     if {text for text in seen if find_outcome(text) is None} == {"1", "2"}:
-        sentences.append('If 1 is the first side and 2 the second, put winner_is = "side".')
+        sentences.append('If 1 is the first side and 2 the second, winner_is = "side" is enough.')
     raise InputError(" ".join(sentences))

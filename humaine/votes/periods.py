@@ -11,6 +11,7 @@ from humaine.errors import InputError, listing, option
 from humaine.spec import Spec
 from humaine.tables import find_column, label_key, to_numbers, to_times
 from humaine.tables.coded import TEXT, as_labels, from_names, spell, tidy, without_unused
+from humaine.tables.labels import first_column
 from humaine.tables.numbers import parse_numbers
 from humaine.tables.table import place
 from humaine.tables.times import look_like_dates
@@ -42,19 +43,21 @@ def with_dates_coded(named: NamedTable, spec: Spec) -> NamedTable:
 def period_column(votes: Votes) -> str | None:
     """The column that the spec's periods come from, if the votes have it."""
     name = votes.spec.period or ""
-    return (label_key(name) in _UNITS and time_column(votes)) or find(votes, name)
+    return (label_key(name) in _UNITS and time_column(votes.frame)) or find(votes, name)
 
 
 def to_periods(votes: Votes) -> pd.Categorical:
     """Each vote's period, as an ordered categorical of text. It is missing if the time is."""
-    spec, name = votes.spec, votes.spec.period or ""
+    spec = votes.spec
+    name = spec.period or ""
     if find_column([*spec.model_columns, *spec.keep, *spec.drop], "period"):
         raise InputError(
-            "With periods, the name 'period' is taken, and cannot be an axis, a covariate or a "
-            'filter too. Rename that column in the spec, as [columns] phase = "period".'
+            "A fit with periods uses the name 'period' itself, so that name cannot also be an "
+            "axis, a covariate or a filter. Give your column another name in the spec, as "
+            '[columns] phase = "period", and use that.'
         )
     unit = _UNITS.get(label_key(name))
-    if unit and (source := time_column(votes)):
+    if unit and (source := time_column(votes.frame)):
         return _of_calendar(to_times(votes.frame[source], spec.time_format), *unit)
     column = votes.frame[
         require(votes, "time" if unit and not find(votes, name) else name, "for periods")
@@ -64,11 +67,11 @@ def to_periods(votes: Votes) -> pd.Categorical:
         return from_names(column.array.codes, names, dict.fromkeys(names)).as_ordered()
     labels = without_unused(as_labels(column))
     texts = labels.categories.tolist()
-    check_limit("periods", len(texts), "Use a unit such as month, or a coarser column.")
+    check_limit("periods", len(texts), "Use longer periods, such as months.")
     if (
         column.dtype.kind == "M"
         or look_like_dates(texts)
-        or (spec.time_format and column.name == time_column(votes))
+        or (spec.time_format and column.name == time_column(votes.frame))
     ):
         codes, times = pd.factorize(to_times(column, spec.time_format), sort=True)
         names = times.tz_localize(None).astype(str).tolist()
@@ -87,20 +90,24 @@ def warn_of_strays(periods: pd.Series, ledger: Ledger) -> None:
     used = np.flatnonzero(np.bincount(codes[codes >= 0]))
     if len(used) < 2:
         return
-    at = int((gaps := np.diff(used)).argmax())
-    early, late = (codes >= 0) & (codes <= used[at]), codes > used[at]
+    gaps = np.diff(used)
+    at = int(gaps.argmax())
+    early = (codes >= 0) & (codes <= used[at])
+    late = codes > used[at]
     few, many = sorted((early, late), key=np.sum)
     if gaps[at] > 10 * (gaps.sum() - gaps[at] + 1) and 20 * few.sum() <= many.sum():
         row = int(few.argmax())
         ledger.warn(
             f"The vote in {place(periods.index, row)} is from {periods.iloc[row]}, far from most "
-            f"others. If that is a slip, mend it, or use {option('since')} and {option('until')}."
+            "others. If its date is a mistake, correct it, or leave the vote out with "
+            f"{option('since')} or {option('until')}."
         )
 
 
 def trimmed(periods: pd.Categorical) -> pd.Categorical:
     """The periods from the first that has a vote to the last."""
-    first, last = int(periods.codes.min()), int(periods.codes.max())
+    first = int(periods.codes.min())
+    last = int(periods.codes.max())
     return pd.Categorical.from_codes(
         periods.codes - first, periods.categories[first : last + 1], ordered=True
     )
@@ -108,7 +115,10 @@ def trimmed(periods: pd.Categorical) -> pd.Categorical:
 
 def _steps(numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Whole numbers as codes, and every whole number from the lowest to the highest."""
-    low, high = (0, -1) if np.isnan(numbers).all() else (np.nanmin(numbers), np.nanmax(numbers))
+    if np.isnan(numbers).all():
+        return np.full(len(numbers), -1, dtype=np.int32), np.arange(0)
+    low = np.nanmin(numbers)
+    high = np.nanmax(numbers)
     check_limit("periods", int(high - low) + 1, "Use longer periods, or look for a stray date.")
     return np.nan_to_num(numbers - low, nan=-1).astype(np.int32), np.arange(int(low), int(high) + 1)
 
@@ -137,10 +147,9 @@ def _are_versions(texts: list[str], name: str) -> bool:
         ]
         if any(minor % 10 == 0 for _, minor in counted_on):  # A decimal would not end in 0.
             return True
-        if counted_on and sorted(versions) != sorted(
-            versions, key=lambda v: float(f"{v[0]}.{v[1]}")
-        ):
-            _refuse_as_unclear(name, sorted(texts, key=float), "have one order as decimals")
+        as_decimals = sorted(versions, key=lambda version: float("{}.{}".format(*version)))
+        if counted_on and sorted(versions) != as_decimals:
+            _refuse_as_unclear(name, sorted(texts, key=float), "are in this order as decimals")
     by_value = pd.Series(texts).groupby([*map(float, texts)]).agg(list)
     for same in by_value[by_value.map(len) > 1]:
         if {text.partition(".")[2] for text in same} != {"0"}:
@@ -171,8 +180,9 @@ def _in_natural_order(labels: pd.Categorical, name: str) -> pd.Categorical:
     versions = all(re.fullmatch(r"[^0-9]*[0-9]+(\.[0-9]+)+", text) for text in texts)
     if len(forms) > 1 or not (years or versions or (numbers.nunique() > 1).sum() <= 1):
         raise InputError(
-            f"The order in time of the {name} {listing(texts, 5)} is not clear. Number them, write "
-            "them as dates, or in Python make the column an ordered categorical."
+            f"The order in time of the {name} {listing(texts, 5)} is not clear. Write the periods "
+            "as numbers or as dates. In Python, you can also make the column an ordered "
+            "categorical."
         )
     keys = {text: tuple(row) for text, *row in numbers[[*years, *numbers]].itertuples(name=None)}
     spelling = {key: text for text, key in keys.items()}
@@ -180,26 +190,32 @@ def _in_natural_order(labels: pd.Categorical, name: str) -> pd.Categorical:
     return from_names(labels.codes, [spelling[keys[text]] for text in texts], order).as_ordered()
 
 
+def _calendar_period(label: str, frequency: str) -> pd.Period:
+    """The period that a label such as ``2025-W07`` or ``2025-Q1`` stands for."""
+    if frequency == "W":
+        return pd.Period(pd.to_datetime(f"{label}-1", format="%G-W%V-%u"), frequency)
+    return pd.Period(label.replace("-Q", "Q"), frequency)
+
+
 def periods_after(frame: pd.DataFrame, fitted: Sequence[str], spec: Spec) -> np.ndarray | None:
     """For new rows, how many periods after the first of those `fitted` each is, if they say."""
-    unit, name = _UNITS.get(label_key(spec.period)), spec.period or ""
-    if unit and (source := find_column(frame, "time") or find_column(frame, "date")):
-        start = f"{fitted[0]}-1" if unit[0] == "W" else fitted[0].replace("-Q", "Q")
-        first = pd.Period(
-            pd.to_datetime(start, format="%G-W%V-%u") if unit[0] == "W" else start, unit[0]
-        )
-        times = to_times(frame[source], spec.time_format).dt.tz_localize(None).dt.to_period(unit[0])
-        return np.where(times.isna(), len(fitted) - 1, times.array.asi8 - first.ordinal)
-    if not (source := find_column(frame, "period") or find_column(frame, name)):
+    name = spec.period or ""
+    unit = _UNITS.get(label_key(name))
+    if unit and (source := first_column(frame, ("time", "date"))):
+        frequency = unit[0]
+        first = _calendar_period(fitted[0], frequency)
+        times = to_times(frame[source], spec.time_format).dt.tz_localize(None)
+        periods = times.dt.to_period(frequency)
+        return np.where(periods.isna(), len(fitted) - 1, periods.array.asi8 - first.ordinal)
+    if not (source := first_column(frame, ("period", name))):
         return None
     labels = pd.Index([spell(value) for value in frame[source].tolist()])
-    if all(map(str.isdecimal, [*fitted, *labels.unique()])) and int(fitted[-1]) - int(
-        fitted[0]
-    ) < len(fitted):
+    numbered = all(map(str.isdecimal, [*fitted, *labels.unique()]))
+    if numbered and int(fitted[-1]) - int(fitted[0]) < len(fitted):
         return labels.astype(int).to_numpy() - int(fitted[0])
     if ((codes := pd.Index(fitted).get_indexer(labels)) < 0).any():
         raise InputError(
-            f"The fit has no period {listing(labels[codes < 0].unique())}. Leave the column "
-            f"{source!r} out for the latest."
+            f"The fit has no period {listing(labels[codes < 0].unique())}. Name one of its "
+            f"periods, or leave out the column {source!r} to predict for the latest."
         )
     return codes

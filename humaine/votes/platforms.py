@@ -85,9 +85,9 @@ def _of_qualtrics(
     if is_export and unknown.any() and not decided and len(set(status[left])) > 1:
         raise InputError(
             f"In {place(named.about.index, int(unknown.argmax()))}, Qualtrics' Status is in words "
-            f"that are not known, so previews cannot be told from responses. It has "
-            f"{listing(dict.fromkeys(marks[_STATUS][left]))}. Name those of real responses in the "
-            'spec, as [keep] Status = ["..."].'
+            "that are not known, so previews cannot be told from real responses. Its values are "
+            f"{listing(dict.fromkeys(marks[_STATUS][left]))}. List those that mark real responses "
+            'in the spec, as [keep] Status = ["..."].'
         )
     return reasons
 

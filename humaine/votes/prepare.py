@@ -57,10 +57,11 @@ def prepare(votes: Votes, spec: Spec, *, linked: bool = False) -> Votes:
 
 def with_groups(votes: Votes, spec: Spec, ledger: Ledger) -> Votes:
     """All of `prepare` but the test of the comparison graph."""
-    read_under, votes = votes.spec, replace(votes, spec=with_smooth_axes(on_top(spec, votes.spec)))
+    read_under = votes.spec
+    votes = replace(votes, spec=with_smooth_axes(on_top(spec, read_under)))
     changed = [n for n in Reading.model_fields if getattr(votes.spec, n) != getattr(read_under, n)]
     _check_changes(votes, read_under, changed)
-    check_limit("axes", len(votes.spec.by), "Use fewer.", "The spec has")
+    check_limit("axes", len(votes.spec.by), "Use fewer axes.", "The spec has")
     period = votes.spec.period
     if period and not (period == read_under.period and "period" in votes.frame):
         votes = replace(votes, frame=votes.frame.assign(period=periods.to_periods(votes)))
@@ -71,9 +72,8 @@ def with_groups(votes: Votes, spec: Spec, ledger: Ledger) -> Votes:
             one for one in filters_of(votes.spec) if ("keep" if one.keeps else "drop") in changed
         ]
         votes = select(votes, new, ledger)
-        if (
-            len(votes.frame) < rows
-        ):  # Which of the votes that are left said "both bad" is not known.
+        # Which of the votes that are left said "both bad" is not known.
+        if len(votes.frame) < rows:
             votes = replace(votes, both_bad=votes.both_bad.iloc[:0])
     votes = _fittable(_under_spec_names(votes), ledger)
     votes = clean.finished(votes) if len(votes.frame) < rows else votes
@@ -88,7 +88,8 @@ def with_groups(votes: Votes, spec: Spec, ledger: Ledger) -> Votes:
 
 def _fittable(votes: Votes, ledger: Ledger) -> Votes:
     """The votes less those that this model cannot take, with each new axis as labels."""
-    spec, frame = votes.spec, votes.frame
+    spec = votes.spec
+    frame = votes.frame
     labels = {name: as_labels(frame[name]) for name in _new_axes(votes)}
     reasons = {"the time is empty": frame["period"].isna().to_numpy()} if spec.period else {}
     if labels:
@@ -117,9 +118,9 @@ def _check_model(votes: Votes) -> None:
             f"{option('family', 'maxdiff')}."
         )
     if votes.spec.position and not votes.sided:
-        kind = "Rankings" if votes.ranked else "Winners and losers, and votes from both orders,"
+        kind = "Rankings" if votes.ranked else "These votes"
         raise InputError(
-            f"{kind} do not say which side each was shown on, so no position effect can be "
+            f"{kind} do not say which side each item was shown on, so no position effect can be "
             f"fitted. Leave out {option('position', True)}."
         )
 
@@ -138,8 +139,8 @@ def _check_changes(votes: Votes, old: Spec, changed: list[str]) -> None:
     late += [n for n in changed if n in _SELECTING and n in old.model_fields_set]
     if late:
         raise InputError(
-            f"These votes were read under other settings for {listing(late)}. "
-            "Give the spec to read_votes too."
+            f"These votes were read under other settings for {listing(late)}, which cannot be "
+            "changed afterwards. Read the votes again, and give the new settings to read_votes."
         )
 
 
@@ -160,13 +161,17 @@ def _under_spec_names(votes: Votes) -> Votes:
         for table in _GROUPING
         if (entries := getattr(spec, table))
     }
-    by, within = [final[axis] for axis in spec.by], final.get(spec.within or "")
+    by = [final[axis] for axis in spec.by]
+    within = final.get(spec.within or "")
     smooth = [final[axis] for axis in spec.smooth]
     return replace(votes, spec=spec.updated(by=by, within=within, smooth=smooth, **tables))
 
 
 def _with_cells(votes: Votes, ledger: Ledger) -> Votes:
-    spec, frame, new, labels = votes.spec, votes.frame, _new_axes(votes), {}
+    spec = votes.spec
+    frame = votes.frame
+    new = _new_axes(votes)
+    labels = {}
     counts = tallies(frame, votes.ranked)
     for name in new:
         spec = axes.with_age_bands(spec, name, frame[name].array)

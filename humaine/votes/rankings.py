@@ -7,7 +7,7 @@ from humaine.errors import InputError
 from humaine.spec import Spec
 from humaine.tables.coded import relabel
 from humaine.tables.table import refuse_rows
-from humaine.votes.clean import aliases
+from humaine.votes.clean import under_aliases
 from humaine.votes.entries import Entries
 from humaine.votes.layout import Layout
 from humaine.votes.ledger import SHORTENED, Ledger
@@ -71,22 +71,24 @@ def check_unmixed(frame: pd.DataFrame) -> None:
     if mixed.any():
         raise InputError(
             f"The dimension {mixed.idxmax()!r} has both rankings and plain pairs, which are fitted "
-            "differently: give them different dimensions, or write the pairs as rankings of two."
+            "differently. Give them different dimensions, or write the pairs as rankings of two."
         )
 
 
 def _refuse_repeats(entries: Entries, kept: np.ndarray, layout: Layout, spec: Spec) -> None:
     item = entries.item
-    names = relabel(item.array, aliases(item.cat.categories.tolist(), spec).get)
+    names = under_aliases(item.array, spec)
     twice = pd.DataFrame({"ranking": entries.ranking, "item": names.codes}).iloc[kept].duplicated()
-    remedy = "Remove one"
     if layout.is_long:
-        remedy += (
-            ". If the rows belong to several rankings, name the column that tells them apart in "
-            'the spec, as [columns] ranking_id = "..."'
+        remedy = (
+            "If the rows belong to several rankings, name the column that tells them apart in the "
+            'spec, as [columns] ranking_id = "...". If not, keep only the row that is right'
         )
     else:
-        remedy += ". If it stands for an empty place, list it under missing in the spec"
+        remedy = (
+            "If it is a word for an empty place, list it under missing in the spec. If it is an "
+            "item, keep it in one place only, which on a ballot is its highest"
+        )
     refuse_rows(item.iloc[kept], twice.to_numpy(), "item", f"is in its ranking twice. {remedy}")
 
 
@@ -94,10 +96,7 @@ def _pairs(ranking: np.ndarray, ranked: np.ndarray) -> tuple[np.ndarray, np.ndar
     """Each ranked row with each later row of its ranking, where rows are sorted by ranking."""
     rows = np.arange(len(ranking))
     later = (np.searchsorted(ranking, ranking, side="right") - rows - 1) * ranked
-    check_limit(
-        "pairs in rankings",
-        int(later.sum()),
-        "Rank fewer items, or leave ranks past the first few empty.",
-    )
+    remedy = "Fit a random sample of the raters, or choose part of the rankings with [keep]."
+    check_limit("pairs in rankings", int(later.sum()), remedy)
     first = np.repeat(rows, later)
     return first, first + 1 + np.arange(len(first)) - np.repeat(np.cumsum(later) - later, later)

@@ -15,16 +15,16 @@ from humaine.spec import Spec, SpecLike, as_spec, paper_spec
 from humaine.tables import file_hash
 from humaine.tables.read import Source, load_table
 from humaine.tables.table import Table
-from humaine.votes import both_bad, clean, ids, mapping, periods
+from humaine.votes import both_bad, clean, ids, mapping, missing, periods
 from humaine.votes.covariates import covariate, with_style
-from humaine.votes.filters import Filter, filter_rows
+from humaine.votes.filters import Filter, filter_rows, filters_of
 from humaine.votes.grades import with_grades
-from humaine.votes.joins import join_labels, names_brought, read_labels
+from humaine.votes.joins import join_labels, names_brought, read_labels, record_unmatched
 from humaine.votes.ledger import Ledger
 from humaine.votes.names import COUNTRY_COLUMNS, STYLE, needed_columns, on_top
 from humaine.votes.naming import NamedTable, name_columns
 from humaine.votes.platforms import without_marked
-from humaine.votes.raters import join_raters, read_raters
+from humaine.votes.raters import join_raters, read_raters, with_prolifics_countries
 from humaine.votes.select import select
 from humaine.votes.sources import interpret
 from humaine.votes.votes import Input, Votes
@@ -113,19 +113,20 @@ def read_sources(
 
     # Read, and name the columns.
     tables = _named_tables(sources, spec, OfVotes(spec, every_column, keep_ids), ledger)
-    rater_ids = [named.sources["rater_id"] for named in tables if "rater_id" in named.sources]
-    of_raters = [read_raters(source, rater_ids, spec, ledger) for source in raters]
+    of_raters = [read_raters(source, tables, spec, ledger) for source in raters]
     of_labels = [read_labels(labels, spec, ledger) for labels in spec.labels]
     _check_settings(tables, [*of_raters, *of_labels], others, spec, ledger)
     is_humaine = any(named.layout.source == "HUMAINE" for named in tables)
     whole_spec = on_top(spec, paper_spec()) if is_humaine else spec
+    whole_spec = with_prolifics_countries(whole_spec, of_raters)
 
-    # Filter the rows.
+    # Filter the rows: by their own columns, and then by those of the tables that are joined.
     tables = [without_marked(periods.with_dates_coded(t, spec), spec, ledger) for t in tables]
     joined = names_brought([*of_raters, *of_labels], spec)
-    tables, waiting = filter_rows(tables, joined, whole_spec, ledger)
-    ledger.require_votes(max((named.about for named in tables), key=len))
-    tables = [named for named in tables if len(named.about)]
+    tables, waiting = filter_rows(tables, filters_of(spec), joined, whole_spec, ledger)
+    if of_raters or of_labels:
+        tables = _joined(tables, of_raters, of_labels, every_column, whole_spec, ledger)
+        tables, waiting = filter_rows(tables, waiting, (), whole_spec, ledger)
 
     # Interpret the values.
     votes = ids.coded_ids(interpret(tables, whole_spec, ledger), every_column, keep_ids)
@@ -134,7 +135,7 @@ def read_sources(
     votes = with_grades(votes, ledger)
     votes = replace(votes, frame=clean.usable(votes.frame, ledger))
     ledger.require_votes(votes.frame)
-    votes = _joined(votes, of_raters, of_labels, every_column, ledger)
+    votes = replace(votes, frame=record_unmatched(votes.frame, ledger))
     mapping.check_names(votes, spec, ledger)
     votes = _selected(votes, waiting, ledger)
 
@@ -173,20 +174,22 @@ def _check_settings(
 
 
 def _joined(
-    votes: Votes, of_raters: list[Table], of_labels: list[Table], every_column: bool, ledger: Ledger
-) -> Votes:
-    spec = votes.spec
-    if not (of_raters or of_labels):
-        return votes
+    tables: list[NamedTable],
+    of_raters: list[Table],
+    of_labels: list[Table],
+    every_column: bool,
+    spec: Spec,
+    ledger: Ledger,
+) -> list[NamedTable]:
+    """The tables of votes, with the columns of the tables of raters and of labels."""
     named = [*needed_columns(spec), *spec.named_columns, *COUNTRY_COLUMNS]
     needed = None if every_column else named
     if of_raters:
-        votes = join_raters(votes, of_raters, needed, ledger)
+        tables = join_raters(tables, of_raters, needed, spec, ledger)
+        ledger.require_votes(max((named.about for named in tables), key=len))
     for labels, table in zip(spec.labels, of_labels, strict=True):
-        votes = join_labels(votes, labels, table, needed, ledger)
-    ledger.require_votes(votes.frame)
-    # A table may bring ids, such as the prompt of each conversation.
-    return replace(votes, frame=ids.with_ids(votes.frame, spec))
+        tables = join_labels(tables, labels.on, table, needed, spec, ledger)
+    return tables
 
 
 def _selected(votes: Votes, waiting: list[Filter], ledger: Ledger) -> Votes:
@@ -201,7 +204,9 @@ def _selected(votes: Votes, waiting: list[Filter], ledger: Ledger) -> Votes:
     votes = both_bad.settled(votes, ledger)
     for name in spec.covariates:
         if not (spec.style_control and name in STYLE):
-            covariate(votes, name)
+            values = covariate(votes, name)
+            column = pd.Series(values, votes.frame.index, copy=False)
+            missing.check_measurements(column, values, name, spec, ledger)
     return clean.finished(with_style(votes, ledger) if spec.style_control else votes)
 
 

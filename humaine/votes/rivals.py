@@ -35,10 +35,10 @@ def refuse_other_results(
         if _goes_both_ways(column, ranking, rank):
             raise InputError(
                 f"{named.table.name} has two columns that could rank the items, {taken!r} and "
-                f"{name!r}, and they disagree. Say in the spec which does: [columns] rank = "
-                f'"{taken}" if that is the order of preference; scores = "{name}" if a higher '
-                f'value there is better; or [columns] outcome = "{name}" if it marks the item that '
-                "was chosen, or the best and the worst."
+                f"{name!r}, and they disagree. Say in the spec which of them does. If {taken!r} "
+                f'is the order of preference, put [columns] rank = "{taken}". If a higher {name!r} '
+                f'is better, put scores = "{name}". If {name!r} marks the item that was chosen, or '
+                f'the best and the worst, put [columns] outcome = "{name}".'
             )
 
 
@@ -67,9 +67,10 @@ def refuse_unnamed_slots(named: NamedTable, spec: Spec) -> None:
     for columns in families.values():
         if len(columns) == len(series) and _hold_items(named.table.frame[columns]):
             raise InputError(
-                f"In {named.table.name}, {listing(series, 3)} would be the items, but "
-                f"{listing(columns, 3)} seem to say which item each of them is about. If they do, "
-                f"put shown = {columns} in the spec. If not, list them under ignore."
+                f"In {named.table.name}, the columns {listing(series, 3)} would be taken for the "
+                f"items, but {listing(columns, 3)} seem to say which item each of them is about. "
+                f"If they do, put shown = {columns} in the spec, in the same order as the "
+                f"{named.layout.shape}. If not, list them under ignore."
             )
 
 

@@ -32,7 +32,7 @@ def select(votes: Votes, filters: Iterable[Filter], ledger: Ledger) -> Votes:
     steps: list[Callable[[Votes, Ledger], Reasons]] = [
         _repeats,
         lambda votes, ledger: filter_votes(votes, filters, ledger),
-        _period,
+        lambda votes, _: outside_dates(votes.frame, votes.spec),
         _listed,
         _habits,
     ]
@@ -47,7 +47,10 @@ def _repeats(votes: Votes, ledger: Ledger) -> Reasons:
     if not votes.spec.exclude.repeats:
         return {}
     if votes.ranked:
-        raise InputError("Repeats are not looked for in rankings. Take repeats out of [exclude].")
+        raise InputError(
+            "Repeated rows can be left out of votes on pairs, but not of rankings. Take repeats "
+            "out of the spec's [exclude]."
+        )
     if not can_tell_repeats(votes):
         raise InputError(
             "These votes have no rater, time or id that would tell a repeated row from two "
@@ -56,16 +59,16 @@ def _repeats(votes: Votes, ledger: Ledger) -> Reasons:
     return {"repeats an earlier row": repeated_rows(votes)}
 
 
-def _period(votes: Votes, ledger: Ledger) -> Reasons:
-    spec = votes.spec
+def outside_dates(frame: pd.DataFrame, spec: Spec) -> Reasons:
+    """The rows that the spec's `since` and `until` leave out."""
     if not (spec.since or spec.until):
         return {}
-    if not (column := time_column(votes)):
+    if not (column := time_column(frame)):
         raise InputError(
             "The votes were read without a column 'time', so they cannot be chosen by date. "
             'If another column holds the times, name it in the spec as [columns] time = "...".'
         )
-    times = to_times(votes.frame[column], spec.time_format)
+    times = to_times(frame[column], spec.time_format)
     reasons = {"the time is empty": times.isna()}
     if spec.since:
         reasons[f"before {spec.since}"] = times < _moment(spec.since)
@@ -87,7 +90,9 @@ def _rest_of_day(text: str) -> np.timedelta64:
 
 
 def _listed(votes: Votes, ledger: Ledger) -> Reasons:
-    exclude, frame, reasons = votes.spec.exclude, votes.frame, {}
+    exclude = votes.spec.exclude
+    frame = votes.frame
+    reasons = {}
     if exclude.items:
         alike = defaultdict(set)
         for item in frame["item_a"].cat.categories.tolist():
@@ -97,15 +102,19 @@ def _listed(votes: Votes, ledger: Ledger) -> Reasons:
             chosen |= {name} & alike[label_key(name)] or alike[label_key(name)]
             # In rankings, a word such as undervote has already become an empty place.
             if not alike[label_key(name)] and not (votes.ranked and looks_empty(name)):
-                ledger.warn(f"The spec excludes the item {name!r}, which no vote has.")
+                ledger.warn(
+                    f"The spec excludes the item {name!r}, which no vote has. Check the spelling."
+                )
         a, b = (rows_where(frame[side].array, chosen.__contains__) for side in ("item_a", "item_b"))
         reasons["the spec excludes an item"] = a | b
     if exclude.raters:
-        require_rater_ids(votes, "[exclude] raters")
-        ids, raters = _ids_in(exclude.raters, votes.spec), frame["rater_id"].array
+        require_rater_ids(frame, "[exclude] raters")
+        ids = _ids_in(exclude.raters, votes.spec)
+        raters = frame["rater_id"].array
         if absent := sorted(ids - set(raters.categories)):
             ledger.warn(
-                f"Raters to exclude who have no votes: {len(absent):,}.",
+                f"Of the raters to exclude, {len(absent):,} have no votes. Check that their ids "
+                "are spelled as they are in the votes.",
                 f"Raters to exclude who have no votes: {listing(absent, 20)}.",
             )
         reasons["the spec excludes the rater"] = rows_where(raters, ids.__contains__)
@@ -124,7 +133,7 @@ def _habits(votes: Votes, ledger: Ledger) -> Reasons:
     exclude = votes.spec.exclude
     if not (exclude.one_sided or exclude.always_tie or exclude.faster_than):
         return {}
-    require_rater_ids(votes, "excluding raters by their habits")
+    require_rater_ids(votes.frame, "excluding raters by their habits")
     judged = without_dropped(votes)
     habits = rater_habits(judged)
     flags = {}
@@ -135,8 +144,8 @@ def _habits(votes: Votes, ledger: Ledger) -> Reasons:
     if limit := exclude.faster_than:
         if (pace := rater_pace(judged, habits["comparisons"])) is None:
             raise InputError(
-                "[exclude] faster_than needs a column 'seconds' or 'time' in the votes, "
-                f"or Prolific's export, given with {option('raters')}."
+                "[exclude] faster_than needs to know how long raters took. Give the votes a column "
+                f"'seconds' or 'time', or join Prolific's export with {option('raters')}."
             )
         flags[f"the rater takes under {limit:g} s a comparison"] = pace < limit
     raters = votes.frame["rater_id"].array

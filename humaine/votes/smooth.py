@@ -1,5 +1,7 @@
 """Axes with an order: the steps of one that is fitted as a curve, and the spec's [order]."""
 
+from itertools import compress
+
 import numpy as np
 import pandas as pd
 
@@ -7,7 +9,7 @@ from humaine.errors import InputError, listing, option
 from humaine.spec import Spec
 from humaine.tables import UNKNOWN, find_column, label_key
 from humaine.tables.coded import from_names
-from humaine.tables.groups import for_axis
+from humaine.tables.groups import for_axis, recodes_of
 from humaine.tables.numbers import parse_numbers
 
 _STEPS = 16
@@ -36,19 +38,17 @@ def to_steps(
     counts
         The number of votes in each row.
     """
-    recodes = {label_key(old): new for old, new in for_axis(spec.recodes, axis, {}).items()}
+    recodes = recodes_of(axis, spec)
     texts = [recodes.get(label_key(text), text) for text in labels.categories]
     large = max(for_axis(spec.bands, axis, ()), default=0) >= 1000
     numbers = parse_numbers(texts, decimal_comma=large)[0]
 
     known = np.asarray(groups != UNKNOWN)
     votes = np.bincount(labels.codes[known], counts[known], len(texts))
-    if others := [
-        text for text, n, x in zip(texts, votes, numbers, strict=True) if n and np.isnan(x)
-    ]:
+    if others := [*compress(texts, (votes > 0) & np.isnan(numbers))]:
         raise InputError(
             f"A curve needs numbers, and the {axis} has {listing(others)}. Leave out "
-            f"{option('smooth', axis)}: ranges such as 18-34 are fitted in their order anyway."
+            f"{option('smooth', axis)}. Ranges such as 18-34 are fitted in their order without it."
         )
     band = np.zeros(len(texts), dtype=int)
     band[labels.codes[known]] = groups.codes[known]
@@ -76,5 +76,6 @@ def check_order(axis: str, labels: list[str], spec: Spec) -> None:
     lacking = [label for label in labels if label != UNKNOWN and label_key(label) not in given]
     if given and lacking:
         raise InputError(
-            f"The spec's [order] for {axis} lacks {listing(lacking)}. List every group."
+            f"The spec's [order] for {axis} lacks {listing(lacking)}. List every group there, "
+            "from the first to the last."
         )

@@ -93,7 +93,8 @@ def _together(parts: list[Votes], names: list[str]) -> Votes:
     bare = [name for name, frame in zip(names, frames, strict=True) if "weight" not in frame]
     if 0 < len(bare) < len(parts):
         raise InputError(
-            f"Only some of the files have a column 'weight'. Add it to {listing(bare)}."
+            "Only some of the files have a column 'weight', so their votes cannot be weighed "
+            f"against each other. Add it to {listing(bare)}, on the same scale."
         )
     if ranked and len(parts) > 1:
         frames = [rankings.as_file_number(part, number) for number, part in enumerate(parts, 1)]

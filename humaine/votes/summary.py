@@ -55,8 +55,8 @@ def summarise(as_read: Votes) -> Summary:
     """Describe votes under their own spec, whether or not their comparison graph is connected."""
     ledger = Ledger(as_read.ledger, as_read.ranked)
     votes = ledger.close(with_groups(as_read, as_read.spec, ledger))
-    frame, limit = votes.frame, votes.spec.exclude.faster_than or FAST_SECONDS
-    raters, no_pace = _raters(votes, limit) if "rater_id" in frame else (None, None)
+    limit = votes.spec.exclude.faster_than or FAST_SECONDS
+    raters, no_pace = _raters(votes, limit) if "rater_id" in votes.frame else (None, None)
     return Summary(
         votes=votes,
         dimensions=_tally(votes, ["dimension"], votes.sided),
@@ -116,7 +116,8 @@ def _rankings_of_items(frame: pd.DataFrame) -> pd.Series:
 
 
 def _groups(votes: Votes) -> pd.DataFrame:
-    spec, tables = votes.spec, []
+    spec = votes.spec
+    tables = []
     within = [spec.within] if spec.within else []
     for axis in spec.by or within:
         columns = list(dict.fromkeys([*within, axis]))
@@ -133,6 +134,7 @@ def _raters(votes: Votes, limit: float) -> tuple[pd.DataFrame, str | None]:
         pace = rater_pace(votes, habits["comparisons"])
         no_pace = "The votes have no column 'seconds' or 'time'." if pace is None else None
     except InputError as error:  # A fit would not need these times, so the rest is still shown.
-        pace, no_pace = None, str(error)
+        pace = None
+        no_pace = str(error)
     habits["seconds"] = np.nan if pace is None else pace
     return habits.assign(too_fast=habits["seconds"] < limit), no_pace

@@ -1,4 +1,4 @@
-"""A survey's row with several tasks, as one row for each task.
+"""A survey's row with several tasks or questions, as one row for each of them.
 
 In the name of a column, ``*`` stands for the number of a task: ``Q*_left`` means ``Q1_left``,
 ``Q2_left`` and so on.
@@ -10,13 +10,13 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from humaine.errors import InputError, listing
+from humaine.errors import InputError, in_words, listing
 from humaine.spec import Spec
 from humaine.tables import find_column, label_key
-from humaine.tables.coded import as_labels, from_names, relabel, rows_where, tidy
+from humaine.tables.coded import TEXT, as_labels, from_names, relabel, rows_where, tidy
 from humaine.tables.table import Table, check_rows, refuse_rows
 from humaine.votes.frames import melt
-from humaine.votes.layout import SET_ITEM, require_column
+from humaine.votes.layout import SET_ITEM, Layout, require_column
 from humaine.votes.names import needed_columns
 
 TASK = "task"
@@ -44,11 +44,11 @@ def one_row_per_task(table: Table, spec: Spec) -> Table:
         if lacking := [pattern.replace("*", task) for task in tasks if task not in columns]:
             raise InputError(
                 f"{table.name} has no column {listing(lacking)}, though it has other columns of "
-                "that task. Every task needs a column for each name with a *."
+                "that task. Every task needs a column for each name in the spec that has a *. "
+                "Add the column, or remove the other columns of that task."
             )
-    check_rows(len(table.frame) * len(tasks), table.name)
     stacked = [name for columns in families.values() for name in columns.values()]
-    frame = table.frame.drop(columns=stacked).take(np.arange(len(table.frame)).repeat(len(tasks)))
+    frame = _repeated(table, len(tasks), without=stacked)
     for pattern, columns in families.items():
         _, task, cells = melt(table.frame, [columns[number] for number in tasks])
         frame[pattern] = cells.array
@@ -57,6 +57,41 @@ def one_row_per_task(table: Table, spec: Spec) -> Table:
         frame[TASK] = from_names(task, tasks)
         header.append(TASK)
     return replace(table, frame=frame, header=tuple(header))
+
+
+def one_row_per_question(table: Table, layout: Layout, spec: Spec) -> tuple[Table, Layout]:
+    """A table with a column of answers for each question, as a table with one outcome to a row.
+
+    Under `wide`, a row's questions share its pair. Under `questions`, each has a pair of its own.
+    """
+    filtered = [*spec.keep, *spec.drop]
+    unfiltered = [name for name in layout.series if not find_column(filtered, name)]
+    frame = _repeated(table, len(layout.series), without=unfiltered)
+    _, question, answers = melt(table.frame, layout.series)
+    if layout.shape == "wide":
+        labels = {"dimension": [*spec.wide.values()]}
+    else:
+        labels = {
+            "item_a": [asked.a for asked in spec.questions.values()],
+            "item_b": [asked.b for asked in spec.questions.values()],
+            "dimension": [asked.dimension for asked in spec.questions.values()],
+        }
+    for part, names in labels.items():
+        frame[part] = from_names(question, [tidy(name) or None for name in names])
+    outcome = in_words(layout.series, 3)  # What messages call the column.
+    frame[outcome] = answers.array
+    columns = layout.columns | {part: part for part in labels} | {"outcome": outcome}
+    return replace(table, frame=frame), replace(layout, columns=columns)
+
+
+def _repeated(table: Table, times: int, without: list[str]) -> pd.DataFrame:
+    """Each row of a table several times over, without some columns."""
+    check_rows(len(table.frame) * times, table.name)
+    frame = table.frame.drop(columns=without)
+    for name, column in frame.items():
+        if column.dtype == TEXT:  # Codes take less room than copies of the text.
+            frame[name] = as_labels(column)
+    return frame.take(np.arange(len(frame)).repeat(times))
 
 
 def _families(table: Table, spec: Spec) -> dict[str, dict[str, str]]:
@@ -77,7 +112,8 @@ def with_sets(table: Table, spec: Spec) -> Table:
     tasks = as_labels(table.frame[column])
     sets = {label_key(task): [*map(tidy, items)] for task, items in spec.sets.items()}
     unlisted = rows_where(tasks, lambda task: label_key(task) not in sets)
-    refuse_rows(table.frame[column], unlisted, "task", "is not among the spec's sets. Add it")
+    fault = "is not among the spec's sets. List the items that it showed under [sets]"
+    refuse_rows(table.frame[column], unlisted, "task", fault)
 
     def in_slot(slot: int) -> pd.Categorical:
         items = {task: shown[slot] for task, shown in sets.items() if slot < len(shown)}

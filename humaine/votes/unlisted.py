@@ -16,16 +16,21 @@ from humaine.spec import Spec
 from humaine.tables import label_key
 from humaine.tables.coded import relabel
 from humaine.tables.table import check_rows, place
-from humaine.votes.clean import aliases
+from humaine.votes.clean import aliases, under_aliases
 from humaine.votes.entries import Entries
 from humaine.votes.frames import end_to_end
+from humaine.votes.names import time_column
+from humaine.votes.select import outside_dates
 
 # For each dimension, the items on offer: their names after aliases, and a spelling in the source.
 Offer = dict[str, dict[str, str]]
 
 
 def on_offer(tables: Sequence[Entries], spec: Spec) -> Offer:
-    """The items that some list of a dimension names, in any file, unless the spec excludes them."""
+    """The items that some list of a dimension names, in any file and within the spec's dates.
+
+    Those that the spec excludes are not on offer.
+    """
     excluded = {label_key(name) for name in spec.exclude.items}
     offer: Offer = defaultdict(dict)
     for entries in tables:
@@ -33,6 +38,8 @@ def on_offer(tables: Sequence[Entries], spec: Spec) -> Offer:
         named = pd.DataFrame(
             {"dimension": _dimensions(entries)[entries.ranking], "item": entries.item.array}
         )
+        if time_column(entries.heads) and (outside := outside_dates(entries.heads, spec)):
+            named = named[~np.any([*outside.values()], axis=0)[entries.ranking]]
         for dimension, item in named.dropna().drop_duplicates().itertuples(index=False):
             if label_key(names[item]) not in excluded:
                 offer[dimension].setdefault(names[item], item)
@@ -43,7 +50,7 @@ def of_lists(entries: Entries, offer: Offer, spec: Spec) -> Entries:
     """Lists of places, with the items that each leaves out added if they came last."""
     if spec.unlisted == "unseen":
         return entries
-    names = relabel(entries.item.array, aliases(entries.item.cat.categories.tolist(), spec).get)
+    names = under_aliases(entries.item.array, spec)
     dimensions = _dimensions(entries)
     counted = entries.heads["count"].to_numpy() > 0
     started = np.bincount(entries.ranking, minlength=len(counted)) > 0
@@ -99,8 +106,9 @@ def _with_unranked(entries: Entries, ranking: np.ndarray, items: pd.Categorical)
 def _refuse(entries: Entries, short: np.ndarray, lacking: list[str]) -> None:
     raise InputError(
         f"The ranking in {place(entries.heads.index, int(short[0]))} leaves out "
-        f"{listing(lacking, 4)} (rankings that leave out an item: {len(short):,}). Say what that "
-        f"means. If raters saw every item and ranked only their favourites, as on a ballot, use "
+        f"{listing(lacking, 4)}. In all, {len(short):,} of the rankings as written leave out an "
+        "item, which can mean two things. If raters saw every item and ranked only their "
+        "favourites, as on a ballot, use "
         f"{option('unlisted', 'last')}. If they saw only the items that they ranked, use "
         f"{option('unlisted', 'unseen')}."
     )

@@ -120,7 +120,7 @@ class Votes:
     def noun(self) -> str:
         """What `len` counts."""
         plain = not (self.ranked and self.frame["rank_a"].all())
-        noun = " and ".join(["rankings"] * self.ranked + ["votes"] * plain)
+        noun = "rankings and votes" if self.ranked and plain else "votes" if plain else "rankings"
         return f"simulated {noun}" if self.simulated else noun
 
     def __repr__(self) -> str:

@@ -46,6 +46,10 @@ class OfVotes(Wanted):
     def asks_for(self, name: str) -> bool:
         return super().asks_for(name) or any(stands_for(p, name) for p in self._patterns)
 
+    def expected(self, row: Sequence[str]) -> int:
+        of_tasks = [cell for cell in row for p in self._patterns if stands_for(p, cell[:200])]
+        return super().expected(row) + len(of_tasks)
+
     def looks_at(self, name: str, sample: Sequence[Any], header: Iterable[str]) -> bool:
         if find_column(SPARE, name) or place_number(name) or may_matter(name):
             return True

@@ -108,7 +108,9 @@ def test_fit_takes_every_reading_option(cli, tmp_path, monkeypatch):
         (tmp_path / name).write_text(text, encoding="cp1252")
     options = "--raters raters.csv --spec study/spec.toml --by region --encoding cp1252"
     period = "--since 2025-03-10 --until 2025-03-17"
-    run = cli("fit", "votes.csv", *options.split(), *period.split(), "--out", "out")
+    run = cli(
+        "fit", "votes.csv", *options.split(), *period.split(), "--tables-only", "--out", "out"
+    )
     assert run.status == 0, run.err
     assert "left out: 1 (an item is compared with itself)" in run.out
     record = json.loads((tmp_path / "out" / "run.json").read_text(encoding="utf-8"))
@@ -152,7 +154,8 @@ def test_fit_and_check_name_what_is_left_out_and_not_used(cli, tmp_path):
     text = f"{HEAD},note,lead\nx,y,a,n,1\ny,z,a,n,2\nz,x,a,n,-1\nx,y,b,n,0\np,q,a,n,1\n"
     (path := tmp_path / "votes.csv").write_text(text)
     options = path, "--largest-component", "--covariates", "lead"
-    for run in (cli("check", *options), cli("fit", *options, "--out", tmp_path / "out")):
+    out = ("--tables-only", "--out", tmp_path / "out")
+    for run in (cli("check", *options), cli("fit", *options, *out)):
         assert run.status == 0, run.err
         assert "Columns not used: 'note'." in run.out
         assert "not used" not in run.err

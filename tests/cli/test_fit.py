@@ -69,7 +69,7 @@ def test_a_failed_check_is_printed_and_strict_makes_it_an_error(cli, tmp_path):
     votes = study()
     votes.loc[votes.index % 3 == 0, "outcome"] = "a"
     votes.to_csv(tmp_path / "votes.csv", index=False)
-    arguments = ("fit", tmp_path / "votes.csv", "--out", tmp_path, "--strict")
+    arguments = ("fit", tmp_path / "votes.csv", "--out", tmp_path, "--strict", "--tables-only")
     run = cli(*arguments, "--without", "position")
     assert run.status == 1
     assert "The check 'side bias' failed" in run.err
@@ -82,7 +82,8 @@ def test_a_failed_check_is_printed_and_strict_makes_it_an_error(cli, tmp_path):
 
 def test_held_out_loss_is_printed_and_written(cli, tmp_path):
     study(tau=0.6).to_csv(tmp_path / "votes.csv", index=False)
-    run = cli("fit", tmp_path / "votes.csv", "--by", "age", "--held-out", "--out", tmp_path)
+    options = ("--by", "age", "--held-out", "--tables-only", "--out", tmp_path)
+    run = cli("fit", tmp_path / "votes.csv", *options)
     assert "age: groups differ" in run.out
     assert "Without age, held-out log loss rises by" in run.out
     assert pd.read_csv(tmp_path / "held_out.csv")["without"].tolist() == ["nothing", "age"]

@@ -161,7 +161,7 @@ def test_the_files_of_earlier_releases_are_votes_too(release):
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
-        (lambda text: text[: text.rindex("{")], "whole copy"),
+        (lambda text: text[: text.rindex("{")], "complete copy"),
         (lambda text: text.replace('"version":3', '"version":4'), "Upgrade"),
         (lambda text: text.replace('"outcome"', '"result"'), "not as a pair selector saves"),
     ],

@@ -154,11 +154,11 @@ def workbook_with(old, new):
         ("t.json", '{"p": {"0": 1}, "q": {"0": 2}}', "orient="),
         ("t.json", b'{"p":' * 100_000, "nested too deeply"),
         ("t.json", "[1, 2]", "not a JSON object"),
-        ("t.csv.gz", gzip.compress(b"p,q\n1,2\n", mtime=0)[:-9], "Check that it is whole"),
+        ("t.csv.gz", gzip.compress(b"p,q\n1,2\n", mtime=0)[:-9], "Check that the file is complete"),
         ("t.parquet", "p,q\n1,2\n", "what its extension says"),
         ("t.xlsx", "p,q\n1,2\n", "what its extension says"),
         ("t.xlsx", zipped(p="1"), "what its extension says"),
-        ("t.xls", "", "Save it as CSV or xlsx"),
+        ("t.xls", "", "Export its data as a table, in CSV or xlsx"),
         ("t.zip", zipped(p="1", q="2"), "holds 2 files"),
         ("t.zip", zip_with(flag_bits=1), "needs a password"),
         ("t.zip", zip_with(compress_type=9), "Unpack it"),
@@ -173,7 +173,11 @@ def test_refusals(read, name, content, message):
 
 
 def test_what_is_not_a_file(tmp_path):
-    for source, message in [(tmp_path, "a folder"), (tmp_path / "x", "no file"), (3, "not a int")]:
+    for source, message in [
+        (tmp_path, "a folder"),
+        (tmp_path / "x", "no file"),
+        (3, "and not int"),
+    ]:
         with pytest.raises(InputError, match=message):
             read_table(source)
 

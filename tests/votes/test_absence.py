@@ -1,10 +1,10 @@
 """Codes for no answer (`missing`), and items that a ranking leaves out (`unlisted`)."""
 
+from itertools import permutations
+
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from humaine import HumaineWarning, InputError, read_votes
 from humaine.spec import Spec
@@ -17,8 +17,8 @@ pytestmark = pytest.mark.filterwarnings("error")
 PLACES = "first,second,third"
 
 
-def pairs(votes):
-    return sorted(rows(votes, "rank_a", "rank_b"))
+def pairs(votes, *more):
+    return sorted(rows(votes, "rank_a", "rank_b", *more))
 
 
 @pytest.mark.parametrize(
@@ -32,6 +32,10 @@ def pairs(votes):
         ([-9, -6, -1, 0, 5, 9], []),
         ([-1, 0, 1], []),
         ([1, 2, 3, 5, 9], []),
+        ([1, 2, 3, 4, 5, 8, 9], [8, 9]),
+        ([1, 2, 3, 4, 5, 6, 7, 9], [9]),
+        ([1, 2, 3, 4, 5, 6, 7, 8, 9], []),
+        ([0, 5, 10, 66], [66]),
     ],
 )
 def test_which_numbers_look_like_codes(numbers, suspects):
@@ -95,9 +99,9 @@ def test_excluded_words_are_empty_places(read):
     assert (len(votes), votes.frame["item_a"].cat.categories.tolist()) == (12, [*"xyz"])
 
 
-@given(st.lists(st.lists(st.sampled_from("wxyz"), unique=True), max_size=5))
-def test_places_ranks_and_cells_agree_with_a_row_for_each_item(lists):
-    lists = [[*"wxy"], ["z", "w"], *filter(None, lists)]
+def test_places_ranks_and_cells_agree_with_a_row_for_each_item():
+    """The files hold every list that can be made of four items."""
+    lists = [own for length in range(1, 5) for own in permutations("wxyz", length)]
     forms = {
         "places": (
             pd.DataFrame([dict(enumerate(own)) for own in lists], columns=range(4)),
@@ -112,13 +116,14 @@ def test_places_ranks_and_cells_agree_with_a_row_for_each_item(lists):
     for unlisted in ("last", "unseen"):
         entries = [
             (n, item, own.index(item) + 1 if item in own else None)
-            for n, own in enumerate(lists)
+            for n, own in enumerate(lists, 1)
             for item in ("wxyz" if unlisted == "last" else own)
         ]
         expected = read_votes(pd.DataFrame(entries, columns=["ranking_id", "item", "rank"]))
         for frame, settings in forms.values():
             votes = read_votes(frame, unlisted=unlisted, **settings)
-            assert (pairs(votes), ledger(votes)) == (pairs(expected), ledger(expected))
+            assert pairs(votes, "ranking_id") == pairs(expected, "ranking_id")
+            assert ledger(votes) == ledger(expected)
 
 
 @pytest.mark.parametrize(
@@ -142,3 +147,29 @@ def test_a_row_for_each_item_says_what_was_seen(read):
     text = "ranking_id,item,rank\n1,x,1\n1,y,\n2,x,1\n2,z,2\n"
     with pytest.warns(HumaineWarning, match="'unlisted' does nothing"):
         assert pairs(read(text, unlisted="last")) == pairs(read(text))
+
+
+def test_a_code_in_a_covariate_is_refused():
+    frame = with_columns(lead=[1.5, 0.5, -1, -99])
+    with pytest.raises(InputError, match=r"row 3, the lead '-99'.*missing = \[-99\]"):
+        read_votes(frame, covariates="lead")
+    assert len(read_votes(frame, covariates="lead", missing=[])) == 4
+
+
+def test_a_number_on_an_axis_that_may_be_a_code_gets_a_warning_whose_remedy_works():
+    def groups(axis, values, **settings):
+        votes = read_votes(with_columns(**{axis: values}), by=axis, **settings)
+        return column(prepare(votes, Spec()), axis)
+
+    with pytest.warns(HumaineWarning, match=r"missing = \[99\]"):
+        assert groups("sex", [1, 2, 99]) == ["1", "2", "99"]
+    assert groups("sex", [1, 2, 99], missing=99) == ["1", "2", "unknown"]
+    with pytest.warns(HumaineWarning, match=r'\[recodes.age\] "99" = "unknown"'):
+        assert groups("age", [20, 70, 99], missing=99)[-1] == "55+"
+    assert groups("age", [20, 70, 99], missing=99, recodes={"age": {99: "unknown"}})[2] == "unknown"
+
+
+def test_candidates_from_outside_the_dates_are_not_on_offer(read):
+    text = f"time,{PLACES}\n2020-01-01,u,v,w\n2024-01-01,x,,\n2024-01-01,y,x,\n"
+    votes = read(text, since="2023-01-01", unlisted="last")
+    assert rows(votes) == [("x", "y", "a"), ("y", "x", "a")]

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from humaine import InputError, read_votes
+from humaine import HumaineWarning, InputError, read_votes
 from humaine.spec import Spec
 from humaine.votes import prepare
 from tests.votes.views import HEAD, column, ledger, rows, tally, with_columns
@@ -36,6 +36,76 @@ def test_a_row_that_is_filtered_out_is_never_interpreted(read, layout):
     for chosen in ({"keep": {"kind": "trial"}}, {"drop": {"kind": "page"}}):
         votes = read("\n".join(lines), by="none", **settings, **chosen)
         assert (rows(votes), [*ledger(votes).values()]) == ([("x", "y", "a")], [1])
+
+
+@pytest.mark.parametrize(
+    ("layout", "by"),
+    [
+        *((layout, "an attribute") for layout in LAYOUTS),
+        ("pairs", "a label"),
+        ("long", "Prolific's status"),
+    ],
+)
+def test_nor_is_a_row_that_a_joined_table_filters_out(read, save, layout, by):
+    header, vote, junk, settings = LAYOUTS[layout]
+    header = header.replace("rater_id", "ranking_id")
+    lines = [f"rater_id,{header}", f"tester,{junk}", *(f"voter,{row}" for row in vote)]
+    table = save("rater_id,kind,Status\ntester,page,RETURNED\nvoter,trial,APPROVED\n", "kinds.csv")
+    chosen = {
+        "an attribute": {
+            "raters": pd.read_csv(table).drop(columns="Status"),
+            "drop": {"kind": "page"},
+        },
+        "a label": {"labels": {"file": table, "on": "rater_id"}, "keep": {"kind": "trial"}},
+        "Prolific's status": {"raters": table},
+    }
+    votes = read("\n".join(lines), by="none", **settings, **chosen[by])
+    assert (rows(votes), [*ledger(votes).values()]) == ([("x", "y", "a")], [1])
+
+
+def test_raters_who_are_filtered_out_put_no_candidates_on_the_ballot(read):
+    text = "rater_id,first,second,third\np,x,y,\nq,y,,\nr,u,v,w\n"
+    raters = pd.DataFrame({"rater_id": [*"pqr"], "ward": ["north", "north", "south"]})
+    votes = read(text, raters=raters, keep={"ward": "north"}, unlisted="last")
+    assert rows(votes) == [("x", "y", "a"), ("y", "x", "a")]
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"wide": ["taste", "why"], "drop": {"dimension": "why"}},
+        {
+            "questions": {"taste": {"a": "x", "b": "y"}, "why": {"a": "z", "b": "y"}},
+            "keep": {"item_a": "x"},
+        },
+    ],
+)
+def test_a_filter_takes_single_questions_out_of_a_wide_row(read, settings):
+    votes = read("left,right,taste,why\nx,y,left,too sweet\n", **settings)
+    assert (rows(votes), [*ledger(votes).values()]) == ([("x", "y", "a")], [1])
+
+
+def test_a_file_without_the_column_has_none_of_the_values_that_are_kept(save):
+    files = [save(f"{HEAD},wave\nx,y,a,2\n", "new.csv"), save(f"{HEAD}\nx,y,q\n", "old.csv")]
+    assert rows(read_votes(files, keep={"wave": 2})) == [("x", "y", "a")]
+
+
+def test_ids_that_a_table_brings_do_not_regroup_the_rows_of_rankings(read, save):
+    text = "conversation_id,item,rank\nc,x,1\nc,y,2\nd,x,2\nd,y,1\n"
+    prompts = save("conversation_id,prompt_id\nc,p\nd,p\n", "prompts.csv")
+    votes = read(text, labels={"file": prompts, "on": "conversation_id"})
+    assert rows(votes, "prompt_id") == [("x", "y", "a", "p"), ("y", "x", "a", "p")]
+
+
+def test_only_votes_are_counted_as_kept_without_a_rater():
+    frame = with_columns(rater_id=[*"pqq"], outcome=["a", "a", None])
+    with pytest.warns(HumaineWarning, match="1 do not match"):
+        votes = read_votes(frame, raters=pd.DataFrame({"rater_id": ["p"], "sex": "f"}))
+    assert ledger(votes) == {
+        "the outcome is empty": 1,
+        "the rater is not in the table of raters": 1,
+    }
+    assert set(votes.frame) == {*HEAD.split(","), "dimension", "count", "rater_id", "sex"}
 
 
 @given(st.lists(st.tuples(st.sampled_from("pq"), st.integers(0, 3), st.integers(0, 3)), max_size=6))

@@ -113,7 +113,7 @@ def test_the_margins_of_a_matrix_are_no_item():
     [
         (",x,y,z\nx,,1,1\ny,1,,1\nZed,1,1,\n", "'Zed', 'z' does not head"),
         (",x,y\nx,,0.7\ny,0.3,\n", "row 2.*not a count"),
-        ("p,q,r\n1,2,3\n", "wins_a.*score_a.*loser.*matrix.*ranking_id.*each place.*wide"),
+        ("p,q,r\n1,2,3\n", "two scores.*counts of wins.*losers.*matrix.*rankings"),
     ],
 )
 def test_refusals(read, text, message):
@@ -197,7 +197,7 @@ def test_the_largest_component_of_each_dimension():
     frame = written("a>b, b>c, y>z, a>b, y>z, y>z").assign(dimension=[*"pppqqq"], sex=[*"ffmfff"])
     with pytest.raises(InputError, match="largest_component=True"):
         prepare(read_votes(frame), Spec())
-    with pytest.warns(HumaineWarning, match="Items left out") as caught:
+    with pytest.warns(HumaineWarning, match="items are left out") as caught:
         votes = prepare(read_votes(frame), Spec(by=("sex",), largest_component=True))
     assert ["".join(row) for row in rows(votes, "dimension")] == ["abap", "bcap", "yzaq", "yzaq"]
     assert [(e.rows, e.examples) for e in votes.ledger] == [(1, ("y", "z")), (1, ("a", "b"))]

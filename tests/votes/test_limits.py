@@ -64,7 +64,7 @@ def test_too_large_a_model(items, groups, message):
     ("axis", "message"),
     [
         ("rater_id", "identifies raters"),
-        ("session", "if this is an id"),
+        ("session", "If this column holds ids"),
         ("income", r"\[bands\] income = \[0, "),
     ],
 )

@@ -103,8 +103,8 @@ def test_the_ledger_counts_rankings(read):
         (f"{LONG}\n1,x,1\n1,y,DNF\n", {}, "row 3.*not a number"),
         (f"{LONG}\n1,x,1\n,y,2\n", {}, "row 3, the ranking_id is empty"),
         (f"{LONG},weight\n1,x,1,1\n1,y,2,2\n", {}, "row 3, the weight.*differs"),
-        ("item,rank\nx,1\ny,2\n", {}, "need a ranking_id"),
-        ("rank_1,rank_2,rank_3\n2,3,1\n", {}, "places = .* or ranks = "),
+        ("item,rank\nx,1\ny,2\n", {}, "no column ranking_id or rater_id"),
+        ("rank_1,rank_2,rank_3\n2,3,1\n", {}, "put places = .* put ranks = "),
     ],
 )
 def test_refusals(read, text, settings, message):

@@ -67,7 +67,8 @@ def test_a_finished_submission_keeps_a_rater_but_not_against_their_will(join):
 
 
 @pytest.mark.parametrize(
-    ("more", "warning"), [("r2,40\nr2,70\n", "conflict on 'age': 1"), ("r9,40\n", "do not match")]
+    ("more", "warning"),
+    [("r2,40\nr2,70\n", "1 of the raters.*conflict on 'age'"), ("r9,40\n", "do not match")],
 )
 def test_conflicts_and_strangers_are_reported_without_saving_ids(join, more, warning):
     with pytest.warns(HumaineWarning, match=warning):

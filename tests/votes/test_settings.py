@@ -171,7 +171,7 @@ def test_a_date_whose_day_is_not_certain_needs_its_format():
     ("settings", "message"),
     [
         ({"since": "2025-03-01"}, "without a column 'time'"),
-        ({"since": "1 March"}, "as 2025-03-31"),
+        ({"since": "1 March"}, "as in 2025-03-31"),
         ({"encoding": "excel"}, "not an encoding"),
         ({"bands": {"age": [35, 18]}}, "must rise"),
         ({"alias": {}}, "did you mean 'aliases'"),

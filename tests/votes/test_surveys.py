@@ -156,3 +156,24 @@ def test_a_scale_that_is_too_long_is_not_taken_in_silence(read):
     text = "item_a,item_b,grade\nx,y,1\nx,y,2\nx,y,3\n"
     with pytest.warns(UserWarning, match="none of the grades.*favours item_a"):
         read(text, grades=[1, 2, 3, 4, 5])
+
+
+@pytest.mark.parametrize(
+    ("cell", "separator"),
+    [
+        (str(["x, y", "it's", "3.10"]), None),
+        (str(("x, y", "it's", "3.10", None)), ","),
+        ("""['x, y' "it's" '3.10']""", None),
+        ("""c("x, y", "it's", 3.10, NA)""", None),
+        ("[x, y; it's; 3.10]", ";"),
+    ],
+)
+def test_a_list_in_a_cell_as_python_or_r_writes_it(cell, separator):
+    votes = read_votes(pd.DataFrame({"order": [cell]}), places="order", separator=separator)
+    assert rows(votes) == [("x, y", "it's", "a"), ("x, y", "3.10", "a"), ("it's", "3.10", "a")]
+
+
+def test_answers_called_left_and_right_are_not_taken_for_the_header_of_tasks(read):
+    text = "Q1_l,Q1_r,Q1_c,Q2_l,Q2_r,Q2_c\nx,y,left,y,z,right\n"
+    votes = read(text, columns={"item_a": "Q*_l", "item_b": "Q*_r", "outcome": "Q*_c"})
+    assert rows(votes) == [("x", "y", "a"), ("y", "z", "b")]
