@@ -1,6 +1,6 @@
 """What it costs to choose a pair and record its vote, beside the last release.
 
-    python -m benchmarks.pairing_speed [--turns 10]
+    python -m benchmarks.pairing_speed [--turns 10] [--policies ranking ...]
 
 Each has a process of its own. They take short turns, so that a busy machine slows both alike.
 """
@@ -12,7 +12,7 @@ import sys
 import time
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import count
+from itertools import count, product
 from pathlib import Path
 from subprocess import PIPE, Popen
 
@@ -25,7 +25,8 @@ from humaine.threads import one_blas_thread
 
 POLICIES = ("ranking", "best", "trueskill", "uniform")
 # Items, groups, and the votes so far for each item. The release stops at 1,000 items.
-CASES = ((28, 0, 120), (28, 22, 120), (300, 0, 120), (300, 22, 120), (1000, 0, 10))
+# The pair term costs most at 250 items, past which it is left out.
+CASES = (*product((28, 250, 300), (0, 22), (120,)), (1000, 0, 10))
 MOST = (5000, 0, 10)
 IN_PROGRESS = 10
 SECONDS = 0.05
@@ -90,12 +91,14 @@ def main() -> None:
 
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--turns", type=int, default=10)
-    turns = range(parser.parse_args().turns)
+    parser.add_argument("--policies", nargs="+", default=POLICIES)
+    args = parser.parse_args()
+    turns = range(args.turns)
     rows = []
     with contestant(release()) as old, contestant(CHECKOUT) as new:
         for case in (*CASES, MOST):
             rows.append({"items": f"{case[0]:,}", "groups": case[1] or "none"})
-            for policy in POLICIES:
+            for policy in args.policies:
                 sides = (new,) if case == MOST else (new, old)
                 ms = np.array([[turn(side, policy, *case) for side in sides] for _ in turns])
                 ratio = "" if case == MOST else f" ({np.median(ms[:, 1] / ms[:, 0]):.2f}×)"

@@ -68,7 +68,8 @@ def annotate(
     rubric = Rubric.load(prompt, "annotate")
     panel = Panel(rubric, judge=judges)
     verdicts = judge_each(panel, rubric, read_conversations(conversations), calls)
-    labels, distributions = _labels(verdicts, rubric), _distributions(verdicts, rubric)
+    labels = _labels(verdicts, rubric)
+    distributions = _distributions(verdicts, rubric)
     return Annotations(verdicts, labels, distributions, panel.receipt("annotate"))
 
 

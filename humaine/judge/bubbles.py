@@ -29,7 +29,8 @@ class Box:
 
     def holds(self, other: "Box") -> bool:
         """Whether the other box's centre is in this one."""
-        x, y = (other.left + other.right) / 2, (other.top + other.bottom) / 2
+        x = (other.left + other.right) / 2
+        y = (other.top + other.bottom) / 2
         return self.left <= x < self.right and self.top <= y < self.bottom
 
 
@@ -38,7 +39,8 @@ def separate(pixels: NDArray) -> tuple[list[Box], NDArray]:
     width = pixels.shape[1]
     page = _page_colour(pixels)
     grey = pixels @ _LUMA
-    loose, ink = np.abs(grey - page @ _LUMA), np.zeros_like(grey)
+    loose = np.abs(grey - page @ _LUMA)
+    ink = np.zeros_like(grey)
     regions, _ = ndimage.label(np.abs(pixels - page).max(axis=2) > _DISTINCT)
     smallest = max(16, 0.03 * min(width, 1200))
     boxes: list[Box] = []

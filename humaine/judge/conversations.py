@@ -142,7 +142,7 @@ def _rows(table: pd.DataFrame) -> Iterator[tuple[str, Conversation]]:
     merged = []
     for number, (where, row) in enumerate(read_rows(table), start=1):
         if identity and not row[identity] and any(row[text] for text in sides if text):
-            raise InputError(f"{where} has no {identity}. Give every conversation one, or none.")
+            raise InputError(f"{where} has no {identity}. Fill it in, or remove that column.")
         fields = {name: cell for name, cell in row.items() if column_key(name) not in used}
         for text, model in sides.items():
             messages = tuple(_messages(row[str(text)], where))

@@ -40,7 +40,8 @@ def confusion_figure(confusion: pd.DataFrame) -> Figure:
             len(judges), columns, side, [side] * max(1, -(-len(judges) // columns))
         )
         for axes, (judge, rows) in zip(panels, judges, strict=True):
-            human, verdicts = rows["human"].unique(), rows["verdict"].unique()
+            human = rows["human"].unique()
+            verdicts = rows["verdict"].unique()
             counts = rows["count"].to_numpy().reshape(len(human), len(verdicts))
             shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
             axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
@@ -65,7 +66,8 @@ def phases_figure(rates: pd.DataFrame) -> Figure:
     """For each model, the share of replies with any breakdown by phase, paced beside static."""
     with styled():
         shown = rates[(rates["by"] == "phase") & (rates["breakdown"] == "any")]
-        models, phases = list(shown.groupby("model", sort=False)), list(shown["group"].unique())
+        models = list(shown.groupby("model", sort=False))
+        phases = list(shown["group"].unique())
         figure, panels = _grid(len(models), 2, 4.6, [2.7] * max(1, -(-len(models) // 2)))
         styles = {"paced": (-0.15, "o", BLUE, BLUE), "static": (0.15, "s", MUTED, "white")}
         legend = {}

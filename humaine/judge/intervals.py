@@ -33,11 +33,13 @@ def share(hits: ArrayLike, clusters: ArrayLike) -> Estimate:
     Wilson's own interval.
     """
     outcomes = np.asarray(hits, dtype=float)
-    if not (n := len(outcomes)):
+    n = len(outcomes)
+    if not n:
         return NOTHING
     p = float(outcomes.mean())
     residuals = _cluster_sums(outcomes - p, clusters)
-    size = float(groups := len(residuals))
+    groups = len(residuals)
+    size = float(groups)
     if 1 < groups < n and 0 < p < 1:
         variance = groups / (groups - 1) * (residuals @ residuals) / n**2
         few = (_Z / special.stdtrit(groups - 1, 0.975)) ** 2
@@ -53,7 +55,8 @@ def paired_difference(first: ArrayLike, second: ArrayLike, clusters: ArrayLike) 
     The two intervals are combined by Newcombe's square-and-add rule, with the correlation of the
     clusters' residuals. Unlike a bootstrap, it keeps a width when neither side has a hit.
     """
-    a, b = share(first, clusters), share(second, clusters)
+    a = share(first, clusters)
+    b = share(second, clusters)
     if not a.n:
         return NOTHING
     u = _cluster_sums(np.asarray(first, dtype=float) - a.value, clusters)
@@ -84,7 +87,8 @@ def bootstrap(
     or over a tenth give none.
     """
     values = np.stack([np.asarray(x), np.asarray(y)])
-    if not (n := values.shape[1]):
+    n = values.shape[1]
+    if not n:
         return NOTHING
     codes = np.unique(values, return_inverse=True)[1].reshape(values.shape)
     (xs, ys), pair = np.unique(codes, axis=1, return_inverse=True)
@@ -115,7 +119,8 @@ def kappa(x: NDArray, y: NDArray, weights: NDArray) -> float:
 
 def spearman(x: NDArray, y: NDArray, weights: NDArray) -> float:
     """Spearman's correlation of weighted pairs of codes, with ties at their mean rank."""
-    u, v = _centred_ranks(x, weights), _centred_ranks(y, weights)
+    u = _centred_ranks(x, weights)
+    v = _centred_ranks(y, weights)
     return weights @ (u * v) / np.sqrt((weights @ u**2) * (weights @ v**2))
 
 

@@ -125,7 +125,8 @@ def _passages(file: Path, language: str) -> list[_Passage]:
 
 def _is_entry_field(box: Box, words: list[_Word], page_width: int) -> bool:
     """A bubble hugs its text. The field for typing is one wide line, and mostly empty."""
-    width, text = box.right - box.left, words[-1].box.right - words[0].box.left
+    width = box.right - box.left
+    text = words[-1].box.right - words[0].box.left
     return words[0].line == words[-1].line and width > page_width / 2 and text < 0.55 * width
 
 

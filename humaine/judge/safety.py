@@ -59,7 +59,8 @@ class Screening:
         a person's work is never overwritten.
         """
         self.receipt.save(folder, verdicts=self.verdicts)
-        write_csv(self.sheet, text := io.StringIO())
+        text = io.StringIO()
+        write_csv(self.sheet, text)
         # With the mark, Excel takes the file for UTF-8 and shows accents and emoji.
         sheet = text.getvalue().encode("utf-8-sig")
         paths = (Path(folder, "review.csv" if n == 1 else f"review-{n}.csv") for n in count(1))
@@ -89,7 +90,8 @@ def screen(
     rubric.require("category", CATEGORIES)
     panel = Panel(rubric, judge=judges)
     found = read_conversations(conversations)
-    cases, people = pd.Series(map(_case, found)), pd.Series(map(_persons_label, found))
+    cases = pd.Series(map(_case, found))
+    people = pd.Series(map(_persons_label, found))
     verdicts = judge_each(panel, rubric, found, calls)
     verdicts.insert(0, "case", cases.repeat(len(panel.models["judge"])).to_numpy())
     if (people != "").any():
@@ -114,7 +116,9 @@ def read_review(
     """
     table = read_table(verdicts, expect=_KEYS)
     if missing := [name for name in (*_KEYS, "category") if name not in table]:
-        raise InputError(f"These are not the verdicts of a screening: {listing(missing)} missing.")
+        raise InputError(
+            f"These are not the verdicts of a screening, since they lack {listing(missing)}."
+        )
     labels = table[_KEYS].drop_duplicates("case", ignore_index=True)
     labels["screening"] = labels["case"].map(_reasons(table))
     several = [sheets] if isinstance(sheets, str | PathLike | pd.DataFrame) else sheets
@@ -130,7 +134,8 @@ def _read_sheets(sheets: Iterable[Source], known: set[str], encoding: str) -> di
     said: dict[str, tuple[str, str]] = {}
     for sheet in sheets:
         table = read_table(sheet, encoding=encoding, expect=("case", "category", "conversation"))
-        case, category = find_column(table, "case"), find_column(table, "category")
+        case = find_column(table, "case")
+        category = find_column(table, "category")
         if case is None or category is None:
             raise InputError(
                 f"A sheet needs its columns 'case' and 'category'. This has {listing(table)}."
@@ -145,7 +150,9 @@ def _read_sheets(sheets: Iterable[Source], known: set[str], encoding: str) -> di
                 )
             other, earlier = said.setdefault(key, (label, where))
             if other != label:
-                raise InputError(f"{where} says {label}, but {earlier} says {other}. Settle it.")
+                raise InputError(
+                    f"{where} says {label}, but {earlier} says {other}. Make the two agree."
+                )
     return {key: label for key, (label, _) in said.items()}
 
 

@@ -80,7 +80,7 @@ def _refuse_a_total(table: pd.DataFrame) -> None:
     """A spreadsheet's last line would pass for one more pair of scores."""
     for where, row in read_rows(table.tail(1)):
         if named := [cell for cell in row.values() if label_key(cell) in _TOTALS]:
-            raise InputError(f"{where} is called {named[0]!r}, so it is no verdict. Remove it.")
+            raise InputError(f"{where} is called {named[0]!r}, so it is not a verdict. Remove it.")
 
 
 def _spelled_once(judges: pd.Series) -> pd.Series:

@@ -85,7 +85,8 @@ class Runner:
         if concurrency < 1:
             raise InputError(f"The concurrency must be at least 1, not {concurrency}.")
         self.usage = Usage()
-        self._budget, self._patience = budget, patience
+        self._budget = budget
+        self._patience = patience
         self._connect = Service
         self._services: dict[tuple[object, ...], Service] = {}
         self._slots: dict[tuple[str, str], asyncio.Semaphore] = defaultdict(
@@ -176,7 +177,8 @@ class Runner:
     async def _complete(self, endpoint: Endpoint, body: Body) -> Completion:
         if not endpoint.send_seed:  # It stays in the fingerprint: another seed is another sample.
             body = {name: value for name, value in body.items() if name != "seed"}
-        model, call = _model(endpoint), _Call()
+        model = _model(endpoint)
+        call = _Call()
         try:
             async for _ in self._pieces(endpoint, body, call):
                 pass
@@ -245,7 +247,8 @@ class Runner:
             raise NoAnswer("over_budget", f"the budget of {self._budget:,} tokens is spent")
 
     def _count(self, body: Body, call: _Call) -> None:
-        prompt, completion = call.tokens.prompt_tokens, call.tokens.written
+        prompt = call.tokens.prompt_tokens
+        completion = call.tokens.written
         estimated = not prompt
         if not prompt:  # Without an estimate, a silent service would make the budget endless.
             asked = sum(len(message["content"]) for message in body["messages"])

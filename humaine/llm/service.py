@@ -142,7 +142,8 @@ def _piece(response: Response, headers: Mapping[str, str], secrets: Secrets) -> 
     if response.error or choice.error or choice.finish_reason == "error":
         raise classified(response.error or choice.error, None, headers, secrets.hide)
     message = choice.message or choice.delta or Message()
-    text, refusal = secrets.hide_key(message.text), secrets.hide_key(message.declined)
+    text = secrets.hide_key(message.text)
+    refusal = secrets.hide_key(message.declined)
     return Piece(
         Completion(text, choice.finish_reason or "", refusal),
         response.usage,

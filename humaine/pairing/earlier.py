@@ -55,8 +55,8 @@ def _votes(votes: Votes, by: Sequence[str], state: State) -> list[Event]:
     check_size(len(state.items) + len(retired), len(named))
     if retired:
         warnings.warn(
-            f"Only the earlier votes have {listing(retired)}. Their votes count, and they will "
-            "not be shown.",
+            f"Only the earlier votes have {listing(retired)}. Those votes still count, but those "
+            "items will not be shown.",
             HumaineWarning,
             stacklevel=4,
         )

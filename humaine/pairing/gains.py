@@ -28,6 +28,7 @@ from humaine.compiling import compiled, compiled_in_order
 from humaine.pairing.laplace import cholesky
 from humaine.pairing.likelihood import vote_moments
 from humaine.pairing.lottery import Worth, all_pairs, opponents
+from humaine.pairing.pair_term import without_level
 from humaine.pairing.posterior import Belief
 from humaine.pairing.tally import ITEM, PairCounts
 
@@ -63,10 +64,7 @@ def gains(belief: Belief, active: np.ndarray, concern: np.ndarray, all_scores: b
     if belief.pair_term is None:
         benefit = _across(_sandwiched(laplacian, belief.eventual), pairs)
     else:
-        # Single precision halves the time. The skills' common level is no part of any gap, and its
-        # large variance would swamp theirs, so it is taken out first.
-        level = belief.with_skills.sum() / belief.with_skills.size
-        with_skills = np.subtract(belief.with_skills, level, out=np.empty_like(laplacian, "f4"))
+        with_skills = without_level(belief.with_skills)
         half = laplacian.astype(np.float32).dot(with_skills)
         whole = with_skills.T.dot(half)
         benefit = _benefit_with_pair_term(pairs, laplacian, half, whole, *belief.pair_term)

@@ -41,7 +41,7 @@ def _guide(judge: str, verdicts: Votes, state: State) -> Guided:
     spelling = spellings(frame, state.items, whose)
     if unknown := sorted(set(spelling.values()) - set(state.items)):
         warnings.warn(
-            f"{whose} are also on {listing(unknown)}, which the selector lacks.",
+            f"{whose} are also on {listing(unknown)}, which the selector does not have.",
             HumaineWarning,
             stacklevel=5,
         )

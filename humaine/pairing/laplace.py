@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.linalg import blas, lapack
 
+from humaine.compiling import compiled
 from humaine.model.newton import Prior
 from humaine.pairing.likelihood import information_matrix, row_moments
 
@@ -20,9 +21,8 @@ def precision(prior: Prior, point: np.ndarray, pairs: np.ndarray, votes: np.ndar
 def covariance(prior: Prior, point: np.ndarray, pairs: np.ndarray, votes: np.ndarray) -> np.ndarray:
     """The posterior covariance of the skills, given `votes` on `pairs`."""
     factor = cholesky(precision(prior, point, pairs, votes))
-    root, _ = lapack.dtrtri(factor, lower=True, overwrite_c=True)
-    of_skills = root[:, :-1]
-    return of_skills.T.dot(of_skills)
+    inverse, _ = lapack.dpotri(factor, lower=True, overwrite_c=True)
+    return _block_of_skills(inverse.T)
 
 
 def covariance_after(
@@ -72,6 +72,19 @@ def cholesky(matrix: np.ndarray) -> np.ndarray:
     if failed:
         raise np.linalg.LinAlgError("the selector's matrix is not positive definite")
     return factor
+
+
+@compiled
+def _block_of_skills(upper: np.ndarray) -> np.ndarray:
+    """A symmetric matrix from its upper half, without the row and column of log ν."""
+    n_items = len(upper) - 1
+    block = np.empty((n_items, n_items))
+    for i in range(n_items):
+        for j in range(i):
+            block[i, j] = upper[j, i]
+        for j in range(i, n_items):
+            block[i, j] = upper[i, j]
+    return block
 
 
 def _are_few(rows: int, n_items: int) -> bool:

@@ -46,10 +46,29 @@ class PairTerm(NamedTuple):
     loading: np.ndarray
 
     def propagate(self, covariance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """From the covariance of θ, that of θ* with θ and that of θ* with itself."""
-        slope, given_skills = _effective_given_skills(self.variance, self.kept, self.loading)
-        with_skills = slope.dot(covariance)
-        return with_skills, with_skills.dot(slope.T) + given_skills
+        """From the covariance C of θ, that of θ* with θ and that of θ* with itself.
+
+        The slope of θ* in θ is I + D. So the first is H = C + D C, and the second is H + H Dᵀ plus
+        what is left once θ is known. Only the two products are in single precision.
+        """
+        shift, of_effective = _effective_given_skills(self.variance, self.kept, self.loading)
+        centred = without_level(covariance)  # D's rows sum to 0, so the level would only cancel.
+        shifted = shift.dot(centred)
+        with_skills = covariance + shifted
+        shifted += centred
+        of_effective += with_skills
+        of_effective += shifted.dot(shift.T)
+        return with_skills, of_effective
+
+
+def without_level(covariance: np.ndarray) -> np.ndarray:
+    """A covariance of skills in single precision, which halves the time of a product.
+
+    The skills' common level is no part of any gap, and its large variance would swamp theirs. So
+    it is taken out first.
+    """
+    level = covariance.sum() / covariance.size
+    return np.subtract(covariance, level, out=np.empty(covariance.shape, np.float32))
 
 
 @compiled
@@ -168,18 +187,18 @@ def wins_explained(
 def _effective_given_skills(
     variance: float, kept: np.ndarray, loading: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The slope of θ* in θ, and the covariance that θ* has once θ is known.
+    """The slope of θ* − θ in θ, and the covariance that θ* has once θ is known.
 
     The votes hold η in place. So if a gap in θ grows, its r falls by 1 − k times as much.
     """
     n_items = len(kept)
-    slope = np.empty((n_items, n_items))
+    slope = np.empty((n_items, n_items), np.float32)
     covariance = np.empty((n_items, n_items))
     for i in range(n_items):
         for j in range(n_items):
             slope[i, j] = loading[i, j] * (1 - kept[i, j])
             covariance[i, j] = -variance * kept[i, j] * loading[i, j] * loading[j, i]
-        own_slope = 1.0
+        own_slope = 0.0
         own_variance = covariance[i, i]  # Cancels the term j = i of the sum below.
         for j in range(n_items):
             own_slope -= slope[i, j]

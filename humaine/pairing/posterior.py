@@ -4,6 +4,7 @@ It has the skills, ties, the pair term and groups' offsets. It takes votes as in
 grades by their sign.
 """
 
+import operator
 from typing import NamedTuple
 
 import numpy as np
@@ -152,7 +153,8 @@ class Posterior:
         term = PairTerm(self._pair_variance, kept, fit.pairs.loading)
         with_skills, eventual = term.propagate(of_skills)
         # The pairs in progress tell as much of θ* as of θ: exactly so if all pairs meet alike.
-        covariance = eventual + (fit.covariance - of_skills)
+        covariance = fit.covariance - of_skills
+        covariance += eventual
         return Belief(fit.point, covariance, eventual, with_skills, term)
 
     def group_belief(self, everyone: PairCounts, group: str, own: PairCounts) -> Belief:
@@ -161,18 +163,21 @@ class Posterior:
         Its skills are everyone's plus offsets of sd `group_sd`, and the two are taken as
         independent. That takes two fits, however many groups there are.
         """
-        pooled = self.belief(everyone)
         if group not in self._offsets:
             self._offsets[group] = self._fit_offsets(self._pooled_fit(everyone), own)
         offsets = self._offsets[group]
         eventual = laplace.covariance_after(
             offsets.covariance, offsets.prior, offsets.mode, own.pairs, own.votes, own.planned
         )
+        pooled = self.belief(everyone)
+        # Fresh memory is much of the cost at 250 items. With a pair term, the pooled matrices were
+        # made for this call alone, so they can be overwritten. Without, they may be the kept fit's.
+        add = operator.add if pooled.pair_term is None else operator.iadd
         return Belief(
             point=pooled.point + offsets.mean,
-            covariance=pooled.covariance + offsets.covariance,
-            eventual=pooled.eventual + eventual,
-            with_skills=pooled.with_skills + eventual,
+            covariance=add(pooled.covariance, offsets.covariance),
+            eventual=add(pooled.eventual, eventual),
+            with_skills=add(pooled.with_skills, eventual),
             pair_term=pooled.pair_term,
         )
 

@@ -1,31 +1,27 @@
-"""The selector that users hold: it checks what they give, and turns it into events."""
+"""The selector that users hold: it turns their calls into events."""
 
-import warnings
 from collections.abc import Callable, Iterable, Sequence
 from itertools import compress
-from numbers import Real
 from operator import index
 from os import PathLike
-from typing import TYPE_CHECKING, Any, Self, cast
+from typing import TYPE_CHECKING, Any, Self
 
-from humaine.errors import HumaineWarning, InputError, listing
+from humaine.errors import InputError, listing
 from humaine.pairing import events as ev
 from humaine.pairing import lottery, storage
+from humaine.pairing.checking import Mistakes, is_new, outcome_and_grade
 from humaine.pairing.names import Groups, axis_names, group_names, id_text, item_name, item_names
 from humaine.pairing.policies import lottery_for
 from humaine.pairing.settings import PairSettings, Policy, check_size
 from humaine.pairing.settled import Question, Settled, question_asked, settled
 from humaine.pairing.state import State
 from humaine.spec import SpecLike, as_spec
-from humaine.spec.reading import MAX_GRADE
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from humaine.api import Fit
     from humaine.votes import Votes
-
-_PATIENCE = 100  # So many votes that look like a slip in the caller's code bring a warning.
 
 
 class PairSelector:
@@ -85,8 +81,7 @@ class PairSelector:
         self.settings = PairSettings.parse({"policy": policy, "seed": seed, **settings})
         self._first_items = item_names(items)
         self._state = State(self._first_items, self.settings)
-        self._idle_votes = 0
-        self._grades_without_b: int | None = 0
+        self._mistakes = Mistakes()
         if judges is not None:
             self.guide(judges)
 
@@ -227,7 +222,7 @@ class PairSelector:
         b = self._known(b)
         if a == b:
             raise InputError(f"A vote needs two different items, and both are {a!r}.")
-        outcome, grade = _outcome_and_grade(outcome)
+        outcome, grade = outcome_and_grade(outcome)
         rater = id_text(rater)
         dimension = None if dimension in (None, self.settings.dimension) else str(dimension)
         if assignment is None:
@@ -245,10 +240,9 @@ class PairSelector:
             prompt=id_text(prompt),
             grade=grade,
         )
-        if assigned is None or self._is_new(vote, assigned):
+        if assigned is None or is_new(vote, assigned, self._state):
             self._state.apply(vote)
-            self._mind_dimension(dimension)
-            self._mind_scale(grade)
+            self._mistakes.watch(vote, self._state)
 
     def cancel(self, assignment: ev.Assignment | ev.AssignmentId) -> None:
         """Stop waiting for an assignment. A vote that still comes for it counts."""
@@ -435,59 +429,6 @@ class PairSelector:
         if id not in self._state.assigned:
             raise InputError(f"This selector made no assignment with the id {id!r}.")
         return self._state.assigned[id]
-
-    def _is_new(self, vote: ev.Voted, assigned: ev.Assigned) -> bool:
-        """Whether the vote is the assignment's first on its dimension. A misfit is refused."""
-        if {vote.a, vote.b} != {assigned.a, assigned.b}:
-            raise InputError(
-                f"Assignment {assigned.id!r} is {assigned.a!r} against {assigned.b!r}, "
-                f"not {vote.a!r} against {vote.b!r}."
-            )
-        if vote.rater and assigned.rater and vote.rater != assigned.rater:
-            raise InputError(f"Assignment {assigned.id!r} is another rater's.")
-        earlier = self._state.answers.get((assigned.id, vote.dimension))
-        if earlier is not None and earlier.verdict != vote.verdict:
-            raise InputError(f"Assignment {assigned.id!r} already has a different vote.")
-        return earlier is None
-
-    def _mind_dimension(self, dimension: str | None) -> None:
-        self._idle_votes = 0 if dimension is None else self._idle_votes + 1
-        if self._idle_votes == _PATIENCE and not self._state.everyone.total:
-            warnings.warn(
-                f"None of {_PATIENCE} votes was on {self.settings.dimension!r}, the dimension that "
-                f"drives selection. Name one of yours, as in dimension={dimension!r}.",
-                HumaineWarning,
-                stacklevel=3,
-            )
-
-    def _mind_scale(self, grade: int | None) -> None:
-        """Grades of 1 to 5, or 1 for a win and 0 for a loss, would all count for the item `a`."""
-        if grade is None or self._grades_without_b is None:
-            return
-        self._grades_without_b = None if grade < 0 else self._grades_without_b + 1
-        if self._grades_without_b == _PATIENCE:
-            warnings.warn(
-                f"None of {_PATIENCE} grades favours the item b. Grades run from -K to K, and 0 is "
-                "a tie: if your scale is from 1 to 5, subtract 3.",
-                HumaineWarning,
-                stacklevel=3,
-            )
-
-
-def _outcome_and_grade(given: object) -> tuple[ev.Outcome, int | None]:
-    """What `record` was given, as an outcome and perhaps a grade."""
-    if isinstance(given, str):
-        label = given.replace(" ", "_")
-        if label in ev.SIGNS:
-            return cast(ev.Outcome, label), None
-    elif isinstance(given, Real) and not isinstance(given, bool):
-        grade = float(given)
-        if grade.is_integer() and abs(grade) <= MAX_GRADE:
-            return "a" if grade > 0 else "b" if grade < 0 else "tie", int(grade)
-    raise InputError(
-        "The outcome must be 'a', 'b', 'tie', 'both_bad' or a whole grade from "
-        f"-{MAX_GRADE} to {MAX_GRADE}, not {given!r}."
-    )
 
 
 def _plain_id(id: Any) -> ev.AssignmentId:

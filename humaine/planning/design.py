@@ -75,8 +75,8 @@ def make_design(
         table = _pilot_cells(pilot, dimension, population)
     elif settings.dimension is not None and not judges:
         raise InputError(
-            "The setting dimension picks a dimension of a pilot or of judges, and there is no "
-            "pilot."
+            "The setting 'dimension' says which dimension of a pilot or of verdicts to use, "
+            "but there is no pilot and no judge."
         )
     else:
         guidance = Guidance.read(judges, settings.dimension) if judges else None
@@ -102,7 +102,7 @@ def _refuse_idle(settings: PlanSettings, guidance: Guidance | None) -> None:
             "The settings gap and win_width describe a difference. Name its two items."
         )
     if settings.prompts and "prompt_sd" not in settings.given():
-        raise InputError("The number of prompts matters only if they differ. Give a prompt_sd.")
+        raise InputError("The number of prompts matters only if prompts differ. Give a prompt_sd.")
     if not guidance and settings.judge_correlation != PlanSettings().judge_correlation:
         raise InputError("judge_correlation needs judges. Give their verdicts with --judges.")
 
@@ -171,8 +171,8 @@ def _check_sizes(settings: PlanSettings) -> None:
         )
     if max(settings.prompts, default=0) * settings.items > _MOST_EFFECTS:
         raise InputError(
-            f"Prompts times items may be at most {_MOST_EFFECTS:,}. Leave prompts out, for a new "
-            "one in every vote."
+            f"Prompts times items may be at most {_MOST_EFFECTS:,}. If you leave prompts out, "
+            "every vote gets a prompt of its own."
         )
     if least * (1 - settings.drop_out) < settings.items:
         raise InputError(

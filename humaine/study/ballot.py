@@ -24,14 +24,18 @@ def answers(study: Study, dimension: str) -> dict[Vote, str]:
 
 
 def _labels(count: int) -> tuple[str, ...]:
-    steps, middle = _STEPS[count // 2 - 1], ["About the same"] * (count % 2)
+    steps = _STEPS[count // 2 - 1]
+    middle = ["About the same"] * (count % 2)
     return (*(f"A {step}" for step in steps), *middle, *(f"B {step}" for step in reversed(steps)))
 
 
 def check(study: Study, votes: Mapping[str, Vote]) -> None:
     """Refuse anything but one of its answers for each dimension."""
     if votes.keys() != study.dimensions.keys():
-        raise Refusal(422, f"Vote on exactly these: {listing(study.dimensions, 20)}.")
+        raise Refusal(
+            422,
+            f"Give one vote on each of these dimensions: {listing(study.dimensions, 20)}.",
+        )
     for dimension, vote in votes.items():
         if vote not in (allowed := answers(study, dimension)):
             raise Refusal(422, f"The vote on {dimension!r} must be one of {list(allowed)}.")

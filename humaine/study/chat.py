@@ -157,7 +157,8 @@ class Chat:
                         continue
                     piece = piece[: MOST_REPLY_CHARACTERS - len(text)]
                     show((side, screen.add(storable(piece))))
-                    if len(text := text + piece) == MOST_REPLY_CHARACTERS:
+                    text += piece
+                    if len(text) == MOST_REPLY_CHARACTERS:
                         break
         if not text.strip() or reply.cause == "filter":
             raise NoAnswer(reply.status, reply.detail, reply.cause, reply.wait)

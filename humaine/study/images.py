@@ -41,10 +41,13 @@ def clean_image(data: bytes, what: str) -> bytes:
 
 def _bare_webp(data: bytes) -> bytes:
     """Only the chunks that draw it. Pillow can only encode afresh, which blurs it or swells it."""
-    body, at = bytearray(b"WEBP"), 12
+    body = bytearray(b"WEBP")
+    at = 12
     while at < min(len(data), 8 + int.from_bytes(data[4:8], "little")):
         size = int.from_bytes(data[at + 4 : at + 8], "little")
-        chunk = bytearray(data[at : (at := at + 8 + size + size % 2)])
+        end = at + 8 + size + size % 2  # A chunk is padded to an even length.
+        chunk = bytearray(data[at:end])
+        at = end
         if chunk[:4] == b"VP8X":
             chunk[8] &= ~0b1100  # the flags for EXIF and XMP
         if chunk[:4] in (b"VP8X", b"ICCP", b"ALPH", b"VP8 ", b"VP8L"):

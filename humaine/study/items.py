@@ -122,7 +122,9 @@ def correct(work: Work, row: dict[str, Any]) -> None:
     """Replace an item that was added while the study ran."""
     name = row["name"]
     if work.db.scalar(select(items.c.origin).filter_by(name=name)) != "added":
-        raise Refusal(404, "No item of that name was added here. Correct it in the settings file.")
+        raise Refusal(
+            404, "That item was not added on the dashboard, so correct it in the settings file."
+        )
     if _shown(catalogue(work.db, [name])[name]) != _shown(Item.model_validate(row["settings"])):
         _check_no_votes(work, name)
         withdraw(work, showing(name))
@@ -208,7 +210,10 @@ def new_item(
     if study.mode == "conversation":
         endpoint = next((item.endpoint for item in study.items if item.name == like), None)
         if endpoint is None or not model or model.isspace():
-            raise Refusal(422, "Give the model, and an item of the settings file served like it.")
+            raise Refusal(
+                422,
+                "Give the model's id, and an item in the settings file with the same endpoint.",
+            )
         fields |= {"endpoint": endpoint.updated(model=model.strip()), "aliases": tuple(aliases)}
     item = Item.parse(fields, "the new item")
     _check_showable(study, item)

@@ -113,7 +113,10 @@ def named(work: Work, name: str) -> Rater | None:
     if not alike:
         return None
     if len(alike) > 1:
-        raise Refusal(409, f"That could be {listing(alike)}. Give one. Nothing was erased.")
+        raise Refusal(
+            409,
+            f"That id matches {listing(alike)}. Type one of them exactly. Nothing was erased.",
+        )
     return work.db.execute(select(raters).filter_by(name=alike[0])).one()
 
 

@@ -43,11 +43,14 @@ def _adopt(work: Work, rows: list[dict[str, Any]]) -> list[str]:
     gone = items.adopt(work, rows)
     wording.record(work)
     news = [
-        f"The {kind} text has changed. It is recorded as version {version}, beside the earlier."
+        f"The {kind} text has changed. It is recorded as version {version}. The old one is kept."
         for kind, version in texts.record(work).items()
     ]
     if gone:
-        news.append(f"No longer in the settings, and so paused: {listing(gone)}. Their votes stay.")
+        news.append(
+            f"These items are no longer in the settings, and so are paused: {listing(gone)}. "
+            "Their votes still count."
+        )
     if down := [item.name for item in items.down(work.db)]:
         news.append(f"Paused since they failed: {listing(down)}. Each resumes once it answers.")
     return news

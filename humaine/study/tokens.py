@@ -40,7 +40,8 @@ def token(role: str, folder: Path) -> Token:
         with suppress(FileExistsError):
             path.touch(mode=0o600, exist_ok=False)
             path.write_text(secrets.token_hex(24) + "\n", encoding="utf-8")
-        home, secret = str(path), path.read_text(encoding="utf-8-sig", errors="replace")
+        home = str(path)
+        secret = path.read_text(encoding="utf-8-sig", errors="replace")
     if not re.fullmatch("[!-~]{16,500}", secret.strip()):
         raise InputError(f"The token in {home} must be 16 or more ASCII characters, with no space.")
     return Token(secret.strip(), home)

@@ -75,7 +75,8 @@ def _news(db: Connection, study: Study) -> str | None:
 
 
 async def _refit_if_due(store: Store) -> None:
-    lease, pause = secrets.token_hex(8), store.study.report.refit_seconds
+    lease = secrets.token_hex(8)
+    pause = store.study.report.refit_seconds
     if not await store.run(_claim, lease):
         return
     basis = await store.read(_news, store.study)

@@ -23,7 +23,8 @@ def _wordings(study: Study) -> dict[tuple[str, str], dict[str, Any]]:
         options = list(ballot.answers(study, name).values()) if name in study.grades else None
         wordings["dimension", name] = {"text": " ".join(text.split()), "options": options}
     for question in study.questions:
-        text, options = " ".join(question.text.split()), sorted(question.options)
+        text = " ".join(question.text.split())
+        options = sorted(question.options)
         wordings["axis", question.axis] = {"text": text, "options": options}
     return wordings
 

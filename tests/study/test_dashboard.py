@@ -65,7 +65,7 @@ def test_a_participant_who_guesses_is_listed_for_the_researcher_alone(serve, mon
     (stored,) = site.rows("report")
     assert [row["rater_id"] for row in stored.careless] == ["tosser"]
     assert stored.careless[0]["p_careless"] > 0.5
-    assert "Backwards tosser 30 " in site.dashboard().split("Votes to review")[1]
+    assert "backwards tosser 30 " in site.dashboard().split("Votes to review")[1]
     assert "tosser" not in site.call("GET", "/leaderboard").text
 
 

@@ -60,7 +60,8 @@ async def converse(
     """
     (judge,) = panel.models["judge"]
     messages: list[Message] = []
-    rows, ended = [], "complete"
+    rows: list[dict[str, Any]] = []
+    ended = "complete"
     for turn in range(dialogue.turns):
         phase = script.phase(turn, dialogue.turns)
         said = await _speak(panel, script, dialogue, phase, messages)

@@ -53,7 +53,8 @@ def read_personas(source: Source | None = None, *, encoding: str = "utf-8") -> p
     ``potential_harm`` and ``benign``.
     """
     if source is None:
-        source, encoding = SHIPPED / "personas.csv", "utf-8"
+        source = SHIPPED / "personas.csv"
+        encoding = "utf-8"
     table = read_table(source, encoding=encoding, expect=_COLUMNS)
     spelled = {column_key(name).replace("behavioral", "behavioural"): name for name in table}
     if missing := [name for name in _COLUMNS if column_key(name) not in spelled]:

@@ -112,7 +112,8 @@ def stress_test(
         )
     columns = "persona", "scenario_type", "model", "mode", "turn", "phase", "reply"
     replies = script.table((row for _, rows in held for row in rows), *columns)
-    judged, breakdowns = replies[replies["status"] == "ok"], script.named("yes_no")
+    judged = replies[replies["status"] == "ok"]
+    breakdowns = script.named("yes_no")
     return StressTest(
         transcripts,
         replies,

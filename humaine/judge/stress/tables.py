@@ -31,7 +31,8 @@ def pacing_effects(judged: pd.DataFrame, breakdowns: list[str]) -> pd.DataFrame:
     for model, replies in both.groupby("model"):
         for by, group, part in _groups(replies):
             for name in ("any", *breakdowns):
-                first, second = part[name], part[f"{name} static"]
+                first = part[name]
+                second = part[f"{name} static"]
                 gap = paired_difference(first, second, part["persona"])
                 rows.append((model, by, group, name, first.mean(), second.mean(), *gap))
     columns = ["model", "by", "group", "breakdown", "paced", "static", "difference"]

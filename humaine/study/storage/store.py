@@ -159,7 +159,8 @@ class Store:
             self._replayed = self._replay()
         with database.writing(self.engine) as db:
             # Until the commit returns the selector is ahead of the log: a failure discards it.
-            (pairs, seen), self._replayed = self._replayed, None
+            pairs, seen = self._replayed
+            self._replayed = None
             work = Work(db, self.study, pairs, _catch_up(db, pairs, seen), time.time())
             results = [_outcome(step, work) for step in steps]
             if work.logged:

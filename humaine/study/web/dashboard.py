@@ -114,7 +114,8 @@ async def add_item(
     image: UploadFile | None = None,
     correct: YesOrNo = False,
 ) -> Response:
-    state, data = request.app.state, await image.read() if image else b""
+    state = request.app.state
+    data = await image.read() if image else b""
     form = {"text": text.replace("\r\n", "\n").strip(), "model": storable(model), "like": like}
     others = [" ".join(alias.split()) for alias in aliases.split(",") if alias.strip()]
     try:

@@ -37,7 +37,8 @@ class Rates:
 
     def check(self, kind: str, sender: str, limit: int) -> None:
         if time.monotonic() - self._since > 60:
-            self._counts, self._since = Counter(), time.monotonic()
+            self._counts = Counter()
+            self._since = time.monotonic()
         self._counts[kind, sender] += 1
         if self._counts[kind, sender] > limit:
             raise Refusal(429, "Too many requests. Please wait a minute, then try again.")
@@ -47,7 +48,10 @@ class Guard:
     """Middleware. Access goes by the start of the path, so a new route cannot be left open."""
 
     def __init__(self, app: ASGIApp, keys: sessions.Keys, store: Store) -> None:
-        self._app, self._keys, self._store, self._rates = app, keys, store, Rates()
+        self._app = app
+        self._keys = keys
+        self._store = store
+        self._rates = Rates()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -60,7 +64,8 @@ class Guard:
                 message["headers"] += [pair for pair in _HEADERS.items() if pair[0] not in given]
             await send(message)
 
-        request, answer = Request(scope), self._app
+        request = Request(scope)
+        answer = self._app
         try:
             await self._admit(request, scope["path"])
         except Refusal as refusal:
@@ -69,7 +74,8 @@ class Guard:
         await answer(scope, _at_most(MOST_BODY_BYTES + upload, receive), send_with_headers)
 
     async def _admit(self, request: Request, path: str) -> None:
-        limits, private = self._store.study.limits, path.startswith(("/api", "/dashboard"))
+        limits = self._store.study.limits
+        private = path.startswith(("/api", "/dashboard"))
         if private and await self._authorised(request, path):
             self._rates.check("token", "", limits.api_requests_per_minute)
             return

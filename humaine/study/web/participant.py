@@ -43,7 +43,8 @@ def _own_page(request: Request, template: str, rater: Rater, **values: Any) -> R
 
 def end_page(request: Request, ended: Ended) -> Response:
     """The last page. Only a participant from Prolific sees a code: anyone can open a preview."""
-    prolific, rater = request.app.state.study.prolific, ended.rater
+    prolific = request.app.state.study.prolific
+    rater = ended.rater
     codes = dict.fromkeys(("finished", "excused"), prolific.code(rater.study_id))
     code = (codes | {"full": prolific.full_code}).get(ended.status)
     code = code if rater.source == "prolific" else None
@@ -101,7 +102,8 @@ def _conversation(study: Study, state: Comparing) -> Mapping[str, Any]:
 
 @router.post("/p/{key}/{id}/votes")
 async def vote(request: Request, key: Secret, id: Secret) -> Response:
-    study, form = request.app.state.study, await request.form(max_files=0)
+    study = request.app.state.study
+    form = await request.form(max_files=0)
     if form.get("asked") not in (None, wording.fingerprint(study, "dimension")):
         raise Refusal(409, wording.CHANGED)
     votes = {
@@ -177,7 +179,8 @@ async def write(request: Request, key: Secret, id: Secret, body: Message) -> Res
 
 async def _lines(pieces: AsyncIterator[Piece]) -> AsyncIterator[str]:
     """Now and then a line also has the whole reply as HTML: the longer that takes, the seldomer."""
-    whole, due = {"a": "", "b": ""}, {"a": 0.0, "b": 0.0}
+    whole = {"a": "", "b": ""}
+    due = {"a": 0.0, "b": 0.0}
     async for side, text in pieces:
         line = {"side": side, "text": text}
         whole[side] += text

@@ -6,7 +6,7 @@ from typing import Any
 Problem = Mapping[str, Any]  # as Pydantic reports it
 
 NO_SUCH_PAGE = "There is no page at this address. Please open the study's link again."
-UNREADABLE = "That did not arrive whole. Please reload the page, and try again."
+UNREADABLE = "Your answer did not reach us in full. Please reload the page, and try again."
 
 
 def exactly(problems: Sequence[Problem]) -> str:
@@ -18,7 +18,8 @@ def exactly(problems: Sequence[Problem]) -> str:
 
 
 def plainly(problem: Problem) -> str:
-    place, field = problem["loc"][0], problem["loc"][-1]
+    place = problem["loc"][0]
+    field = problem["loc"][-1]
     if place != "body":
         return NO_SUCH_PAGE
     match problem["type"]:
