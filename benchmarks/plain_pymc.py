@@ -1,7 +1,11 @@
-"""The peer for speed: the paper's model, as lean as a good PyMC user would write it.
+"""The peer for speed: the default model's terms, as lean as a good PyMC user would write them.
 
+It has skills with a learnt sd, a side's advantage, and each group's offsets, sharpness and ties.
 It gathers each cell's skills once, is non-centred, and writes Davidson's likelihood by hand as a
-potential on votes pooled by cell and pair. It has no clusters, and so does less than humaine.
+potential on votes pooled by cell and pair.
+
+It still does less than humaine, which gives the bands of age an order, and also looks for clusters,
+interactions, outliers and effects of pairs. The simulated study has none of those four.
 """
 
 import time
@@ -11,6 +15,7 @@ import numpy as np
 import nutpie
 import pandas as pd
 import pymc as pm
+from scipy.linalg import null_space
 
 AXES = ("age", "ethnicity", "politics")
 
@@ -31,26 +36,45 @@ def plain_model(votes: pd.DataFrame) -> pm.Model:
     first, second = (votes[side].cat.codes.astype(int) for side in ("item_a", "item_b"))
     grade = 1 - votes["outcome"].cat.codes.astype(int)
     pooled = (
-        pd.DataFrame({"lead": grade * np.sign(second - first), "ties": grade == 0, "votes": 1})
-        .groupby([cell, np.minimum(first, second), np.maximum(first, second)])
+        pd.DataFrame({"lead": grade, "ties": grade == 0, "votes": 1})
+        .groupby([cell, first, second])
         .sum()
     )
     row, a, b = (pooled.index.get_level_values(level).to_numpy() for level in range(3))
-    lead, ties, total = pooled.to_numpy(float).T
-    with pm.Model(coords={"item": items, "axis": AXES}) as model:
-        skill = pm.ZeroSumNormal("theta", dims="item")
+    lead, total = pooled[["lead", "votes"]].to_numpy(float).T
+    ties_in_cell = np.bincount(row, pooled["ties"])
+
+    with pm.Model(coords={"item": items, "axis": keys}) as model:
+        skill_sd = pm.LogNormal("skill_sd", 0, 0.5)
+        theta = pm.ZeroSumNormal("theta", sigma=skill_sd, dims="item")
         tau = pm.Exponential("tau", 12, dims="axis")
+        tie_tau = pm.Exponential("tie_tau", 4, dims="axis")
+        position = pm.Normal("position", 0, 0.3)
         log_nu = pm.Normal("log_nu", 0, 2)
-        for i, axis in enumerate(AXES):
-            group = cells.groupby(["country", axis], observed=True).ngroup().to_numpy()
-            z = pm.ZeroSumNormal(f"z_{axis}", shape=(group.max() + 1, len(items)), n_zerosum_axes=2)
-            skill = skill + (tau[i] / np.sqrt(len(AXES)) * z)[group]
-        skill = skill.ravel()
-        eta = skill[row * len(items) + a] - skill[row * len(items) + b]
+        offset, sharpness = 0, 1
+        for i, axis in enumerate(keys):
+            contrasts = _contrasts(cells, axis) / np.sqrt(len(AXES))
+            free = contrasts.shape[1]
+            z = pm.ZeroSumNormal(f"offset_{axis}", shape=(free, len(items)))
+            offset += contrasts @ (tau[i] * z)
+            sharpness += contrasts @ pm.Normal(f"sharpness_{axis}", 0, 0.2, shape=free)
+            log_nu += contrasts @ (tie_tau[i] * pm.Normal(f"ties_{axis}", shape=free))
+        skill = (sharpness[:, None] * theta + offset).ravel()
+        eta = skill[row * len(items) + a] - skill[row * len(items) + b] + position
         odds = pm.math.exp(eta)
-        normaliser = pm.math.log(odds + 1 / odds + pm.math.exp(log_nu))
-        pm.Potential("votes", (lead * eta - total * normaliser).sum() + ties.sum() * log_nu)
+        normaliser = pm.math.log(odds + 1 / odds + pm.math.exp(log_nu)[row])
+        pm.Potential("votes", (lead * eta - total * normaliser).sum() + ties_in_cell @ log_nu)
     return model
+
+
+def _contrasts(cells: pd.DataFrame, axis: str) -> np.ndarray:
+    """Columns (cell, free value) for effects that sum to zero over the groups of each country."""
+    if axis == "country":
+        group, countries = pd.factorize(cells["country"])
+        return null_space(np.ones((1, len(countries))))[group]
+    group = cells.groupby(["country", axis], observed=True).ngroup()
+    in_country = pd.get_dummies(cells["country"].groupby(group).first(), dtype=float)
+    return null_space(in_country.to_numpy().T)[group]
 
 
 def fit_plain(votes: pd.DataFrame, seed: int) -> PlainFit:

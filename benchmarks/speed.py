@@ -48,6 +48,13 @@ def least_ess(drawn: object) -> float:
     return float(az.ess(drawn, var_names=["theta"])["theta"].min())
 
 
+def largest_gap(trace: object, fit: humaine.Fit) -> float:
+    """Between the posterior means of θ, in sd. It shows that the peer fits the same model."""
+    theirs = trace.posterior["theta"].stack(sample=("chain", "draw"))
+    ours = fit.posteriors[fit.dimensions[0]].draws["theta"]
+    return float((abs(theirs.mean("sample") - ours.mean("draw")) / ours.std("draw")).max())
+
+
 def first_call() -> float:
     """With nothing in numba's cache, as after installing."""
     with tempfile.TemporaryDirectory() as empty:
@@ -73,7 +80,8 @@ def one_dimension() -> None:
         "`laplace`, first call after installing": (first_call(), laplace_ess),
         "`nuts`": (seconds, least_ess(nuts.to_arviz())),
     }
-    print(f"Of the peer's time, {plain.compile_seconds:.0f} s is compilation.\n")
+    print(f"Of the peer's time, {plain.compile_seconds:.0f} s is compilation.")
+    print(f"The two differ by at most {largest_gap(plain.trace, laplace[0][1]):.2f} sd in θ.\n")
     print_table(
         [
             {
