@@ -21,7 +21,8 @@ from humaine.ranking import Standings
 from humaine.seeds import stream
 
 # Constants that `to_pymc` adds, so that a trace shows how its model differs from the fit's.
-_EXTENDED, _INDEPENDENT = "extended", "votes_independent"
+_EXTENDED = "extended"
+_INDEPENDENT = "votes_independent"
 _MOST_UNASKED = 600_000_000  # Rows × draws: a few seconds.
 
 
@@ -91,7 +92,8 @@ def to_pymc(model: Model, extend: Any, design_effect: bool, rater_ids: pd.Index 
 
 def from_trace(fitted: Posterior, trace: Any, dimension: str) -> Posterior:
     """The model that was run, with the draws and diagnostics of a trace from nutpie or PyMC."""
-    drawn, model = set(trace.posterior.data_vars), fitted.model
+    drawn = set(trace.posterior.data_vars)
+    model = fitted.model
     if _INDEPENDENT in drawn:
         model = model.independent
     own = {

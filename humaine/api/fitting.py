@@ -91,10 +91,8 @@ def fit(
         beside = [items, *(listed or ()), population]
         votes = read_needed(votes, asked, keep_ids=bool(listed or asked.judges), beside=beside)
     whole = asked.over(votes.spec)
-    items, listed = (
-        whole.items if items is None else items,
-        whole.judges if listed is None else listed,
-    )
+    items = whole.items if items is None else items
+    listed = whole.judges if listed is None else listed
     votes, sources = gather(votes, whole, items, listed)
     target = as_population(whole.population if population is None else population, whole)
     asked = within_countries(asked, whole, votes.frame, target)
@@ -189,7 +187,8 @@ def _refuse_empty_folds(counts: Mapping[str, Counts]) -> None:
 
 def _count_dimensions(votes: Votes) -> dict[str, Counts]:
     """Counts by dimension. An overall one comes first, as summaries open with the first."""
-    frame, dimension = votes.frame, votes.frame["dimension"]
+    frame = votes.frame
+    dimension = frame["dimension"]
     if len(dimension.cat.categories) == 1:
         return {
             dimension.cat.categories[0]: count_votes(frame, votes.spec, votes.grades, votes.sided)

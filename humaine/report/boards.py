@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 
 from humaine.api import Fit
+from humaine.api.methods.base import remembered
 from humaine.evidence import LEVEL, finding
 from humaine.model import ALL
 from humaine.ranking import Scope
 from humaine.report.groups import Family, scopes_of, short_name
 from humaine.report.withholding import withholding
 
-NOISE, TENTATIVE, SUPPORTED = range(3)
+NOISE, TENTATIVE, SUPPORTED = range(3)  # The grades of a shift.
 _LIKE_MIX = 0.05  # Mixes that differ in a smaller share of their people are drawn as one.
 
 
@@ -35,11 +36,13 @@ class Boards:
 
     def frame(self, scope: Scope) -> pd.DataFrame:
         """One scope's rows, best first."""
-        at, order = self.scopes.index(scope), self.order(scope)
+        at = self.scopes.index(scope)
+        order = self.order(scope)
         columns = {name: values[at, order] for name, values in self.columns.items()}
         return pd.DataFrame({"item": self.items[order], **columns})
 
 
+@remembered
 def boards(fit: Fit, dimension: str) -> Boards:
     """`Fit.leaderboard` of the whole, and of the groups shown. Its counts are not yet withheld."""
     table = fit.leaderboard(by="*", dimension=dimension)
@@ -48,6 +51,7 @@ def boards(fit: Fit, dimension: str) -> Boards:
     return _spread(table, [Scope(), *groups], items)
 
 
+@remembered
 def shifts(fit: Fit, dimension: str) -> Boards:
     """`Fit.rank_shift`, with a ``grade`` of each shift.
 

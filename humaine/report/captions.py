@@ -33,14 +33,14 @@ def leaderboard_caption(fit: Fit, board: pd.DataFrame, sign: str = "≈") -> str
         f"{what}, from {size}, for {population_phrase(fit)}.",
         *split_rankings(fit, dimension),
         f"A score is the points expected from meeting every other item once ({votes.points}), so "
-        f"at most {len(board) - 1:,}. The win rate is its share of that.",
+        f"at most {len(board) - 1:,}. The win rate is the score as a share of that maximum.",
         ELO * on_elo(fit),
         f"Figures are posterior means, with {intervals}.",
-        "The intervals of the ranks all hold at once, and where they do, each tier is wholly ahead "
-        "of the next." * ("tier" in board),
+        "The intervals of the ranks are simultaneous. If they all hold, every item in a tier is "
+        "ahead of every item in the later tiers." * ("tier" in board),
         "P(best) is the posterior chance that the item has the highest score.",
         f"Under Next, {sign} says that the 95% interval of its difference from the next item "
-        "holds zero.",
+        "includes zero.",
         f"Both bad is the share of an item's {votes.noun}s that called both sides bad."
         * ("both_bad" in board),
         *absence_findings(fit, dimension),

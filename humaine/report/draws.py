@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from humaine.api import Fit
+from humaine.api.methods.base import remembered
 from humaine.ranking import Scope
 from humaine.report.groups import MOST_DRAWN
 
@@ -14,6 +15,12 @@ SURE = 0.975  # The central 95% interval of a difference then excludes zero.
 def is_level(ahead: np.ndarray) -> np.ndarray:
     """Whether two items cannot be told apart, given the chance that one is the better."""
     return (ahead < SURE) & (ahead > 1 - SURE)
+
+
+def chance_ahead(ranks: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """The share of the draws, along the last axis, in which `ranks` are better than `others`."""
+    is_ahead = ranks < others
+    return is_ahead.sum(axis=-1, dtype=np.uint32) / is_ahead.shape[-1]  # Quicker than a mean.
 
 
 def scope_ranks(fit: Fit, dimension: str, items: Iterable[str]) -> dict[Scope, np.ndarray]:
@@ -35,6 +42,7 @@ def level_with_next(fit: Fit, dimension: str) -> np.ndarray:
     return is_level(fit.leaderboard(dimension=dimension)["p_above_next"].to_numpy()[:-1])
 
 
+@remembered
 def level_items(fit: Fit, dimension: str) -> dict[str, list[str]]:
     """For each leading item, the others among them whose difference in score may be zero.
 
@@ -47,8 +55,7 @@ def level_items(fit: Fit, dimension: str) -> dict[str, list[str]]:
         return fit.draws("rank", dimension=dimension, items=items).transpose("item", ...).to_numpy()
 
     def level_with(own: np.ndarray, others: np.ndarray, start: int) -> list[str]:
-        ahead = np.count_nonzero(own < others, axis=-1) / len(own)
-        return names[start + np.flatnonzero(is_level(ahead))].tolist()
+        return names[start + np.flatnonzero(is_level(chance_ahead(own, others)))].tolist()
 
     leading = ranks(0)
     level = {name: level_with(own, leading, 0) for name, own in zip(names, leading, strict=False)}

@@ -52,7 +52,10 @@ def precision_findings(fit: Fit, dimension: str) -> list[str]:
 
 def reliability_finding(fit: Fit, dimension: str) -> str:
     (share,) = fit.reliability(dimension=dimension)["reliability"]
-    return f"Scale separation reliability is {reliability_text(share)}, where 1 means no error."
+    return (
+        f"Scale separation reliability is {reliability_text(share)}: that share of the variance "
+        "between the items' estimates is real, and the rest is error."
+    )
 
 
 def reliability_text(share: float) -> str:
@@ -111,15 +114,25 @@ def covariate_findings(fit: Fit, dimension: str) -> list[str]:
     return [
         f"Item covariates{' and judges' * bool(attributes.judges)} explain {share['mean']:.0%} of "
         f"the variance in skill ({share['low']:.0%} to {share['high']:.0%}).",
-        f"Slopes clear of zero: {in_words(clear)}." if clear else "No slope is clear of zero.",
+        f"The slope's interval excludes zero for {in_words(clear)}."
+        if clear
+        else "The interval of every slope includes zero.",
     ]
 
 
 def drift_findings(fit: Fit, dimension: str) -> list[str]:
-    """Whether anything drifts, if there are periods."""
+    """Which skills jumped, and whether anything drifts, if there are periods."""
     if not fit.spec.period:
         return []
-    return [drift_finding(_rows_of(fit.drift(), dimension).iloc[0].to_dict())]
+    drift = drift_finding(_rows_of(fit.drift(), dimension).iloc[0].to_dict())
+    jumps = parameters(fit, dimension, "jump").query("low > 0 or high < 0")
+    if jumps.empty:
+        return [drift]
+    sizes = [f"{' in '.join(r.name.rsplit(' @ ', 1))} ({r.mean:+.2f})" for r in jumps.itertuples()]
+    return [
+        f"Skill changed suddenly for {in_words(sizes)}.",
+        f"Apart from that: {drift[0].lower()}{drift[1:]}",
+    ]
 
 
 def absence_findings(fit: Fit, dimension: str) -> list[str]:

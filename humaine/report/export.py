@@ -20,8 +20,10 @@ _IS_LATEX = re.compile(r"\\|\$[^$]+\$")
 _LONGEST_FLOAT = 45  # Rows that fit on a page.
 
 # Widths are in ems, for the text of LaTeX's article class, 345 points wide, in its own font.
-_LINE, _TIGHT_LINE = 34.5, 40.5
-_SPACE, _TIGHT_SPACE = 1.2, 0.6  # Between columns.
+_LINE = 34.5
+_TIGHT_LINE = 40.5
+_SPACE = 1.2  # Between columns.
+_TIGHT_SPACE = 0.6
 _TIGHT = "\\footnotesize\\setlength{\\tabcolsep}{2.5pt}\n"
 _NARROWEST_TEXT = 4.5
 _ROOMY_TEXT = 7.5

@@ -21,7 +21,7 @@ def group_findings(fit: Fit) -> list[str]:
     if not fit.spec.cell_columns:
         return []
     if not fit.spec.heterogeneity:
-        return ["Differences between groups were not tested, so claim none from this page."]
+        return ["Differences between groups were not tested, so any that you see may be chance."]
     table = fit.heterogeneity()
     table = table[table["dimension"].isin(shown_dimensions(fit))]
     findings = []
@@ -39,7 +39,7 @@ def group_findings(fit: Fit) -> list[str]:
     if alike:
         findings.append(
             f"By {in_words(alike)}, no difference in order stands above noise. "
-            "That does not show that there is none."
+            "There may still be one that is too small for this sample to show."
         )
     if untested:
         findings.append(f"Differences by {in_words(untested)} were not tested.")
@@ -88,13 +88,13 @@ def _largest_shift(fit: Fit, axis: str, dimension: str) -> str:
         if supported.any():
             break
     else:
-        return "In the groups shown, no single item's shift is sure enough to claim"
+        return "In the groups shown, no single item's shift stands out from noise"
     item, column = np.unravel_index(np.abs(supported).argmax(), supported.shape)
     shift = supported[item, column]
     scope = scopes[column]
     (name,) = marked(fit, dimension, [moves.items[item]])
     return (
-        f"The largest supported shift is {name}, about "
+        f"The largest shift that stands out from noise is that of {name}, which ranks about "
         f"{counted(round(abs(shift)), 'place')} {'higher' if shift > 0 else 'lower'} "
         f"for {scope_name(scope)} than {'for' if scope.parent == Scope() else 'in'} "
         f"{against[scope]}"

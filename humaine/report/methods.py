@@ -115,15 +115,18 @@ def _estimands(fit: Fit) -> str:
 
 
 def _tests(fit: Fit) -> list[str]:
-    spec, found = fit.spec, []
+    spec = fit.spec
+    found = []
     if spec.heterogeneity and (spec.by or spec.within_is_an_axis):
         found.append(
             "Sign-flip score tests on whole clusters ask whether the groups of each axis differ in "
             "their order of the items, in sharpness and in ties, with the other axes held alike. "
             "Each is Holm-adjusted over all axes and dimensions, at the 5% level. The noise floor "
-            "is the mean absolute rank shift that chance alone would give. An item's shift is "
-            "supported when the groups differ in order, and its score departs from every rescaling "
-            "of the parent's scores, under 95% intervals that are simultaneous over the axis."
+            "is the mean absolute rank shift that chance alone would give. We call an item's "
+            "shift in a group supported if two things hold. The groups of the axis differ in "
+            "order; and the item's score in the group cannot be explained by stretching or "
+            "shrinking the scores of the population that the group is part of, under 95% intervals "
+            "that are simultaneous over the axis."
         )
     if spec.cell_columns and spec.min_group_size:
         found.append(f"Groups of under {counted(spec.min_group_size, 'rater')} are withheld.")

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from humaine.api import Fit
 from humaine.api.describe import counted
+from humaine.api.methods.base import remembered
 from humaine.model.counts import RANKING
 
 
@@ -66,6 +67,7 @@ class Outcomes:
         return f"The chance, in percent, that {event}.{lack}"
 
 
+@remembered
 def outcomes(fit: Fit, *dimensions: str) -> Outcomes:
     """Of these dimensions, or of all."""
     every = [fit.model(name).counts for name in dimensions or fit.dimensions]

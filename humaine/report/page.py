@@ -19,7 +19,7 @@ from humaine.report.outcomes import outcomes
 from humaine.report.page_data import dimension_data
 from humaine.report.predictions import MARK, NOTE, predicted
 from humaine.report.sections import SECTIONS, finding
-from humaine.report.text import chance, one_line
+from humaine.report.text import chance, one_line, typeset
 from humaine.report.units import ELO, on_elo
 from humaine.report.withholding import discretion, shown_dimensions, withheld_whole
 
@@ -71,7 +71,7 @@ def _number(value: float, form: str = ".2f") -> str:
         return "–"
     if form.endswith("#.3g") and abs(value) >= 99.95:  # It would give "793." and "3.82e+04".
         form = form.replace("#.3g", ",.0f")
-    return format(value, form).replace("-", "−")
+    return typeset(value, form)
 
 
 def _breakable(text: str) -> Markup:

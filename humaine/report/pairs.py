@@ -9,12 +9,14 @@ from math import isqrt
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from humaine.api import Fit
 from humaine.ranking import Scope
+from humaine.ranking.matrices import win_probabilities
 from humaine.report.boards import Boards
-from humaine.report.draws import is_level
-from humaine.report.groups import MOST_DRAWN, keywords, scopes_of
+from humaine.report.draws import chance_ahead, is_level
+from humaine.report.groups import MOST_DRAWN, scopes_of
 from humaine.report.text import percents
 
 _MOST_IN_GROUPS = 60_000  # Pairs in all groups together. Each takes about 7 bytes of the page.
@@ -33,18 +35,17 @@ def pair_data(
     groups = max(len(board.scopes) - 1, 1)
     in_groups = min(_items_for(_MOST_IN_GROUPS // groups), MOST_DRAWN)
     intervals = _intervals(fit, dimension, board)
+    standings = fit.standings(dimension)
+    positions = pd.Index(standings.items).get_indexer(board.items)
     data = {}
     for scope in board.scopes:
-        items = board.items[: MOST_DRAWN if scope == Scope() else in_groups].tolist()
+        items = positions[: MOST_DRAWN if scope == Scope() else in_groups]
         second, first = np.tril_indices(len(items), -1)
-        group = keywords(scope, fit.spec.within)
-        beats = fit.win_probabilities(group=group, dimension=dimension, items=items)
-        beats = beats.loc[items, items].to_numpy()
+        beats = win_probabilities(standings, standings.strata.scopes.index(scope), items).to_numpy()
         # P(win) + P(tie) / 2, where P(tie) is what the two chances of winning lack of 1.
         win = (1 + beats[first, second] - beats[second, first]) / 2
         own = ranks[scope]
-        ahead = [np.count_nonzero(own[:b] < own[b], axis=-1) for b in range(1, len(items))]
-        better = np.concatenate(ahead) / own.shape[-1]
+        better = np.concatenate([chance_ahead(own[:b], own[b]) for b in range(1, len(items))])
         data[scope] = {
             "win": percents(win).tolist(),
             "better": percents(better).tolist(),

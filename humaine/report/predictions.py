@@ -5,11 +5,13 @@ from collections.abc import Iterable
 import pandas as pd
 
 from humaine.api import Fit
+from humaine.api.methods.base import remembered
 
 MARK = "†"
 NOTE = f"{MARK} A prediction: people cast no vote on this item."
 
 
+@remembered
 def predicted(fit: Fit, dimension: str) -> frozenset[str]:
     """The items that only judges or covariates place."""
     board = fit.leaderboard(dimension=dimension)

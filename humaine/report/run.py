@@ -1,6 +1,7 @@
 """Everything that ``humaine fit`` writes."""
 
 import platform
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict
 from importlib.metadata import version
 from math import isfinite
@@ -60,26 +61,34 @@ def write_run(
     fit = fit.for_population(population)
     with one_blas_thread(), OUTPUT.writing(folder, _finite(_record(fit))) as new:
         fit.save(new / "posterior.nc")  # First, while no drawn scores take up memory.
-        for name, table in _tables(fit).items():
-            marked = table.assign(simulated=True) if fit.provenance.simulated else table
-            write_csv(marked, new / f"{name}.csv", float_format="%.8g")
-            if withhold:
-                (new / "public").mkdir(exist_ok=True)
-                public = withholding.withhold(marked, fit)
-                write_csv(public, new / "public" / f"{name}.csv", float_format="%.8g")
-        step("Writing the results")
-        if not tables_only:
-            from humaine.report.page import render_report
-
-            Path(new, "report.html").write_text(render_report(fit), encoding="utf-8", newline="\n")
-            write_figures(fit, new / "figures", all_figures)
+        with nullcontext() if tables_only else writing_figures(fit, new / "figures", all_figures):
+            _write_tables(fit, new, withhold)
+            step("Writing the results")
+            if not tables_only:
+                _write_page(fit, new / "report.html")
 
 
-def write_figures(fit: Fit, folder: Path, everything: bool) -> None:
+def writing_figures(fit: Fit, folder: Path, everything: bool) -> AbstractContextManager[None]:
     """Matplotlib takes longer to import than the tables take to write, so it loads only now."""
     from humaine.report.figures import files
 
-    files.write_figures(fit, folder, everything)
+    return files.writing_figures(fit, folder, everything)
+
+
+def _write_page(fit: Fit, path: Path) -> None:
+    from humaine.report.page import render_report
+
+    path.write_text(render_report(fit), encoding="utf-8", newline="\n")
+
+
+def _write_tables(fit: Fit, folder: Path, withhold: bool) -> None:
+    for name, table in _tables(fit).items():
+        marked = table.assign(simulated=True) if fit.provenance.simulated else table
+        write_csv(marked, folder / f"{name}.csv", float_format="%.8g")
+        if withhold:
+            (folder / "public").mkdir(exist_ok=True)
+            public = withholding.withhold(marked, fit)
+            write_csv(public, folder / "public" / f"{name}.csv", float_format="%.8g")
 
 
 def _tables(fit: Fit) -> dict[str, pd.DataFrame]:
@@ -108,7 +117,8 @@ def _tables(fit: Fit) -> dict[str, pd.DataFrame]:
 
 
 def _record(fit: Fit) -> dict[str, Any]:
-    source, view = fit.provenance, fit.view()
+    source = fit.provenance
+    view = fit.view()
     failed = [f"{c.dimension}: {c.sentence}" for c in fit.checks() if c.verdict == "fail"]
     warned = (*source.warnings, *fit.cautions(), *failed)
     return {

@@ -29,7 +29,9 @@ from humaine.votes.ignored import UNUSED
 Content = dict[str, Any]
 
 _MOST_BIASES = 30
-_OF_TIES, _OF_PAIRS = ("ties by pair",), ("side bias", "wins by pair")
+# Checks that say nothing of votes without ties, and of rankings that were fitted whole.
+_OF_TIES = ("ties by pair",)
+_OF_PAIRS = ("side bias", "wins by pair")
 
 # How a shipped population's sources and assumptions show that they are about one axis alone.
 _ABOUT = {
@@ -175,7 +177,8 @@ def _population(fit: Fit) -> Content:
             "size": len(moved),
         }
 
-    population, notes = fit.population, fit.view().notes
+    population = fit.population
+    notes = fit.view().notes
     if population is None:
         return {"population": None, "notes": notes}
     idle = [

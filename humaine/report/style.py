@@ -12,12 +12,15 @@ from matplotlib import font_manager, rcsetup
 
 from humaine.report.text import label as label
 
-INK, MUTED, FAINT, GRID, BAND = "#1c2430", "#5b6675", "#c3c9d2", "#e6e9ee", "#f4f6f8"
-BLUE, ORANGE = "#0b5fa5", "#d55e00"
+INK = "#1c2430"
+MUTED = "#5b6675"
+FAINT = "#c3c9d2"
+GRID = "#e6e9ee"
+BLUE = "#0b5fa5"
+ORANGE = "#d55e00"
 # After Okabe and Ito. Colour is never the only cue: pair it with a marker or a direct label.
 PALETTE = (BLUE, ORANGE, "#00835f", "#b5478c", "#9a6b00", "#2b93c9")
 MARKERS = ("o", "s", "^", "D", "v", "P")
-FONT_SIZE = 9.0
 
 # Where installed, these add the scripts that matplotlib's own DejaVu Sans lacks.
 _FONTS = ("Noto Sans CJK JP", "Arial Unicode MS", "Microsoft YaHei")
@@ -30,7 +33,7 @@ def _settings() -> dict[Any, Any]:
         "figure.figsize": mpl.rcParamsDefault["figure.figsize"],
         "font.family": ["sans-serif", *(name for name in _FONTS if name in installed)],
         "font.sans-serif": ["DejaVu Sans", "Verdana"],  # An SVG repeats this list on each text.
-        "font.size": FONT_SIZE,
+        "font.size": 9.0,
         "text.color": INK,
         "text.hinting": "no_hinting",  # Quicker, and text is as wide in a PNG as in an SVG.
         "text.parse_math": False,

@@ -17,6 +17,11 @@ def one_line(text: object) -> str:
     return _UNPRINTABLE.sub(" ", str(text))
 
 
+def typeset(value: float, form: str) -> str:
+    """A number in this format, with a true minus sign."""
+    return format(value, form).replace("-", "−")
+
+
 def chance(p: float) -> str:
     """A probability in whole percent. Draws cannot show certainty."""
     return ">99%" if p > 0.99 else "<1%" if p < 0.01 else f"{p:.0%}"
@@ -67,7 +72,8 @@ def _around(line: str, at: int, room: int) -> str:
     start = max(at - room // 4, *(line.rfind(mark, 0, at) + 1 for mark in " -_/"))
     if len(line) <= room or start <= head:
         return line if len(line) <= room else f"{line[: room - 1]}…"
-    rest, left = line[start:], room - head - 1
+    rest = line[start:]
+    left = room - head - 1
     return f"{line[:head]}…{rest if len(rest) <= left else rest[: left - 1] + '…'}"
 
 

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from humaine.api import Fit
+from humaine.api.methods.base import remembered
 
 ELO = (
     "Ratings are on LMArena's scale, on which a lead of 400 points means odds of ten to one. They "
@@ -26,6 +27,7 @@ def on_elo(fit: Fit) -> bool:
     return fit.spec.scale == "elo" or bool(fit.spec.anchor)
 
 
+@remembered
 def unit(fit: Fit, dimension: str) -> Unit:
     """A score is out of the number of items, so many items leave it fewer decimals."""
     items = len(fit.leaderboard(dimension=dimension))

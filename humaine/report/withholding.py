@@ -4,11 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import pandas as pd
 
 from humaine.api import Fit
+from humaine.api.methods.base import remembered
 from humaine.errors import InputError, in_words
 from humaine.model import ALL
 from humaine.ranking import Scope
@@ -33,47 +33,30 @@ class Withholding:
     Attributes
     ----------
     raters
-        Of every scope, counting those with weight in the population.
+        The number of raters in every scope, counting those with weight in the population.
+    small
+        The scopes with too few raters, which get no name, row or mark. The whole may be one.
+        Groups with no raters give nobody away, and may be listed as empty.
+    uncounted
+        The scopes that get no counts or shares, so that no subtraction gives a small one's size.
+    within
+        The spec's `within` column, or None if the population has only one value of it.
     """
 
-    fit: Fit
-    dimension: str
     raters: Mapping[Scope, int]
-
-    @cached_property
-    def small(self) -> frozenset[Scope]:
-        """Scopes with too few raters, which get no name, row or mark. The whole may be one.
-
-        Groups with no raters give nobody away, and may be listed as empty.
-        """
-        fewest = self.fit.spec.min_group_size
-        small = {scope for scope, count in self.raters.items() if count < fewest}
-        facts = self.fit.facts(self.dimension)
-        if facts.raters is None and self.raters[Scope()] == facts.votes:
-            small.discard(Scope())  # A few matches or anonymous votes are nobody's own ranking.
-        return frozenset(small)
-
-    @cached_property
-    def uncounted(self) -> frozenset[Scope]:
-        """Scopes without counts or shares, so that no subtraction gives a small one's size.
-
-        The same people vote on every dimension, so a count withheld on one is withheld on all.
-        """
-        population = _raters(self.fit)
-        sample = _sample_raters(self.fit, population)
-        each = (_uncounted_on(population[name], sample[name], self.fit.spec) for name in population)
-        return frozenset[Scope]().union(*each).intersection(self.raters)
-
-    @cached_property
-    def within(self) -> str | None:
-        """The spec's `within` column, or None if the population has only one value of it."""
-        return self.fit.spec.within if divides(self.raters) else None
+    small: frozenset[Scope]
+    uncounted: frozenset[Scope]
+    within: str | None
 
     @property
     def shown(self) -> list[Scope]:
         """The scopes that have a leaderboard, each listed once."""
-        distinct = (scope for scope in self.raters if self.within or scope.within == ALL)
-        return [scope for scope in distinct if scope not in self.small]
+        return [scope for scope in self._distinct if scope not in self.small]
+
+    @property
+    def _distinct(self) -> list[Scope]:
+        """Inside the only value of `within`, each scope repeats one of the whole population."""
+        return [scope for scope in self.raters if self.within or scope.within == ALL]
 
     @property
     def families(self) -> list[Family]:
@@ -87,8 +70,7 @@ class Withholding:
 
     def withheld_groups(self) -> dict[str, int]:
         """The number of the model's own groups that are withheld, on each axis that has any."""
-        distinct = [scope for scope in self.raters if self.within or scope.within == ALL]
-        own = (family for family in families(distinct, self.within) if not family.pooled)
+        own = (family for family in families(self._distinct, self.within) if not family.pooled)
         return Counter(f.axis for f in own for scope in f.members if scope in self.small)
 
     def applied(self, table: pd.DataFrame, keep_empty: bool = False) -> pd.DataFrame:
@@ -103,14 +85,37 @@ class Withholding:
         return table.loc[[scope not in hidden for scope in scopes]] if hidden else table
 
 
+@remembered
 def withholdings(fit: Fit) -> dict[str, Withholding]:
     """What to withhold on each dimension, for the fit's own population."""
-    return {name: Withholding(fit, name, raters) for name, raters in _raters(fit).items()}
+    population = _raters(fit)
+    sample = _sample_raters(fit, population)
+    # The same people vote on every dimension, so a count withheld on one is withheld on all.
+    uncounted = frozenset[Scope]().union(
+        *(_uncounted_on(population[name], sample[name], fit.spec) for name in population)
+    )
+    return {
+        name: Withholding(
+            raters,
+            small=_small(fit, name, raters),
+            uncounted=uncounted.intersection(raters),
+            within=fit.spec.within if divides(raters) else None,
+        )
+        for name, raters in population.items()
+    }
 
 
 def withholding(fit: Fit, dimension: str) -> Withholding:
     """What to withhold on one dimension."""
-    return Withholding(fit, dimension, _raters(fit, dimension=dimension)[dimension])
+    return withholdings(fit)[dimension]
+
+
+def _small(fit: Fit, dimension: str, raters: _Raters) -> frozenset[Scope]:
+    small = {scope for scope, count in raters.items() if count < fit.spec.min_group_size}
+    facts = fit.facts(dimension)
+    if facts.raters is None and raters[Scope()] == facts.votes:
+        small.discard(Scope())  # A few matches or anonymous votes are nobody's own ranking.
+    return frozenset(small)
 
 
 def shown_dimensions(fit: Fit) -> list[str]:
@@ -181,11 +186,9 @@ def counted_groups(fit: Fit, dimension: str) -> pd.DataFrame:
     return model_groups(table.assign(raters=table["raters"].fillna(table["votes"])), rules.within)
 
 
-def _raters(
-    fit: Fit, population: str | None = None, dimension: str | None = None
-) -> dict[str, _Raters]:
+def _raters(fit: Fit, population: str | None = None) -> dict[str, _Raters]:
     """On each dimension, the raters in every scope. A vote with no rater id counts as one."""
-    table = fit.representation(population=population, dimension=dimension)
+    table = fit.representation(population=population)
     raters: dict[str, _Raters] = {}
     counts = table["raters"].fillna(table["votes"])
     for name, scope, count in zip(table["dimension"], scopes_of(table), counts, strict=True):

@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from contextlib import nullcontext
 
 import pandas as pd
 import pytest
@@ -23,7 +24,8 @@ def fit():
 
 @pytest.fixture
 def results(fit, tmp_path, monkeypatch):
-    monkeypatch.setattr(run, "write_figures", lambda *_: None)  # They have tests of their own.
+    # Figures have tests of their own.
+    monkeypatch.setattr(run, "writing_figures", lambda *_: nullcontext())
     write_run(fit, tmp_path / "results")
     return tmp_path / "results"
 

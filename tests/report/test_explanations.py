@@ -59,7 +59,7 @@ def test_slopes_stand_beside_the_share_explained(guided, page):
         0.2, abs=0.04
     )
     assert int(re.search(r"Item covariates explain (\d+)%", tone)[1]) > 80
-    assert "Slopes clear of zero: size (+0." in part(page, "finding")
+    assert "excludes zero for size (+0." in part(page, "finding")
 
 
 @pytest.mark.parametrize("name", sorted(PLOTS))

@@ -91,7 +91,7 @@ def test_a_table_names_its_level_and_its_joint_ranks(plain, cli, tmp_path):
     best = plain.leaderboard(level=0.8, simultaneous=True).iloc[0]
     assert r"Score & 80\% interval & Win rate & Ranks & Tier" in text
     assert f"({best.score_low:.2f}, {best.score_high:.2f})" in text
-    assert r"central 80\% intervals" in text and "all hold at once" in text
+    assert r"central 80\% intervals" in text and "ranks are simultaneous" in text
 
 
 def test_columns_that_the_user_chose_or_added_are_kept(fit):

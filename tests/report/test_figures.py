@@ -17,7 +17,7 @@ from matplotlib.text import Text
 
 import humaine
 from humaine import report
-from humaine.report.figures.files import write_figures
+from humaine.report.figures.files import writing_figures
 from humaine.report.saving import file_names, save_figure
 from humaine.report.text import chance, label, labels
 from tests.report.names import ALIKE, AWKWARD, SMALL_GROUP
@@ -297,8 +297,10 @@ def test_underscores_stay_and_a_rank_keeps_its_side(foreign):
 
 def test_a_missing_font_is_warned_of_once(foreign, tmp_path):
     with pytest.warns(humaine.HumaineWarning, match="font lacks") as warned:
-        write_figures(foreign, tmp_path)
-    assert len(warned) == 1
+        with writing_figures(foreign, tmp_path):
+            pass
+        save_figure(report.plot_scores(foreign, ax=Figure()).figure, tmp_path / "again")
+    assert len(warned) == 2  # One for each call.
 
 
 def test_a_party_of_one_country_is_drawn_against_that_country():

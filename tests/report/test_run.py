@@ -4,8 +4,7 @@ from pathlib import Path
 import pytest
 
 import humaine
-from humaine.report import run, write_run
-from humaine.report.figures import files
+from humaine.report import run, saving, write_run
 from humaine.writing import files_in
 from tests.studies import study
 
@@ -22,7 +21,7 @@ def undrawn(monkeypatch):
         stem.parent.mkdir(parents=True, exist_ok=True)
         Path(f"{stem}.svg").touch()
 
-    monkeypatch.setattr(files, "save_figure", touch)
+    monkeypatch.setattr(saving, "_write_files", touch)
 
 
 def test_the_same_seed_gives_the_same_files(tmp_path):
@@ -65,7 +64,7 @@ def test_a_failed_run_leaves_the_earlier_one_whole(fit, plain, tmp_path, undrawn
 
     write_run(plain, tmp_path / "kept")
     before = contents(tmp_path / "kept")
-    monkeypatch.setattr(run, "write_figures", interrupt)
+    monkeypatch.setattr(run, "_write_page", interrupt)
     for name in ("kept", "new"):
         with pytest.raises(KeyboardInterrupt):
             write_run(fit, tmp_path / name)

@@ -44,7 +44,7 @@ def test_the_next_smallest_group_keeps_its_ranking_and_loses_its_counts(fit):
     assert (scopes["region north"]["raters"], scopes["region north"]["votes"]) == (None, None)
     assert len(scopes["region north"]["rank"]) == 5 and scopes["age old"]["raters"] > 0
     assert "region north" not in part(page, "population")
-    assert "by subtraction" in part(page, "groups")
+    assert "subtracting them from the total" in part(page, "groups")
     assert "north" not in [
         text.get_text() for text in report.plot_representation(fit, ax=Figure()).texts
     ]

@@ -28,7 +28,7 @@ def test_a_run_has_the_tables_and_the_section_and_no_ids(fit, tmp_path):
     assert {file.stem for file in tmp_path.glob("*.csv")} >= FILES
     page = report.render_report(fit)
     assert "Who disagrees, and about what?" in page
-    assert "Where each group lies on it" in page
+    assert "Where each group lies on the main factor" in page
     assert "<b>$x$" not in page
     assert "centenarian" not in page + (tmp_path / "public" / "taste_groups.csv").read_text()
     assert "secret" not in page

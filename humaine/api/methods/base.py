@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from functools import wraps
+from typing import Any, Self, TypeVar, cast
 
 import pandas as pd
 
@@ -16,6 +17,8 @@ from humaine.population import Population
 from humaine.population.countries import refuse_foreigners
 from humaine.ranking import Standings
 from humaine.spec import Spec
+
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -42,10 +45,12 @@ class FitBase:
     def view(self, population: PopulationLike = None) -> View:
         """Every dimension's standings for a population, with the matching rules that applied."""
         chosen = self.population if population is None else as_population(population, self.spec)
-        refuse_foreigners(chosen, self.provenance.countries)
-        return self._cache.get(
-            "view", lambda: View.of(self.posteriors, chosen, self.spec), self._view_key(chosen)
-        )
+
+        def matched() -> View:
+            refuse_foreigners(chosen, self.provenance.countries)
+            return View.of(self.posteriors, chosen, self.spec)
+
+        return self._cache.get("view", matched, self._view_key(chosen))
 
     def standings(
         self, dimension: str | None = None, population: PopulationLike = None
@@ -135,11 +140,15 @@ class FitBase:
                 view_key,
             )
 
-        table = stack({name: rows_of(name) for name in self._names(dimension)})
-        table.insert(1, "population", view.name)
-        if level is not None:
-            table.attrs["level"] = level
-        return table
+        def stacked() -> pd.DataFrame:
+            table = stack({name: rows_of(name) for name in names})
+            table.insert(1, "population", view.name)
+            if level is not None:
+                table.attrs["level"] = level
+            return table
+
+        names = self._names(dimension)
+        return self._cache.get((key, level, names), stacked, view_key).copy()
 
     def _table_of(
         self,
@@ -168,6 +177,22 @@ class FitBase:
         if others:
             raise InputError(f"Name a dimension: one of {listing(self.dimensions)}.")
         return name
+
+
+def remembered(function: Function) -> Function:
+    """Keep the results of ``function(fit, *arguments)`` in the fit's cache.
+
+    They may depend on its population, period and scale. Callers share them, and so must not
+    change them. A result must not hold the fit.
+    """
+
+    @wraps(function)
+    def recall(fit: FitBase, *arguments: Hashable) -> Any:
+        key = (function, arguments, fit.spec.scale, fit.spec.anchor)
+        view_key = fit._view_key(fit.population)
+        return fit._cache.get(key, lambda: function(fit, *arguments), view_key)
+
+    return cast(Function, recall)
 
 
 def _marking_predictions(table: pd.DataFrame, standings: Standings) -> pd.DataFrame:

@@ -7,10 +7,7 @@ import pandas as pd
 from humaine.api.describe import priors
 from humaine.api.facts import Facts
 from humaine.api.methods.base import FitBase
-from humaine.api.view import (
-    PopulationLike,
-    stack,
-)
+from humaine.api.view import PopulationLike, stack
 from humaine.evidence.clusters import cluster_table
 from humaine.inference import Diagnostics, Posterior
 from humaine.ranking.intervals import LEVEL
@@ -34,13 +31,15 @@ class Description(FitBase):
         """ν, each learnt sd, and the effects and slopes: ``parameters.csv``."""
         return self._by_dimension(("parameters", level), lambda found: parameters(found, level))
 
-    def clusters(self) -> pd.DataFrame:
+    def clusters(self, *, level: float = LEVEL) -> pd.DataFrame:
         """Each kind of cluster's spread, and what limits the precision: ``clusters.csv``.
 
         ``sd`` is that of a cluster's effect on an item's skill, and ``tie_sd`` on log ν. ``share``
         is its part in the variance of the skills. The last row, ``votes``, has the rest.
         """
-        return self._by_dimension("clusters", lambda found: cluster_table(found.model))
+        return self._by_dimension(
+            ("clusters", level), lambda found: cluster_table(found.model, level)
+        )
 
     def reliability(
         self, *, population: PopulationLike = None, dimension: str | None = None

@@ -10,9 +10,7 @@ import pandas as pd
 
 from humaine.api import saved
 from humaine.api.methods.base import FitBase
-from humaine.api.view import (
-    PopulationLike,
-)
+from humaine.api.view import PopulationLike
 from humaine.errors import InputError
 from humaine.writing import write_bytes
 

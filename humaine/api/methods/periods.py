@@ -1,4 +1,4 @@
-"""How skills change over time, and scores between two periods or two dimensions."""
+"""How skills change over time."""
 
 import pandas as pd
 
@@ -49,8 +49,7 @@ class Periods(FitBase):
         ``last_period``. The others are not ranked, but `history`, `difference` and `predict` still
         know them. Without periods, the table is empty.
         """
-        standings = self.for_period(period).view().standings
-        return stack({name: absent(standings[name]) for name in self._names(dimension)})
+        return self.for_period(period)._table_of(absent, None, dimension).drop(columns="population")
 
     def drift(self, *, level: float = LEVEL) -> pd.DataFrame:
         """The sd of a skill's step from one period to the next, and whether anything ``drifts``."""

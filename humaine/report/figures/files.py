@@ -1,7 +1,7 @@
 """The figures that a run writes."""
 
-import warnings
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -26,8 +26,7 @@ from humaine.report.figures.subject import Subject
 from humaine.report.figures.tastes import plot_disagreement, plot_tastes
 from humaine.report.groups import Family
 from humaine.report.outcomes import outcomes
-from humaine.report.saving import file_names, save_figure
-from humaine.report.style import styled
+from humaine.report.saving import file_names, saving_figures
 from humaine.report.tastes import has_map, has_tastes
 from humaine.report.withholding import counted_groups, shown_dimensions
 
@@ -35,32 +34,34 @@ _Plots = Iterator[tuple[str, Callable[..., object]]]
 _MOST_APART = 4
 
 
-def write_figures(fit: Fit, folder: Path, everything: bool = False) -> None:
-    """Write the figures of the first dimension, or of each, and those that span dimensions."""
+@contextmanager
+def writing_figures(fit: Fit, folder: Path, everything: bool = False) -> Iterator[None]:
+    """Write the figures of the first dimension, or of each, and those that span dimensions.
+
+    They are laid out on entry, and drawn by other threads while the block runs.
+    """
+    with saving_figures() as save:
+        for stem, plot in _plots(fit, everything):
+            figure = Figure()
+            plot(fit, ax=figure)
+            save(figure, folder / stem)
+        yield
+
+
+def _plots(fit: Fit, everything: bool) -> _Plots:
+    """Those that need the tests of the axes come last, so that others are drawn during those."""
     shown = shown_dimensions(fit)
-    plots = dict(_across_dimensions(fit)) if len(shown) == len(fit.dimensions) else {}
+    none_withheld = len(shown) == len(fit.dimensions)
+    if none_withheld and outcomes(fit).can_tie:
+        yield "tie_rates", plot_tie_rates
+    if none_withheld and len(shown) > 1:
+        yield "dimensions", plot_dimensions
     folders = file_names(fit.dimensions)
     for position, name in enumerate(shown if everything else shown[:1]):
         inside = f"{folders[name]}/" if position else ""
         for stem, plot in _of_one_dimension(Subject(fit, name), everything):
-            plots[inside + stem] = partial(plot, dimension=name)
-    with warnings.catch_warnings(record=True, action="always") as caught:
-        for stem, plot in plots.items():
-            with styled():
-                figure = Figure()
-                plot(fit, ax=figure)
-            save_figure(figure, folder / stem)
-    # A font that lacks a name's letters lacks them in every figure.
-    for message in {str(each.message): each.message for each in caught}.values():
-        warnings.warn(message, stacklevel=2)
-
-
-def _across_dimensions(fit: Fit) -> _Plots:
-    if outcomes(fit).can_tie:
-        yield "tie_rates", plot_tie_rates
-    if len(fit.dimensions) > 1:
-        yield "dimensions", plot_dimensions
-    if fit.spec.heterogeneity and not fit.heterogeneity().empty:
+            yield inside + stem, partial(plot, dimension=name)
+    if none_withheld and fit.spec.heterogeneity and not fit.heterogeneity().empty:
         yield "heterogeneity", plot_heterogeneity
 
 
@@ -73,8 +74,6 @@ def _of_one_dimension(subject: Subject, everything: bool) -> _Plots:
     curves = file_names(subject.fit.spec.smooth)
     for axis in {family.axis for family in subject.withholding.model_families} & set(curves):
         yield f"curves_{curves[axis]}", partial(plot_curves, by=axis)
-    if subject.withholding.model_families:
-        yield "shift_map", plot_shift_map
     if subject.fit.population and len(counted_groups(subject.fit, subject.dimension)) > 1:
         yield "representation", plot_representation
     if has_tastes(subject.fit, subject.dimension):
@@ -82,6 +81,8 @@ def _of_one_dimension(subject: Subject, everything: bool) -> _Plots:
             yield "disagreement", plot_disagreement
         if has_map(subject.fit, subject.dimension):
             yield "tastes", plot_tastes
+    if subject.withholding.model_families:
+        yield "shift_map", plot_shift_map
     drawn = _families(subject, everything)
     moves = shifts(subject.fit, subject.dimension)
     names = file_names(family.name for family in drawn)

@@ -58,9 +58,11 @@ def plot_heterogeneity(
     band = {"ls": "-", "lw": 7, "solid_capstyle": "butt", "color": floor}
     words = subject.words(
         "Do groups rank differently?",
-        "Shifts have the other axes held alike, and 95% intervals. The grey band reaches the 95th "
-        "percentile of the shift that noise alone gives, and its tick is the mean. The verdict "
-        "comes from a test on whole clusters, Holm-adjusted over all axes and dimensions.",
+        "A mark is the average number of places that an item moves between a group and the whole, "
+        "for groups with the same mix of the other axes, with its 95% interval. The grey band "
+        "reaches the 95th percentile of the shift that noise alone gives, and its tick is the "
+        "mean. The p-value is for a difference in order, Holm-adjusted over all axes and "
+        "dimensions.",
         key=[
             ("orders differ", _DOT),
             ("no evidence", _ring()),
@@ -131,8 +133,8 @@ def plot_tie_rates(
         key = [(subject.name(str(x)), look) for (x, _), look in zip(parts, looks, strict=True)]
     words = subject.words(
         f"How common are {tie}s?",
-        "A filled mark is the model's rate in a round robin, with its 95% interval. A hollow one "
-        "is the rate observed, which depends on the pairs that were shown.",
+        "A filled mark is the model's rate for two items picked at random, with its 95% interval. "
+        "A hollow one is the rate observed, which depends on the pairs that were shown.",
         subject.withheld_note(),
         key=key,
         every_dimension=len(parts) > 1,
@@ -173,7 +175,8 @@ def plot_representation(
     words = subject.words(
         "Sample against population",
         f"Under the population's weights, the {whole['raters']:,} {unit}s are worth "
-        f"{whole['effective_raters']:,.0f}. Groups with no raters hold "
+        f"{whole['effective_raters']:,.0f} from a representative sample. Groups with no raters "
+        "make up "
         f"{whole['unsampled_share']:.1%} of the population.",
         subject.withheld_note(),
         "The sizes of some other groups are withheld too, since subtracting them from the total "

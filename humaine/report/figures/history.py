@@ -16,7 +16,7 @@ from humaine.report.figures.sheet import GAP, LEADING, Key, Look, Margins, Sheet
 from humaine.report.figures.subject import Items, Labels, Subject, chosen, share_note
 from humaine.report.histories import History, histories, traced
 from humaine.report.style import BLUE
-from humaine.report.text import in_a_row, label
+from humaine.report.text import in_a_row, label, typeset
 
 _MOST_ACROSS = 3
 _NARROWEST = 13  # A panel's width, in font sizes.
@@ -81,7 +81,7 @@ def plot_history(
     low = min(history.low.min() for history in drawn)
     high = max(history.high.max() for history in drawn)
     ticks = MaxNLocator(4, steps=[1, 2, 5]).tick_values(low, high)
-    levels = {level: f"{level:zg}".replace("-", "−") for level in ticks if low <= level <= high}
+    levels = {level: typeset(level, "zg") for level in ticks if low <= level <= high}
 
     sheet = Sheet(ax, words, 1, 20 * font_size() * min(len(shown), _MOST_ACROSS))
     margin = widest(levels.values(), sheet.size) + GAP

@@ -20,7 +20,7 @@ from humaine.report.figures.subject import Items, Labels, Subject
 from humaine.report.groups import MOST_DRAWN, Family, keywords, short_name
 from humaine.report.outcomes import outcomes
 from humaine.report.style import INK
-from humaine.report.text import chance
+from humaine.report.text import chance, typeset
 
 _BLUES = LinearSegmentedColormap.from_list("blues", ["white", "#7fb1dc", "#063a6b"])
 _SIGNED = LinearSegmentedColormap.from_list(
@@ -140,11 +140,11 @@ def plot_shift_map(
     sure = moves.of("grade", scopes)[drawn] == SUPPORTED
     # A floor under the scale keeps shifts of a fraction of a place pale.
     deepest = 2 * max(np.ceil(np.abs(shift).max() / 2), 1)
-    steps = {f"{deepest * s:+.0f}".replace("-", "−"): s for s in (-1, -0.5, 0.5, 1)}
+    steps = {typeset(deepest * s, "+.0f"): s for s in (-1, -0.5, 0.5, 1)}
     words = subject.words(
         "Rank shift of every item in every group",
-        "The places that an item gains or loses in each group, on average over draws. Only "
-        f"supported shifts carry a number{'' if sure.any() else ', and none is supported'}.",
+        "The places that an item gains or loses in each group, as a posterior mean. A shift has a "
+        f"number only if it stands out from noise{'' if sure.any() else ', and none does'}.",
         subject.items_note(board["item"]),
         subject.withheld_note(),
         key=_swatches({text: _SIGNED((1 + step) / 2) for text, step in steps.items()}),
@@ -158,7 +158,7 @@ def plot_shift_map(
         for colour, shade in (("white", dark), (INK, ~dark)):
             y, x = np.nonzero(moved & shade & ~sure)
             sheet.points(x, y, marker=marker, ms=min(3, cell / 2), mew=0, color=colour)
-    numbers = [f"{value:+.0f}".replace("-", "−") for value in shift[sure]]
+    numbers = [typeset(value, "+.0f") for value in shift[sure]]
     size = min(0.9 * sheet.size, cell / max(widest(numbers, 1, bold=True), 1))
     for (y, x), number in zip(np.argwhere(sure), numbers, strict=True):
         colour = "white" if dark[y, x] else INK

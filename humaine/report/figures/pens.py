@@ -2,26 +2,30 @@
 
 import re
 import textwrap
-import warnings
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from matplotlib import rcParams
 from matplotlib.colors import to_hex, to_rgb
-from matplotlib.font_manager import FontProperties
-from matplotlib.textpath import text_to_path
+from matplotlib.font_manager import FontProperties, findfont, get_font
 
 from humaine.report.latex_text import escaped
 from humaine.report.predictions import MARK
 from humaine.report.text import labels, one_line
 
 # Strengths of `ink`.
-MUTED, FAINT, GRID, BAND = 0.7, 0.25, 0.11, 0.045
+MUTED = 0.7
+FAINT = 0.25
+GRID = 0.11
+BAND = 0.045
 
-_HINTING = 1.04  # Text that is fitted to pixels can be this much wider than its outline.
-_LONGEST_NAME, _SHORTEST_NAME = 60, 8  # In letters.
-_MOST_MEASURED = 12
+_HINTING = 1.03  # Text that is fitted to pixels can be this much wider than its outline.
+_LONGEST_NAME = 60  # In letters.
+_SHORTEST_NAME = 8
+_MEASURED_SIZE = 100
+_FIXED_POINT = 2**16  # FreeType counts in this many parts of a pixel.
 
 
 def font_size(setting: Any = "ytick.labelsize") -> float:
@@ -53,19 +57,24 @@ def plain(text: str) -> str:
 
 
 def widest(lines: Iterable[str], size: float, bold: bool = False) -> float:
-    """The width of the widest line."""
-    font = FontProperties(size=size, weight="bold" if bold else None)
-    distinct = set(lines) - {""}
-    # Measuring is slow, so only the lines that look longest are measured.
-    longest = sorted(distinct, key=lambda line: (_rough_width(line), line))[-_MOST_MEASURED:]
-    with warnings.catch_warnings(action="ignore"):  # Drawing warns of letters that the font lacks.
-        sizes = [text_to_path.get_text_width_height_descent(x, font, False) for x in longest]
-    return _HINTING * max((float(width) for width, _, _ in sizes), default=0)
+    """The width of the widest line, or a little more.
+
+    It is the sum of the letters' widths. Shaping each line, as drawing does, would be exact, but
+    would take as long as drawing it.
+    """
+    font = findfont(FontProperties(weight="bold" if bold else None))
+    ems = (sum(_letter_width(letter, font) for letter in line) for line in lines)
+    return _HINTING * size * max(ems, default=0)
 
 
-def _rough_width(line: str) -> float:
-    """Capitals and the letters of other scripts count for more."""
-    return len(line.encode()) + sum(map(str.isupper, line)) / 2
+@lru_cache(10_000)
+def _letter_width(letter: str, font_file: str) -> float:
+    """In ems. A letter that the font lacks comes from another, and is taken to be square."""
+    font = get_font(font_file)
+    if not font.get_char_index(ord(letter)):
+        return 1.0
+    font.set_size(_MEASURED_SIZE, 72)
+    return font.load_char(ord(letter)).linearHoriAdvance / _FIXED_POINT / _MEASURED_SIZE
 
 
 def wrapped(text: str, width: float, size: float, bold: bool = False) -> list[str]:

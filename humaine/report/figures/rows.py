@@ -19,6 +19,7 @@ from humaine.report.figures.pens import (
     wrapped,
 )
 from humaine.report.figures.sheet import GAP, LEADING, Margins, Sheet, Target, Words
+from humaine.report.text import typeset
 
 _NAMES_SHARE = 0.55  # Of the width, at most.
 _SCALE_SHARE = 0.4  # Of the width, which columns must leave to the scale.
@@ -36,7 +37,7 @@ class Scale:
     form: str = "z,g"
 
     def number(self, x: float) -> str:
-        return format(x, self.form).replace("-", "−")
+        return typeset(x, self.form)
 
 
 def rows_sheet(

@@ -57,7 +57,9 @@ def plot_shift_intervals(
         f"Rank shift by {label(subject.name(family.axis))}",
         f"The places that an item gains in each group, against {label(baseline(fit, family), 72)}, "
         "with 95% intervals that are not adjusted for multiple comparisons.",
-        "Filled marks are supported shifts." if supported.any() else "No shift here is supported.",
+        "Filled marks are supported shifts, which stand out from noise after that adjustment."
+        if supported.any()
+        else "No single shift stands out from noise after that adjustment.",
         verdict(subject.fit, subject.dimension, family.axis),
         f"The {len(scopes)} groups with the most raters are shown."
         * (len(scopes) < len(family.members)),

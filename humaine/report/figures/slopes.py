@@ -119,13 +119,13 @@ def plot_rank_shift(
         key.insert(0, ("tentative shift", mark | hollow))
     words = subject.words(
         f"Rank shift by {label(subject.name(family.axis))}",
-        "Numbers are ranks.",
+        "Each line follows one item, and the numbers are its ranks.",
         "Each group stands to the right of the column that it is compared with."
         * (len(heads) > len(scopes) + 1),
         "A mark points up if the group ranks the item higher than "
         f"{label(baseline(fit, family), 72)}, and down if lower." * bool(colours or tentative),
         verdict(subject.fit, subject.dimension, family.axis),
-        "" if colours else "No single shift here is supported.",
+        "" if colours else "No single item's shift here stands out from noise.",
         "A tentative shift's interval excludes zero, but is not adjusted for multiple "
         "comparisons." * bool(tentative),
         f"The {len(scopes)} groups with the most raters are shown."
@@ -176,8 +176,8 @@ def plot_dimensions(
     colours = dict(zip(range(min(_FOLLOWED, len(shown))), PALETTE, strict=False))
     words = first.words(
         "Ranks across dimensions",
-        f"The best {len(colours)} on the first dimension are marked. The lines show no "
-        "uncertainty.",
+        f"Each line follows one item's rank, and the best {len(colours)} on the first dimension "
+        "are marked. The lines show no uncertainty.",
         share_note(shown, ranking),
         f"{NOTE[:-1]}, on some dimension." * (not unvoted.isdisjoint(shown)),
         scope=first.scope(group),

@@ -2,14 +2,13 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from numbers import Integral
 
 import pandas as pd
 
 from humaine.api import Fit
 from humaine.api.describe import counted
-from humaine.api.view import PopulationLike, pick
+from humaine.api.view import PopulationLike, find_scope, pick
 from humaine.errors import InputError, listing
 from humaine.model import ALL
 from humaine.ranking import Scope
@@ -57,31 +56,23 @@ class Subject:
             raise InputError(withheld_whole(subject.fit))
         return subject
 
-    @cached_property
+    @property
     def boards(self) -> Boards:
         return boards(self.fit, self.dimension)
 
-    @cached_property
+    @property
     def withholding(self) -> Withholding:
         return withholding(self.fit, self.dimension)
 
     def scope(self, group: Mapping[str, str] | None) -> Scope:
         """The scope that `group` names, unless it is withheld."""
-        spec = self.fit.spec
-        named = {pick(axis, spec.cell_columns, "axis"): x for axis, x in (group or {}).items()}
-        every = list(self.withholding.raters)
-        within = named.pop(spec.within or "", ALL)
-        scope = Scope(pick(within, dict.fromkeys(each.within for each in every), "group"))
-        if len(named) > 1:
-            raise InputError(f"Name a group on one axis, not on {listing(named)}.")
-        for axis, name in named.items():
-            choices = [x.group for x in every if (x.within, x.axis) == (scope.within, axis)]
-            scope = Scope(scope.within, axis, pick(name, choices, "group"))
+        standings = self.fit.standings(self.dimension)
+        scope = standings.strata.scopes[find_scope(standings, group)]
         if not self.withholding.within:
             scope = scope._replace(within=ALL)
         if scope != Scope() and scope in self.withholding.small:
             raise InputError(
-                f"{scope_name(scope)} has under {spec.min_group_size} raters, so figures "
+                f"{scope_name(scope)} has under {self.fit.spec.min_group_size} raters, so figures "
                 "withhold it. To draw it, lower min_group_size in the spec."
             )
         return scope

@@ -18,6 +18,7 @@ from humaine.report.figures.subject import Items, Labels, Subject
 from humaine.report.groups import MOST_DRAWN, scopes_of
 from humaine.report.style import BLUE, ORANGE
 from humaine.report.tastes import shown_groups
+from humaine.report.text import typeset
 from humaine.tastes.wording import NO_FACTOR, source_name
 
 _ITEM = {"marker": "o", "ms": 4.5, "mew": 0, "color": BLUE}
@@ -51,7 +52,7 @@ def plot_disagreement(
     table = table.sort_values("share", ascending=False)
     words = subject.words(
         "What the disagreement is due to",
-        "Shares of the variance in an item's skill, with 95% intervals.",
+        "Each source's share of the variance in how much an item is liked, with its 95% interval.",
         "The noise of single votes is left out.",
     )
     names = [subject.labels.get(source, source_name(source)) for source in table["source"]]
@@ -149,7 +150,7 @@ def _draw_frame(sheet: Sheet, points: np.ndarray, flat: bool, per_sd: float) -> 
         start, end = np.array(ax.get_xlim()) / per_sd
         for sd in MaxNLocator(5, steps=[1, 2, 5]).tick_values(start, end):
             if start < sd < end:
-                text = f"{sd:zg}".replace("-", "−")
+                text = typeset(sd, "zg")
                 sheet.text(sd * per_sd, 1, text, dy=numbers, on="column", ha="center", color=ORANGE)
         height = numbers + LEADING * font_size("axes.labelsize")
         sheet.text(0.5, 1, "Groups, in sds", dy=height, on="axes", ha="center", color=ink(MUTED))

@@ -26,7 +26,7 @@ const gapText = (gap) => (gap < 0 ? "−" : "") + Math.abs(gap).toFixed(2);
 
 function pairFinding(dimension, scope, a, b) {
   const found = difference(scope, a, b);
-  if (!found) return "The page does not hold this pair for this group. Ask fit.difference for it.";
+  if (!found) return "To stay small, the page leaves out this pair for this group. In Python, fit.difference gives it.";
   const { wins: [win, ...ends], better, level } = found;
   const [first, second] = [a, b].map((i) => make("bdi", {}, marked(dimension, dimension.items[i])));
   const verdict = level ? " cannot be told apart from " : ` is ${better > 50 ? "better" : "worse"} than `;

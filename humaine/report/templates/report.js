@@ -27,10 +27,10 @@ function drawFamily() {
   const has = (grade) => lines.some((line) => line.grades.includes(grade));
   byId("slopes-note").textContent = [
     family.verdict,
-    "Numbers are ranks.",
-    family.panels.length > 1 ? "Groups follow the column that they are compared with." : "",
-    has(SUPPORTED) ? `▲ and ▼ mark supported shifts: higher or lower than for ${family.baseline}.` : "No single shift here is supported.",
-    has(TENTATIVE) ? "△ and ▽ are tentative: the interval excludes zero, but is not adjusted for multiple comparisons." : "",
+    "Each line follows one item, and the numbers are its ranks.",
+    family.panels.length > 1 ? "Each group stands to the right of the column that it is compared with." : "",
+    has(SUPPORTED) ? `▲ and ▼ mark supported shifts, where a group ranks the item higher or lower than ${family.baseline} does, by more than noise explains.` : "No single item's shift here stands out from noise.",
+    has(TENTATIVE) ? "△ and ▽ mark tentative shifts, whose interval excludes zero but is not adjusted for multiple comparisons." : "",
     "Pale lines may be noise.",
   ].join(" ");
 }

@@ -121,12 +121,12 @@ function drawLeaderboard(dimension, s, search) {
   sort();
   const notes = [
     make("span", { class: "extra" },
-      "Each range under Ranks holds with a 95% chance. ",
+      "P(best) is the chance that the item has the highest score. Each range under Ranks has a 95% chance of holding the item's true rank. ",
       s.joint ? "The joint ranks are wider, so that all of them hold at once with that chance. " : "",
-      hasTiers(s) ? "Where they hold, each tier is wholly ahead of the next. " : "",
+      hasTiers(s) ? "With that same chance, every item in a tier is ahead of every item in the later tiers. " : "",
       "Under Next, ≈ means that the item cannot be told apart from the next in rank, and > that it can. ",
       hasBothBad(s) ? "Both bad is the share of the item's votes that called both sides bad." : ""),
-    s.shift && "Shift is the number of places that the item gains in this group, on average over draws. Only shifts marked * are supported, so claim no others.",
+    s.shift && "Shift is the number of places that the item gains in this group, as a posterior mean. A shift marked * is supported: it stands out from noise when all comparisons are allowed for. The others may be chance.",
     dimension.predicted.length && MARK_NOTE,
   ];
   byId("board").replaceChildren(table);
