@@ -10,7 +10,7 @@ from humaine.ranking.intervals import summary_columns
 from humaine.ranking.standings import Standings
 from humaine.ranking.tables import order
 
-_MOST_VALUES_IN_A_BATCH = 1 << 23
+_MOST_VALUES_IN_A_BATCH = 1 << 21
 
 
 def pair_differences(

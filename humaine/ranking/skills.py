@@ -13,7 +13,7 @@ import pandas as pd
 from scipy import sparse
 
 from humaine.model import Model
-from humaine.model.families import PAIR, Grade
+from humaine.model.families import Grade
 from humaine.model.products import times
 from humaine.model.terms.term import ByBatch, Draws, Rows, Term
 from humaine.ranking.ranks import ranks
@@ -21,8 +21,7 @@ from humaine.threads import in_threads
 
 _DRAWS_IN_A_BATCH = 128
 _MOST_VALUES_IN_A_BATCH = 1 << 21
-_VALUES_IN_CACHE = 1 << 16  # Arrays of this size stay in the processor's cache between steps.
-_WIDEST_GAP = 40.0  # Past this gap in skill the better item always wins, to single precision.
+_VALUES_IN_CACHE = 1 << 18  # Arrays of this size stay in the processor's cache between steps.
 
 
 class Scored(NamedTuple):
@@ -204,15 +203,13 @@ class CellSkills:
 
         def play_batch(batch: slice) -> None:
             skills = weighted.skills(batch)
+            ties = weighted.ties(batch)
             effects = pair_effects(batch)
-            ties = weighted.ties(batch).swapaxes(0, 1)[:, :, None]  # (cut, cell, 1, draw)
             step = max(_VALUES_IN_CACHE // skills[:, 0].size, 1)
+            points_of = self.family.points(skills, ties)
             for start in range(0, len(pairs), step):
                 some = slice(start, start + step)
-                gap = skills[:, a[some]] - skills[:, b[some]]
-                if effects is not None:
-                    gap += effects[some]
-                in_cells = _expected_points(self.family, gap, ties)
+                in_cells = points_of(a[some], b[some], None if effects is None else effects[some])
                 points[:, some, batch] = np.tensordot(weights, in_cells, 1)
 
         in_threads(play_batch, weighted.skills.batches())
@@ -244,14 +241,3 @@ def pair_terms(model: Model, draws: Draws, rows: Rows) -> ByBatch:
 def _drawn_terms(model: Model, draws: Draws, adds_to: str) -> list[Term]:
     """Simulated draws of the latent values alone, as for a noise floor, have no pair term."""
     return [term for term in model.all_terms if term.adds_to == adds_to and term.name in draws]
-
-
-def _expected_points(family: Grade, gap: np.ndarray, ties: np.ndarray) -> np.ndarray:
-    """P(win) + ½ P(tie) at each gap in skill η. `ties` has the log ν of each cut in turn."""
-    if family != PAIR:
-        win, tie, _ = family.results(gap, *ties)
-        return win + tie / 2
-    # Davidson's (1970) odds are exp(η) : ν : exp(−η). Written out, they take a tenth of the time.
-    win = np.exp(gap.clip(-_WIDEST_GAP, _WIDEST_GAP))
-    nu = np.exp(ties[0])
-    return (win + nu / 2) / (win + nu + 1 / win)

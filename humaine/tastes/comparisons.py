@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import brentq
+import scipy  # Its optimisers are slow to import, and so load when first used.
 from scipy.special import ndtr
 
 from humaine.model.counts import RANKING, RATER, renumbered
@@ -122,7 +122,10 @@ class Comparisons:
             return float(np.mean(ndtr(cut - expected) - ndtr(-cut - expected))) - share
 
         below = np.cumsum(sizes)[:-1] / sizes.sum()
-        inner = [brentq(excess, 0, 100, args=(share,)) if share else 0.0 for share in below]
+        inner = [
+            scipy.optimize.brentq(excess, 0, 100, args=(share,)) if share else 0.0
+            for share in below
+        ]
         return np.array([0.0, *inner, np.inf])
 
     @cached_property

@@ -10,7 +10,7 @@ these and the loadings count only up to a common scale.
 from dataclasses import replace
 
 import numpy as np
-from scipy.optimize import minimize
+import scipy  # Its optimisers are slow to import, and so load when first used.
 
 from humaine.tastes import derivatives
 from humaine.tastes.comparisons import Comparisons
@@ -82,7 +82,7 @@ def learn(first: Propagation, weight: np.ndarray) -> Propagation:
         return -value, -unit * _free_gradient(free, parameters, gradient, priors)
 
     options = {"ftol": tolerance / abs(at_start), "maxfun": _MOST_EVALUATIONS, "maxls": 4}
-    minimize(loss, np.zeros(len(unit)), jac=True, method="L-BFGS-B", options=options)
+    scipy.optimize.minimize(loss, np.zeros(len(unit)), jac=True, method="L-BFGS-B", options=options)
     best = best.copy()
     best.settle()
     return best

@@ -12,8 +12,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+import scipy  # Its optimisers are slow to import, and so load when first used.
 from scipy import sparse
-from scipy.optimize import nnls
 from scipy.special import ndtri
 
 from humaine.model.clusters.effects import Component, On
@@ -71,7 +71,7 @@ def learn_spreads(
     values, vectors = np.linalg.eigh(correlation)
     values = values.clip(0.02)
     root = np.sqrt(values)[:, None] * vectors.T
-    variances = nnls(root, np.linalg.solve(root.T, excess / size))[0] / size
+    variances = scipy.optimize.nnls(root, np.linalg.solve(root.T, excess / size))[0] / size
     collinearity = np.square(vectors) @ (1 / values)
 
     estimates = zip(components, variances, np.sqrt(collinearity) / size**2, strict=True)

@@ -16,6 +16,9 @@ from humaine.model.predictor import Predictor, Slots
 _MESH = 0.02  # The grid's error in a share of points is under 1e-4.
 _MOST_NODES = 2000
 
+# From pairs a and b, and any effects (pair, draw), to what a expects: (cell, pair, draw).
+Points = Callable[[np.ndarray, np.ndarray, np.ndarray | None], np.ndarray]
+
 
 class RoundRobin(NamedTuple):
     """Every item meets every other in each cell, for a batch of draws."""
@@ -68,6 +71,16 @@ class Grade(Family):
         loss = np.where(is_ahead, weaker, stronger)
         chances = np.array([win, tie, loss]) / (stronger + tie + weaker)
         return chances.astype(np.result_type(gap, *ties, np.float32))
+
+    def points(self, skills: np.ndarray, ties: np.ndarray) -> Points:
+        """P(win) + ½ P(tie), given skills (cell, item, draw) and log ν (cell, cut, draw)."""
+
+        def between(a: np.ndarray, b: np.ndarray, pair_effects: np.ndarray | None) -> np.ndarray:
+            gap = skills[:, a] - skills[:, b] + (0 if pair_effects is None else pair_effects)
+            win, tie, _ = self.results(gap, *ties.swapaxes(0, 1)[:, :, None])
+            return win + tie / 2
+
+        return between
 
     def mean_moments(self, several: Iterable[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
         """Averaging the chances first spares a covariance matrix for each row at every point."""

@@ -64,3 +64,24 @@ def round_robin(
                     lost += loss
                 wins[cell, i, j] = won
                 wins[cell, j, i] = lost
+
+
+@compiled
+def points(
+    worth: np.ndarray,
+    nu: np.ndarray,
+    advantage: np.ndarray,
+    first: np.ndarray,
+    second: np.ndarray,
+    expected: np.ndarray,
+) -> None:
+    """Fill `expected` (cell, pair, draw) with the first item's P(win) + ½ P(tie)."""
+    for cell in range(len(worth)):
+        for pair in range(len(first)):
+            i = first[pair]
+            j = second[pair]
+            for d in range(worth.shape[2]):
+                a = worth[cell, i, d] * advantage[pair, d]
+                b = worth[cell, j, d]
+                tie = nu[cell, d] * a * b
+                expected[cell, pair, d] = (a * a + np.float32(0.5) * tie) / (a * a + tie + b * b)

@@ -8,7 +8,7 @@ import numpy as np
 from humaine.model.counts import distinct
 from humaine.model.families import kernels
 from humaine.model.families.family import Family
-from humaine.model.families.grade import Grade, RoundRobin
+from humaine.model.families.grade import Grade, Points, RoundRobin
 from humaine.model.predictor import Predictor, Slots
 
 _RUN = 32  # Normalisers are multiplied this many at a time, so that few logs are needed.
@@ -62,6 +62,18 @@ class Pair(Grade):
             return total if np.isfinite(total).all() else plainly(slots)
 
         return quickly
+
+    def points(self, skills: np.ndarray, ties: np.ndarray) -> Points:
+        worth = np.exp(skills.clip(-_WIDEST, _WIDEST))
+        nu = np.exp(ties).sum(axis=1)  # 0 for a family without ties.
+
+        def between(a: np.ndarray, b: np.ndarray, pair_effects: np.ndarray | None) -> np.ndarray:
+            points = np.empty((len(worth), len(a), worth.shape[2]), np.float32)
+            advantage = np.ones_like(points[0]) if pair_effects is None else np.exp(pair_effects)
+            kernels.points(worth, nu, advantage, a.astype(np.uint32), b.astype(np.uint32), points)
+            return points
+
+        return between
 
     def round_robin(
         self,
