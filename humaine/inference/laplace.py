@@ -97,7 +97,9 @@ def _skewed(model: Model, centre: Centre, rng: np.random.Generator) -> _Attempt:
         proposals.append((proposal, int(np.ceil(share * batches))))
     # A tiny group leaves its scales a far longer tail than the expansion shows. A small model has
     # proposals to spare for covering that.
-    return _Attempt(proposals, freedom=4 + size / 2, power=0.35 if is_small else 0.6)
+    if is_small:
+        return _Attempt(proposals, freedom=4 + size**2 / 400, power=0.25)
+    return _Attempt(proposals, freedom=4 + size / 2, power=0.6)
 
 
 def _slabs(model: Model, centre: Centre) -> list[tuple[Centre, Slab | None, float]]:
