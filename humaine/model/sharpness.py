@@ -9,12 +9,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from humaine.model.counts import ANONYMOUS, Counts
 from humaine.model.latent import Latent
 from humaine.model.model import Model
 from humaine.model.predictor import joint_design
 from humaine.model.priors import Normal
 from humaine.model.terms import Rows
-from humaine.model.terms.offsets import Sharpness
+from humaine.model.terms.offsets import Offsets, Sharpness
 
 # A few groups could not teach an sd, and a learnt one would trade off against each axis's τ.
 _PRIOR = Normal(0, 0.2)
@@ -40,8 +41,18 @@ def with_sharpness(model: Model, point: np.ndarray) -> Model | None:
         axes=offsets.axes,
         weight=offsets.weight,
         skills=skills - skills.mean(),
+        sizes=_sizes(counts, offsets),
     )
     return replace(model, latent=Latent((*model.terms, term)))
+
+
+def _sizes(counts: Counts, offsets: Offsets) -> np.ndarray:
+    """Roughly how much each group's votes tell. A rater's n votes count as √n."""
+    ballots = counts.ballots
+    votes = ballots.count * ballots.weight
+    of_rater = np.bincount(ballots.rater - ANONYMOUS, ballots.count)[ballots.rater - ANONYMOUS]
+    by_cell = counts.by_cell(np.where(ballots.named, votes / np.sqrt(of_rater), votes))
+    return np.concatenate([np.bincount(a.positions(counts.cells), by_cell) for a in offsets.axes])
 
 
 def skills_in_cells(model: Model, point: np.ndarray) -> np.ndarray:

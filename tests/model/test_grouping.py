@@ -87,6 +87,30 @@ def test_sharpness_brings_a_small_noisy_group_nearer_to_its_truth():
     assert error() < error(without=["sharpness"]) / 2
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_tiny_group_beside_a_large_one_keeps_the_common_order(seed):
+    base = np.linspace(0.7, -0.7, 30)
+    cells = pd.DataFrame({"panel": ["crowd", "expert"]})
+    truth = Truth(tuple(f"m{i:02}" for i in range(30)), cells, np.tile(base, (2, 1)), np.ones(2))
+    rater = np.arange(3600) // 6
+    is_expert = rater == 0
+    votes = truth.cast(is_expert.astype(int), rater, np.random.default_rng(seed))
+    fit = humaine.fit(votes, "panel", **QUICK)
+    board = fit.leaderboard(by="panel").sort_values("item")
+    assert np.corrcoef(board.query("group == 'expert'")["skill"], base)[0, 1] > 0.9
+    # So few votes of another group must leave the crowd's intervals as they are without them.
+    alone = humaine.fit(votes[~is_expert], "none", **QUICK).leaderboard()
+    crowd = board.query("group == 'crowd'")
+    assert crowd["skill_sd"].mean() == pytest.approx(alone["skill_sd"].mean(), rel=0.1)
+
+
+def test_two_real_experts_do_not_reverse_the_crowd(real_data):
+    votes = pd.read_csv(real_data / "wikisurvey_pairs.csv.gz").query("dimension == 'layoff'")
+    board = humaine.fit(votes, "panel", **QUICK).leaderboard(by="panel")
+    skills = board.pivot(index="item", columns="group", values="skill")
+    assert skills["expert"].corr(skills["mturk"]) > 0.9
+
+
 @given(st.integers(1, 40), st.booleans())
 def test_contrasts_are_orthogonal_sum_to_zero_and_keep_the_spread(size, ordered):
     places = tuple(map(float, range(size))) if ordered else ()

@@ -6,7 +6,7 @@ from math import prod
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
+from scipy import linalg, sparse
 
 from humaine.model.priors import Normal, Pooled
 from humaine.model.terms.axes import Axis, Group, as_records
@@ -100,10 +100,26 @@ class Sharpness(Offsets):
 
     `skills` are those of a first fit, so the term is linear. A group with κ < 0 has the common
     order on a smaller scale, as one that guesses more often does.
+
+    On each axis, κ averages zero when the groups are weighted by their `sizes`. With equal weights,
+    a group that holds nearly all votes could take its skills from κ · `skills` in place of θ. The
+    learnt sd of θ would collapse, and a tiny group beside it would get the reverse order.
     """
 
     prior: Normal  # type: ignore[assignment]
     skills: np.ndarray
+    sizes: np.ndarray
+
+    @cached_property
+    def basis(self) -> sparse.csr_array:
+        """The offsets' contrasts, each less its weighted mean over the groups that it involves."""
+        contrasts = linalg.block_diag(*(axis.contrasts for axis in self.axes))
+        involved = contrasts != 0
+        means = (self.sizes @ contrasts) / (self.sizes @ involved)
+        return sparse.csr_array(contrasts - involved * means)
+
+    def free(self, coefficients: np.ndarray) -> np.ndarray:
+        return coefficients @ np.linalg.pinv(self.basis.toarray()).T
 
     def _design(self, numbers: np.ndarray, level: np.ndarray, n_groups: int) -> sparse.csr_array:
         members = indicators(numbers, n_groups, self.weight)

@@ -52,7 +52,7 @@ def _plots(fit: Fit, everything: bool) -> _Plots:
     """Those that need the tests of the axes come last, so that others are drawn during those."""
     shown = shown_dimensions(fit)
     none_withheld = len(shown) == len(fit.dimensions)
-    if none_withheld and outcomes(fit).can_tie:
+    if none_withheld and outcomes(fit).tied:
         yield "tie_rates", plot_tie_rates
     if none_withheld and len(shown) > 1:
         yield "dimensions", plot_dimensions
