@@ -80,10 +80,9 @@ def _measurements(model: Model, drift: Drift, point: np.ndarray) -> tuple[np.nda
     """
     counts = model.counts
     contrast = model.family.contrast  # (predictor, side)
-    on_skills = slice(len(contrast))
     mean, covariance = model.moments(point)
-    score = contrast.T @ (model.observed - model.totals * mean)[on_skills]
-    variance = np.einsum("is,ijr,js->sr", contrast, covariance[on_skills, on_skills], contrast)
+    score = contrast.T @ (model.observed - model.totals * mean)[: len(contrast)]
+    variance = model.family.skill_information(covariance)
 
     is_shown = counts.shown >= 0
     keys = counts.shown.astype(np.int64) * drift.periods + counts.period

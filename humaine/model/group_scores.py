@@ -17,10 +17,8 @@ def group_scores(
     """
     counts = model.counts
     contrast = model.family.contrast
-    on_skill = slice(len(contrast))
-    residual = contrast.T @ model.residuals(point)[on_skill]  # (item shown, ballot)
-    covariance = model.moments(point)[1][on_skill, on_skill]
-    variance = np.einsum("is,ijr,js->sr", contrast, covariance, contrast)  # (item shown, row)
+    residual = contrast.T @ model.residuals(point)[: len(contrast)]  # (item shown, ballot)
+    variance = model.family.skill_information(model.moments(point)[1])
 
     ballots = unit_of(model, group[counts.cell])
     shape = (group.max() + 1, model.n_items)

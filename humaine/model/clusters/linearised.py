@@ -136,7 +136,5 @@ class Linearised:
 
     def item_diagonal(self, by_row: np.ndarray) -> np.ndarray:
         """Σ over rows of `by_row` times the variance of one vote's score for each item's skill."""
-        contrast = self.model.family.contrast
-        on_skills = self.response_covariance[: len(contrast), : len(contrast)]
-        by_side = np.einsum("is,ijr,js->sr", contrast, on_skills, contrast)
+        by_side = self.model.family.skill_information(self.response_covariance)
         return self.model.counts.by_item(by_side * by_row)

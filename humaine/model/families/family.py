@@ -35,6 +35,14 @@ class Family(ABC):
     name: str
     formula: str
 
+    def skill_information(self, covariance: np.ndarray) -> np.ndarray:
+        """What one vote tells of the skill of each item that it shows: (item shown, row).
+
+        `covariance` is that of the vote's statistics, as `moments` gives it.
+        """
+        on_skills = covariance[: len(self.contrast), : len(self.contrast)]
+        return np.einsum("is,ijr,js->sr", self.contrast, on_skills, self.contrast)
+
     def log_normaliser(self, predictors: np.ndarray) -> np.ndarray:
         """log Σ exp(utility) over the outcomes."""
         utilities = self._utilities(predictors)
