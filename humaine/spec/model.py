@@ -213,9 +213,6 @@ class Spec(Reading):
         if "=" not in anchor:
             raise ValueError("write an item and its rating, as in gpt-4=1200")
         return [part.strip() for part in anchor.rsplit("=", 1)]
-        return (
-            [part.strip() for part in anchor.rsplit("=", 1)] if isinstance(anchor, str) else anchor
-        )
 
     @field_validator("within", "period")
     @classmethod

@@ -104,7 +104,7 @@ def _from_text(texts: pd.Series, time_format: str | None) -> pd.Series:
     rest = texts[times.isna()].str.replace(_YEAR_LAST, r"\1/\2/\3\4", regex=True)
     if rest.empty:
         return times
-    if rest.head(20).str.contains(":[0-9]{2} [A-Za-z/_]+ [0-9]{4}$").any():
+    if rest.head(20).str.contains(r"^[A-Za-z]+ [A-Za-z]+ .*:[0-9]+ \S+ [0-9]{4}$").any():
         return times.fillna(_in_format(texts[times.isna()], _WITH_LETTERS))
     if rest.str.contains(" GMT| UTC").any():
         rest = rest.map(lambda text: re.sub(_ZONE, _offset, text))

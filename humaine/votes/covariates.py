@@ -13,14 +13,14 @@ from humaine.tables.coded import as_labels, per_row, relabel, without_unused
 from humaine.tables.labels import TRUTH
 from humaine.tables.table import place, refuse_rows
 from humaine.votes.ledger import Ledger
+from humaine.votes.missing import check_measurements
 from humaine.votes.names import STYLE, find, own_columns, require
 from humaine.votes.votes import Votes
 
 
 def covariate(votes: Votes, name: str) -> np.ndarray:
     """The column `name` as it is, else (a − b) / (a + b) of ``name_a`` and ``name_b``."""
-    sides = [find(votes, f"{name}_{side}") for side in "ab"]
-    if find(votes, name) or None in sides:
+    if not (sides := _sides(votes, name)):
         column = require(votes, name, "as a covariate")
         if column in (*own_columns(votes), "time", "seconds"):
             raise InputError(
@@ -29,6 +29,21 @@ def covariate(votes: Votes, name: str) -> np.ndarray:
             )
         return numbers_or_truths(votes.frame[column], name)
     return relative_difference(votes.frame, sides, name)
+
+
+def _sides(votes: Votes, name: str) -> list[str]:
+    """The two columns that a covariate is made from, unless it has a column of its own."""
+    sides = [column for side in "ab" if (column := find(votes, f"{name}_{side}"))]
+    return [] if find(votes, name) or len(sides) < 2 else sides
+
+
+def check_covariate(votes: Votes, name: str, ledger: Ledger) -> None:
+    """Refuse a covariate that cannot be made, or whose columns hold codes for no answer."""
+    values = covariate(votes, name)
+    of_sides = {side: numbers_or_truths(votes.frame[side], side) for side in _sides(votes, name)}
+    for what, numbers in (of_sides or {name: values}).items():
+        column = pd.Series(numbers, votes.frame.index, copy=False)
+        check_measurements(column, numbers, what, votes.spec, ledger)
 
 
 def relative_difference(frame: pd.DataFrame, sides: Sequence[str | None], name: str) -> np.ndarray:

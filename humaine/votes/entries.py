@@ -1,9 +1,7 @@
 """Rankings in any layout, to their entries: one for each item of each ranking, with its rank."""
 
-import json
 import re
 from collections.abc import Collection, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,22 +10,18 @@ import pandas as pd
 from humaine.errors import InputError, listing
 from humaine.spec import Spec
 from humaine.tables import find_column, label_key, to_numbers
-from humaine.tables.coded import as_labels, from_names, per_row, relabel, spell, tidy, without_gaps
+from humaine.tables.coded import as_labels, from_names, per_row, relabel, spell, without_gaps
 from humaine.tables.groups import recodes_of
 from humaine.tables.labels import GAPS
 from humaine.tables.numbers import parse_numbers
 from humaine.tables.table import check_rows, refuse_rows
 from humaine.votes import best_worst, missing, rivals
 from humaine.votes.frames import melt
-from humaine.votes.ids import ranking_keys
-from humaine.votes.layout import place_number
+from humaine.votes.ids import ranking_keys, ranking_numbers
+from humaine.votes.layout import MAY_VARY, place_number
 from humaine.votes.ledger import Ledger
+from humaine.votes.lists import split_cells
 from humaine.votes.naming import NamedTable
-
-# A list in one cell, such as ['x', 'y'] from pandas, ['x' 'y'] from NumPy, or c("x", "y") from R.
-_NO_ELEMENT = ("None", "nan", "NA")
-_ELEMENT = rf"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[0-9.]++|{"|".join(_NO_ELEMENT)}"""
-_LIST = re.compile(rf"(?:c?\(|\[)\s*((?:(?:{_ELEMENT})[,\s]*+)+)[\])]")
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,7 +136,7 @@ def _cells(
         check_rows(len(frame) * len(columns), named.table.name)
         return melt(frame, columns)
     labels = as_labels(frame[columns[0]])
-    lists = [_split(text, spec.separator) for text in labels.categories.tolist()]
+    lists = split_cells(labels, frame.index, spec.separator)
     longest = max(map(len, lists), default=0)
     if longest < 2:
         _refuse_unsplit(labels, columns[0], named.table.name, spec)
@@ -152,28 +146,6 @@ def _cells(
         for i in range(longest)
     }
     return melt(pd.DataFrame(parts, frame.index), [*parts])
-
-
-def _split(text: str, separator: str | None) -> list[str | None]:
-    """The parts of a cell: a list as JSON, Python or R writes it, or text between separators."""
-    parts = None
-    if text.startswith("["):
-        with suppress(ValueError, RecursionError):
-            parts = json.loads(text, parse_float=str)
-    if parts is None and (listed := _LIST.fullmatch(text)):
-        parts = [_unquoted(part) for part in re.findall(_ELEMENT, listed[1])]
-    if parts is None:
-        if re.fullmatch(r"\[[^\[\]]*\]", text):  # Such as [x, y, z], without quotes.
-            text = text[1:-1]
-        between = "[>=]" if separator == ">" else re.escape(separator or "")
-        parts = re.split(between, text.removesuffix(separator)) if separator else [text]
-    return [None if part is None else tidy(spell(part)) or None for part in parts]
-
-
-def _unquoted(element: str) -> str | None:
-    if element[0] in "'\"":
-        return re.sub(r"\\(.)", r"\1", element[1:-1])
-    return None if element in _NO_ELEMENT else element
 
 
 def _places_with_ties(column: pd.Series, longest: int) -> np.ndarray:
@@ -271,7 +243,7 @@ def _numbered(about: pd.DataFrame, own: Collection[str]) -> np.ndarray:
     main = keys.columns[0]
     gap = keys[main].to_numpy() < 0
     refuse_rows(about[main].mask(gap), gap, main, "is empty. Fill it in on every row of a ranking")
-    return keys.groupby([*keys], sort=False).ngroup().to_numpy()
+    return ranking_numbers(keys)
 
 
 def _per_ranking(
@@ -289,7 +261,7 @@ def _per_ranking(
         first_filled[ranking[filled]] = filled
         heads[name] = column.array[first_filled]
         differs = (codes >= 0) & (codes != codes[first_filled][ranking])
-        if differs.any() and name not in ("time", "seconds", "date", "dimension"):
+        if differs.any() and name not in MAY_VARY:
             if find_column(["count", "weight", *spec.cell_columns], name):
                 fault = "differs from that of the rest of its ranking. Give all its rows the same"
                 refuse_rows(column, differs, name, fault)

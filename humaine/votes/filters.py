@@ -19,13 +19,13 @@ from humaine.tables.groups import group_labels
 from humaine.tables.numbers import parse_numbers
 from humaine.votes.axes import with_age_bands
 from humaine.votes.clean import under_aliases
-from humaine.votes.ids import is_person, ranking_keys
+from humaine.votes.ids import is_person, ranking_keys, ranking_numbers
 from humaine.votes.layout import COUNTS, ITEMS
 from humaine.votes.ledger import SHORTENED, Ledger
 from humaine.votes.limits import MAX_COUNT
 from humaine.votes.names import require
 from humaine.votes.naming import NamedTable
-from humaine.votes.outcomes import meaning
+from humaine.votes.outcomes import without_meaning
 from humaine.votes.votes import LEFT_OUT, OUTCOMES, Votes
 
 Reasons = dict[str, np.ndarray]
@@ -162,36 +162,37 @@ def _removed(
     if part in ITEMS:
         labels = under_aliases(labels, spec)
     elif part in named.about and named.layout.is_long:
-        labels = _throughout_rankings(labels, named)
+        labels = throughout_rankings(labels, named)
     written = {label_key(label) for label in labels.categories[in_use(labels)]}
     keys = {label_key(value) for value in one.values}
     if part == "grade" and not keys & written:  # It may mean the grades once they are centred.
         return None, False
     if part == "outcome" and keys & {*OUTCOMES} and not named.layout.is_long:
-        return _no_outcomes(labels, one, keys <= written, spec), False
+        return _no_outcomes(named, labels, one, keys <= written, spec), False
     return one.removes(labels, part, spec), True
 
 
-def _no_outcomes(labels: pd.Categorical, one: Filter, as_written: bool, spec: Spec) -> np.ndarray:
+def _no_outcomes(
+    named: NamedTable, labels: pd.Categorical, one: Filter, as_written: bool, spec: Spec
+) -> np.ndarray:
     """The outcomes a, b and tie have many spellings, so for now only other labels can go."""
     others = {label_key(value) for value in one.values} - {*OUTCOMES}
     listed = rows_where(labels, lambda label: label_key(label) in others)
     one.seen |= others & {label_key(label) for label in labels[listed].unique()}
     if not one.keeps:
         return listed
-    unknown = rows_where(labels, lambda label: meaning(label, spec) is None)
+    unknown = without_meaning(labels, named.part("item_a"), named.part("item_b"), spec)
     return unknown & ~listed & as_written
 
 
 def _ranking_numbers(named: NamedTable) -> np.ndarray:
     """In a table with a row for each item, each row's ranking. A row with no item stands alone."""
     alone = as_labels(named.part("item")).isna()
-    keys = ranking_keys(named.about, named.sources)
-    numbers = keys.groupby([*keys], sort=False).ngroup().to_numpy()
+    numbers = ranking_numbers(ranking_keys(named.about, named.sources))
     return np.where(alone, numbers.max() + alone.cumsum(), numbers)
 
 
-def _throughout_rankings(labels: pd.Categorical, named: NamedTable) -> pd.Categorical:
+def throughout_rankings(labels: pd.Categorical, named: NamedTable) -> pd.Categorical:
     """A value that stands on one row of a ranking only holds for its other rows too."""
     if not labels.isna().any():
         return labels

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from humaine.errors import InputError
@@ -76,7 +77,23 @@ def ranking_keys(about: pd.DataFrame, own: Collection[str]) -> pd.DataFrame:
     labels = {name: as_labels(column) for name, column in keys.items()}
     if "dimension" in labels:
         labels["dimension"] = relabel(labels["dimension"], label_key)
-    return pd.DataFrame({name: column.codes for name, column in labels.items()})
+    codes = pd.DataFrame({name: column.codes for name, column in labels.items()})
+    return _with_lone_values_shared(codes) if ids else codes
+
+
+def _with_lone_values_shared(keys: pd.DataFrame) -> pd.DataFrame:
+    """A rater or a dimension that stands on only one of an id's rows holds for all of them."""
+    for name, codes in keys.filter(["rater_id", "dimension"]).items():
+        if (codes < 0).any():
+            rows = ranking_numbers(keys.filter([keys.columns[0], "judged_by"]))
+            is_lone = np.bincount(rows, codes >= 0)[rows] == 1
+            keys[name] = codes.mask(is_lone, codes.groupby(rows).transform("max"))
+    return keys
+
+
+def ranking_numbers(keys: pd.DataFrame) -> np.ndarray:
+    """The number of each row's ranking, from its `ranking_keys`."""
+    return keys.groupby([*keys], sort=False).ngroup().to_numpy()
 
 
 def coded_ids(votes: Votes, keep: bool, code_all: bool = False) -> Votes:

@@ -23,6 +23,7 @@ from humaine.votes.votes import Votes
 
 UNUSED = "Columns not used: "
 
+_SEVERAL_QUESTIONS = ("wide", "questions")  # By now, each question has a row of its own.
 _HOW_MANY = "n|num|number|numberof|total"
 _COUNT = re.compile(
     rf"freq|frequency|counts?|cnt|tally|times|{_HOW_MANY}|({_HOW_MANY}|no|nr)?"
@@ -163,14 +164,25 @@ def _as_count(column: pd.Series, named: NamedTable, spec: Spec) -> Iterator[_Dou
         return
     frame = named.table.frame
     alike = {find_column(frame, other) for other in (*named.layout.used, *spec.cell_columns)}
-    tallied = not named.layout.is_long and not frame.duplicated([*alike - {None}]).any()
+    tallied = not named.layout.is_long and not _has_equal_rows(named, [*filter(None, alike)])
     if tallied and "rater_id" in named.about:
         varies = pd.Series(values).groupby(as_labels(named.about["rater_id"]).codes).nunique() > 1
         tallied = varies.any() and _key(name).startswith(("freq", "count"))
     tallied |= name == "Freq" and not values.all()  # R lists what never happened too.
+    if named.layout.shape in _SEVERAL_QUESTIONS:
+        values = values[~frame.index.duplicated()]
     steady = len(values) > 2 and np.ptp(np.diff(values)) == 0 and values[1] - values[0] in (0, 1)
     remedy = f"rename it 'count', or put [columns] count = \"{name}\" in the spec"
     yield _Doubt(name, "count the votes of each row", tallied and not steady, remedy)
+
+
+def _has_equal_rows(named: NamedTable, columns: list[str]) -> bool:
+    """Whether two rows of the source agree in these columns, on all of their questions."""
+    frame = named.table.frame
+    if named.layout.shape not in _SEVERAL_QUESTIONS:
+        return bool(frame.duplicated(columns).any())
+    answers = pd.util.hash_pandas_object(frame[columns], index=False)
+    return bool(answers.groupby(level=0).sum().duplicated().any())
 
 
 def _as_ties(column: pd.Series, named: NamedTable, rows: pd.DataFrame) -> Iterator[_Doubt]:

@@ -9,17 +9,18 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from humaine.errors import InputError, listing
+from humaine.errors import InputError, listing, option
 from humaine.spec import Spec
 from humaine.spec.reading import Labels
 from humaine.tables import column_key, find_column, label_key
 from humaine.tables.coded import as_labels, in_use, per_row, relabel, rows_where, without_unused
 from humaine.tables.groups import AGE_BANDS, for_axis, group_labels, is_withheld
 from humaine.tables.read import load_table
-from humaine.tables.table import Table, Wanted
+from humaine.tables.table import Table, Wanted, refuse_rows
 from humaine.votes import clean, ids
+from humaine.votes.filters import throughout_rankings
 from humaine.votes.frames import end_to_end
-from humaine.votes.layout import IDS, ITEMS, PARTS, require_column
+from humaine.votes.layout import IDS, ITEMS, MAY_VARY, PARTS, require_column
 from humaine.votes.ledger import Ledger
 from humaine.votes.missing import blank_column
 from humaine.votes.names import renamed
@@ -99,8 +100,29 @@ def _keys(named: NamedTable, on: str, spec: Spec) -> pd.Categorical:
         return as_labels(pd.Series(np.nan, named.about.index))
     keys = as_labels(blank_column(column, part, spec))
     if part in ITEMS:
-        return clean.under_aliases(keys, spec)
-    return clean.dimensions(keys, spec) if part == "dimension" else keys
+        keys = clean.under_aliases(keys, spec)
+    elif part == "dimension":
+        keys = clean.dimensions(keys, spec)
+    is_settled = part == "rater_id" and not keys.isna().any()
+    return _of_rankings(keys, named, part) if named.layout.is_long and not is_settled else keys
+
+
+def _of_rankings(keys: pd.Categorical, named: NamedTable, part: str) -> pd.Categorical:
+    """In a table with a row for each item, every row takes the key of its ranking."""
+    of_rankings = ids.ranking_keys(named.about, named.sources)
+    is_entry = ~as_labels(named.part("item")).isna() & (of_rankings.iloc[:, 0] >= 0).to_numpy()
+    codes = pd.Series(keys.codes).where(keys.codes >= 0)
+    given = codes.where(is_entry)
+    first = given.groupby(ids.ranking_numbers(of_rankings)).transform("first")
+    if part not in MAY_VARY:
+        fault = (
+            "differs from that of the rest of its ranking, so no table of labels can be joined on "
+            "it. Join on a column that a ranking's rows share, or put the labels in the votes. To "
+            f"give attributes of the items, use {option('items')}"
+        )
+        differs = (given.notna() & (given != first)).to_numpy()
+        refuse_rows(pd.Series(keys, named.about.index), differs, part, fault)
+    return pd.Categorical.from_codes(first.fillna(codes).fillna(-1).astype(int), dtype=keys.dtype)
 
 
 def _folded(keys: pd.Index) -> pd.Index:
@@ -176,23 +198,23 @@ def attach(
     """
     names = [*(columns if needed is None else needed), *spec.columns, "weight", *IDS]
     unread = [name for name in columns if not find_column(names, name)]
-    frames = [named.about.copy(deep=False) for named in tables]
+    brought: list[dict[str, pd.Categorical]] = [{} for _ in tables]
     conflicts = {}
     for name, column in columns.drop(columns=unread).items():
         labels = as_labels(blank_column(column, name, spec))
         codes, conflict = _one_value_per_key(labels, match.keys, name, spec)
-        for frame, rows in zip(frames, match.rows, strict=True):
+        for named, new, rows in zip(tables, brought, match.rows, strict=True):
             joined = pd.Categorical.from_codes(np.append(codes, -1)[rows], dtype=labels.dtype)
-            if own := find_column(frame, name):
-                frame[own] = _fill(frame[own], joined, match.name, spec, ledger)
+            if own := find_column(named.about, name):
+                new[own] = _fill(_own(named, own, spec), joined, match.name, spec, ledger)
             else:
-                frame[name] = joined
+                new[name] = joined
         if (conflict & match.used).any():
             conflicts[name] = match.keys.categories[conflict & match.used]
     joined_tables = [
         # A table may bring ids, such as the prompt of each conversation.
-        replace(named, about=ids.with_ids(frame, spec), unread=(*named.unread, *unread))
-        for named, frame in zip(tables, frames, strict=True)
+        replace(named, about=ids.with_ids(named.about, spec), unread=(*named.unread, *unread))
+        for named in map(NamedTable.with_joined, tables, brought)
     ]
     return joined_tables, conflicts
 
@@ -244,6 +266,14 @@ def _one_value_per_key(
     return np.where(conflict, -1, codes), conflict
 
 
+def _own(named: NamedTable, name: str, spec: Spec) -> pd.Series:
+    """A column that the votes have themselves, empty only where a joined table may fill it."""
+    column = blank_column(named.about[name], name, spec)
+    if not named.layout.is_long:
+        return column
+    return pd.Series(throughout_rankings(as_labels(column), named), name=name)
+
+
 def _fill(
     own: pd.Series, joined: pd.Categorical, source: str, spec: Spec, ledger: Ledger
 ) -> pd.Categorical:
@@ -251,7 +281,7 @@ def _fill(
     name = str(own.name)
     rows = len(own)
     # End to end, the two columns share their categories.
-    both = as_labels(pd.Series(end_to_end([blank_column(own, name, spec), pd.Series(joined)])))
+    both = as_labels(pd.Series(end_to_end([own, pd.Series(joined)])))
     answered = ~both.isna() & ~rows_where(both, is_withheld)
     meanings = _meanings(both, name, spec)
     if differ := (answered[:rows] & answered[rows:] & (meanings[:rows] != meanings[rows:])).sum():

@@ -100,6 +100,7 @@ VOCABULARY = (
     *("dimension", "weight", "count", "simulated", "both_orders", "response_id", "status"),
 )
 TIME_TAKEN = "time_taken"  # A rater's seconds over a whole submission, as Prolific gives them.
+MAY_VARY = ("time", "seconds", "date", "dimension")  # A ranking takes these from its first row.
 TIMING = (*_OPTIONAL["time"], "date", "seconds")
 
 RANKED = ("rankings", "places", "ranks", "scores", "best-worst")

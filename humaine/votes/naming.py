@@ -41,6 +41,9 @@ class NamedTable:
         For each part and id, the column that it came from.
     unread
         The columns that play no part.
+    joined
+        The columns of `about` that another table brought or filled, and which are therefore
+        already without codes for no answer.
     """
 
     table: Table
@@ -48,6 +51,7 @@ class NamedTable:
     about: pd.DataFrame
     sources: dict[str, str]
     unread: tuple[str, ...]
+    joined: frozenset[str] = frozenset()
 
     def part(self, name: str) -> pd.Series:
         """The column that plays a part, such as ``outcome``."""
@@ -73,6 +77,10 @@ class NamedTable:
     def with_columns(self, columns: dict[str, Any]) -> "NamedTable":
         """The table with these columns among those that describe its votes."""
         return replace(self, about=self.about.assign(**columns))
+
+    def with_joined(self, columns: dict[str, Any]) -> "NamedTable":
+        """As `with_columns`, for columns that another table brings."""
+        return replace(self.with_columns(columns), joined=self.joined.union(columns))
 
     def only(self, rows: np.ndarray) -> "NamedTable":
         """The table with the rows where `rows` is true."""

@@ -45,24 +45,47 @@ def meaning(label: str, spec: Spec) -> np.int8 | None:
     return _CODES.get((_MEANINGS | told).get(_key(label), ""))
 
 
+def without_meaning(labels: pd.Categorical, a: pd.Series, b: pd.Series, spec: Spec) -> np.ndarray:
+    """Which rows have a label that names no side, no tie, no grade and none of the items."""
+    known = {*_known(labels.categories.tolist(), a, b, spec), *map(_key, spec.grades)}
+    items = {label_key(item) for side in (a, b) for item in as_labels(side).categories.tolist()}
+    return rows_where(labels, lambda text: _key(text) not in known and label_key(text) not in items)
+
+
+def _known(texts: list[str], a: pd.Series, b: pd.Series, spec: Spec) -> dict[str, np.int8]:
+    """The code of each label for a side or a tie, in a column that holds these `texts`."""
+    known = {key: _CODES[outcome] for key, outcome in _MEANINGS.items()}
+    known |= {_key(str(a.name)): A, _key(str(b.name)): B}
+    if _is_home(a):  # In H, D and A, the A is the away team.
+        keys = {*map(_key, texts)}
+        is_lettered = "h" in keys or ("d" in keys and "b" not in keys)
+        known |= {"home": A, "away": B} | ({"h": A, "d": TIE, "a": B} if is_lettered else {})
+    if spec.winner_is == "side" and not {"a", "b"} & {*spec.outcomes.values()}:
+        known |= {"1": A, "2": B}
+    return known | {_key(label): _CODES[outcome] for label, outcome in spec.outcomes.items()}
+
+
+def _is_home(items: pd.Series) -> bool:
+    return "home" in _key(str(items.name))
+
+
 def read_outcomes(column: pd.Series, a: pd.Series, b: pd.Series, spec: Spec) -> np.ndarray:
     """The code of each outcome, in a column that names the winning side or the winner."""
     labels = without_unused(as_labels(column))
     texts = labels.categories.tolist()
-    known = {key: _CODES[outcome] for key, outcome in _MEANINGS.items()}
-    known |= {_key(str(a.name)): A, _key(str(b.name)): B}
-    if "home" in _key(str(a.name)):  # In H, D and A, the A is the away team.
-        lettered = {"h": A, "d": TIE, "a": B} if "h" in map(_key, texts) else {}
-        known |= {"home": A, "away": B} | lettered
-    if spec.winner_is == "side" and not {"a", "b"} & {*spec.outcomes.values()}:
-        known |= {"1": A, "2": B}
-    known |= {_key(label): _CODES[outcome] for label, outcome in spec.outcomes.items()}
+    known = _known(texts, a, b, spec)
     sides = per_row(labels, [known.get(_key(text), _OTHER) for text in texts], EMPTY)
     items = {label_key(item) for side in (a, b) for item in side.cat.categories.tolist()}
     told = {_key(label) for label in spec.outcomes}
     could_be_names = [label_key(text) in items and _key(text) not in told for text in texts]
     if spec.winner_is == "side" or not (any(could_be_names) or spec.winner_is):
         _refuse_one_sided_labels(texts, known, told, column)
+        if _is_home(a) and texts == ["A"] and "a" not in told:
+            raise InputError(
+                f"In the column {column.name!r}, every outcome is 'A', which could mean the away "
+                'team or side a. Put [outcomes] A = "b" in the spec if the away team won, or '
+                '[outcomes] A = "a" if the home team did.'
+            )
         return _complete(sides, column, a, b, by_name=False)
     names = _by_name(labels, a.array, b.array)
     names[rows_where(labels, lambda text: _key(text) in told)] = _OTHER

@@ -20,6 +20,7 @@ from humaine.votes.frames import stack
 from humaine.votes.joins import Match, attach, attributes, match_keys, with_unmatched_marked
 from humaine.votes.layout import TIME_TAKEN, require_column
 from humaine.votes.ledger import Ledger
+from humaine.votes.names import needed_columns
 from humaine.votes.naming import NamedTable
 
 _IDS = ("rater_id", "participant_id", "prolific_pid")
@@ -74,8 +75,9 @@ def join_raters(
     raters = stack([_named(table, tables, spec) for table in of_raters])
     match = match_keys(tables, "rater_id", raters["rater_id"], name, spec)
     reasons = _reasons_to_leave_out(raters, match, ledger)
+    _warn_of_unknown_statuses(raters, tables, name, spec, ledger)
 
-    columns = _without_bookkeeping(raters, needed)
+    columns = _without_bookkeeping(raters, [*needed_columns(spec), *spec.named_columns])
     weighs = "weight" in columns and _gives_the_weights(tables, name, spec, ledger)
     if weighs:
         tables = [replace(t, about=t.about.drop(columns="weight", errors="ignore")) for t in tables]
@@ -88,7 +90,7 @@ def join_raters(
     if _is_prolific(raters) and (taken := find_column(raters, TIME_TAKEN)):
         seconds = np.append(_total_seconds(raters[taken], match), np.nan)
         tables = [
-            named.with_columns({TIME_TAKEN: seconds[rows]})
+            named.with_joined({TIME_TAKEN: seconds[rows]})
             for named, rows in zip(tables, match.rows, strict=True)
         ]
     _report(match, conflicts, ledger)
@@ -196,11 +198,11 @@ def _with_one_party(table: pd.DataFrame) -> pd.DataFrame:
     return table.assign(politics=first)
 
 
-def _without_bookkeeping(table: pd.DataFrame, needed: Sequence[str] | None) -> pd.DataFrame:
+def _without_bookkeeping(table: pd.DataFrame, needed: Sequence[str]) -> pd.DataFrame:
     """The columns that describe people, and not their submissions, or that are `needed`."""
     prolific = _is_prolific(table)
     hidden = {column_key(name) for name in (_BOOKKEEPING if prolific else ("Status",))}
-    hidden -= {column_key(name) for name in needed or ()} - {column_key(TIME_TAKEN)}
+    hidden -= {column_key(name) for name in needed} - {column_key(TIME_TAKEN)}
     if not prolific and (status := find_column(table, "Status")):
         labels = map(column_key, as_labels(table[status]).categories)
         hidden = hidden if {*labels} & {*_FINISHED, *_UNFINISHED} else set()
@@ -217,8 +219,7 @@ def _reasons_to_leave_out(
             revoked |= revoked_rows(as_labels(column))
     reasons = {}
     if name := find_column(table, "Status"):
-        written = as_labels(table[name])
-        status = relabel(written, column_key)
+        status = relabel(as_labels(table[name]), column_key)
         unfinished = rows_where(status, lambda key: key in _UNFINISHED)
         kept = match.any_row(~unfinished)
         reasons = {why: match.any_row(status == key) & ~kept for key, why in _UNFINISHED.items()}
@@ -228,13 +229,31 @@ def _reasons_to_leave_out(
                 "unfinished submission. All their votes were kept, unless they revoked consent.",
                 f"Raters whose statuses conflict: {listing(match.keys.categories[mixed], 20)}.",
             )
-        odd = [s for s in written.categories if column_key(s) not in (*_FINISHED, *_UNFINISHED)]
-        if _is_prolific(table) and odd:
-            ledger.warn(
-                f"The status {listing(odd)} in {match.name} is not known, so the votes of those "
-                "raters were kept. To leave them out, list it under [drop] Status in the spec."
-            )
     return reasons | {"consent was revoked": match.any_row(revoked)}
+
+
+def _warn_of_unknown_statuses(
+    raters: pd.DataFrame, of_votes: Sequence[NamedTable], name: str, spec: Spec, ledger: Ledger
+) -> None:
+    """Warn of the statuses in Prolific's export that neither the reader nor a filter decides."""
+    if not (_is_prolific(raters) and (column := find_column(raters, "Status"))):
+        return
+    written = as_labels(raters[column]).categories
+    odd = [status for status in written if column_key(status) not in (*_FINISHED, *_UNFINISHED)]
+    remedy = "list it under [drop] Status in the spec"
+    if any(find_column(named.table.header, "Status") for named in of_votes):
+        # A filter would mean the votes' own Status, such as that of Qualtrics.
+        remedy = 'put their ids in a file, and name it in the spec, as [exclude] raters = "FILE"'
+    elif find_column(spec.keep, "Status"):
+        return
+    else:
+        dropped = {*map(label_key, for_axis(spec.drop, "Status", ()))}
+        odd = [status for status in odd if label_key(status) not in dropped]
+    if odd:
+        ledger.warn(
+            f"The status {listing(odd)} in {name} is not known, so no votes were left out for it. "
+            f"To leave out those raters, {remedy}."
+        )
 
 
 def _total_seconds(taken: pd.Series, match: Match) -> np.ndarray:

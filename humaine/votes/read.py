@@ -15,8 +15,8 @@ from humaine.spec import Spec, SpecLike, as_spec, paper_spec
 from humaine.tables import file_hash
 from humaine.tables.read import Source, load_table
 from humaine.tables.table import Table
-from humaine.votes import both_bad, clean, ids, mapping, missing, periods
-from humaine.votes.covariates import covariate, with_style
+from humaine.votes import both_bad, clean, ids, mapping, periods
+from humaine.votes.covariates import check_covariate, with_style
 from humaine.votes.filters import Filter, filter_rows, filters_of
 from humaine.votes.grades import with_grades
 from humaine.votes.joins import join_labels, names_brought, read_labels, record_unmatched
@@ -26,7 +26,7 @@ from humaine.votes.naming import NamedTable, name_columns
 from humaine.votes.platforms import without_marked
 from humaine.votes.raters import join_raters, read_raters, with_prolifics_countries
 from humaine.votes.select import select
-from humaine.votes.sources import interpret
+from humaine.votes.sources import interpret, with_dates_as_times
 from humaine.votes.votes import Input, Votes
 from humaine.votes.wanted import OfVotes
 
@@ -124,6 +124,7 @@ def read_sources(
     tables = [without_marked(periods.with_dates_coded(t, spec), spec, ledger) for t in tables]
     joined = names_brought([*of_raters, *of_labels], spec)
     tables, waiting = filter_rows(tables, filters_of(spec), joined, whole_spec, ledger)
+    tables = with_dates_as_times(tables)
     if of_raters or of_labels:
         tables = _joined(tables, of_raters, of_labels, every_column, whole_spec, ledger)
         tables, waiting = filter_rows(tables, waiting, (), whole_spec, ledger)
@@ -204,9 +205,7 @@ def _selected(votes: Votes, waiting: list[Filter], ledger: Ledger) -> Votes:
     votes = both_bad.settled(votes, ledger)
     for name in spec.covariates:
         if not (spec.style_control and name in STYLE):
-            values = covariate(votes, name)
-            column = pd.Series(values, votes.frame.index, copy=False)
-            missing.check_measurements(column, values, name, spec, ledger)
+            check_covariate(votes, name, ledger)
     return clean.finished(with_style(votes, ledger) if spec.style_control else votes)
 
 

@@ -45,7 +45,8 @@ def descriptions(named: NamedTable, spec: Spec) -> pd.DataFrame:
     """What every vote of a row has in common: its rater, weight, count and other columns."""
     frame = named.about.copy(deep=False)
     for name, column in named.about.items() if spec.missing else ():
-        frame[name] = missing.blank_column(column, name, spec)
+        if name not in named.joined:
+            frame[name] = missing.blank_column(column, name, spec)
     for part in {"dimension", "rater_id"} & {*frame}:
         frame[part] = as_labels(frame[part])
     if "weight" in frame:

@@ -27,6 +27,18 @@ from humaine.votes.votes import Votes
 _WITHOUT_COLUMNS = (preflib.PLATFORM, "matrix of wins")  # Their parts are no columns of the file.
 
 
+def with_dates_as_times(tables: list[NamedTable]) -> list[NamedTable]:
+    """What one file calls time, another may call date. A joined table's date has no say in that."""
+    dates = [find_column(named.about, "date") for named in tables]
+    timed = ["time" in named.about for named in tables]
+    if not any(timed) or any(compress(dates, timed)):
+        return tables
+    return [
+        named.with_columns({"time": named.about[date]}) if date else named
+        for named, date in zip(tables, dates, strict=True)
+    ]
+
+
 def interpret(tables: list[NamedTable], spec: Spec, ledger: Ledger) -> Votes:
     """The votes of all tables, with coded outcomes, and still with those that are not usable.
 
@@ -98,10 +110,6 @@ def _together(parts: list[Votes], names: list[str]) -> Votes:
         )
     if ranked and len(parts) > 1:
         frames = [rankings.as_file_number(part, number) for number, part in enumerate(parts, 1)]
-    dates = [find_column(frame, "date") for frame in frames]
-    timed = ["time" in frame for frame in frames]
-    if any(timed) and not any(compress(dates, timed)):  # What one file calls time, another dates.
-        frames = [f.assign(time=f[d]) if d else f for f, d in zip(frames, dates, strict=True)]
     files_of: dict[str, list[Votes]] = {}
     for part in parts if any("judged_by" in frame for frame in frames) else ():
         for judge in _judges(part.frame):

@@ -38,8 +38,7 @@ def on_offer(tables: Sequence[Entries], spec: Spec) -> Offer:
         named = pd.DataFrame(
             {"dimension": _dimensions(entries)[entries.ranking], "item": entries.item.array}
         )
-        if time_column(entries.heads) and (outside := outside_dates(entries.heads, spec)):
-            named = named[~np.any([*outside.values()], axis=0)[entries.ranking]]
+        named = named[_within_dates(entries, spec)[entries.ranking]]
         for dimension, item in named.dropna().drop_duplicates().itertuples(index=False):
             if label_key(names[item]) not in excluded:
                 offer[dimension].setdefault(names[item], item)
@@ -54,6 +53,8 @@ def of_lists(entries: Entries, offer: Offer, spec: Spec) -> Entries:
     dimensions = _dimensions(entries)
     counted = entries.heads["count"].to_numpy() > 0
     started = np.bincount(entries.ranking, minlength=len(counted)) > 0
+    if spec.unlisted is None:  # No setting is needed for rankings that will be left out.
+        counted &= _within_dates(entries, spec)
     found = entries
     for dimension, items in offer.items():
         here = (dimensions == dimension) & counted & started
@@ -82,10 +83,20 @@ def of_columns(entries: Entries, spec: Spec) -> Entries:
     empty = np.isnan(entries.rank)
     if spec.unlisted is None:
         started = np.bincount(entries.ranking, ~empty) > 0
+        started &= _within_dates(entries, spec)[: len(started)]
         short = np.flatnonzero(started & (np.bincount(entries.ranking, empty) > 0))
         if len(short):
             _refuse(entries, short, entries.item[empty & (entries.ranking == short[0])].tolist())
     return entries.only(~empty) if spec.unlisted == "unseen" else entries
+
+
+def _within_dates(entries: Entries, spec: Spec) -> np.ndarray:
+    """For each ranking, whether the spec's `since` and `until` keep it."""
+    inside = np.ones(len(entries.heads), dtype=bool)
+    if time_column(entries.heads):
+        for outside in outside_dates(entries.heads, spec).values():
+            inside &= ~outside
+    return inside
 
 
 def _dimensions(entries: Entries) -> pd.Categorical:

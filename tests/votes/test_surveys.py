@@ -177,3 +177,22 @@ def test_answers_called_left_and_right_are_not_taken_for_the_header_of_tasks(rea
     text = "Q1_l,Q1_r,Q1_c,Q2_l,Q2_r,Q2_c\nx,y,left,y,z,right\n"
     votes = read(text, columns={"item_a": "Q*_l", "item_b": "Q*_r", "outcome": "Q*_c"})
     assert rows(votes) == [("x", "y", "a"), ("y", "z", "b")]
+
+
+@pytest.mark.parametrize(
+    ("cells", "pairs"),
+    [
+        (["c(2L, 1L)", "1:2", "2:1", "integer(0)"], ["21", "12", "21"]),
+        (["[np.str_('x'), np.str_('y')]", "[np.int64(1), np.int64(2)]"], ["xy", "12"]),
+        ([r"['\xe9', '\u00e8']"], ["éè"]),
+    ],
+)
+def test_the_short_forms_and_escapes_of_lists(cells, pairs):
+    votes = read_votes(pd.DataFrame({"order": cells}), places="order", unlisted="unseen")
+    assert [a + b for a, b, _ in rows(votes)] == pairs
+
+
+@pytest.mark.parametrize("cell", ['[["x", "y"], "z"]', "['z', ['x', 'y']]", 'list(c("x"), "z")'])
+def test_a_list_inside_a_list_is_not_taken_for_an_item(cell):
+    with pytest.raises(InputError, match="a list inside a list"):
+        read_votes(pd.DataFrame({"order": [cell]}), places="order", separator=",")
