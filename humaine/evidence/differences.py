@@ -20,7 +20,7 @@ from humaine.model import Axis, Model
 from humaine.model.clusters.kinds import unit_of
 from humaine.model.grouping import alike_columns, has_ties
 from humaine.model.sharpness import skills_in_cells
-from humaine.model.terms import Offsets
+from humaine.model.terms import Departures, Offsets
 from humaine.model.terms.axes import cell_numbers
 from humaine.tables import UNKNOWN
 
@@ -211,6 +211,8 @@ class Tester:
             values = term.basis @ self.point[span]
             if isinstance(term, Offsets):
                 values[term.groups_split_by(axis.name).repeat(term.levels)] = 0
+            elif isinstance(term, Departures):
+                values[term.on_axis(axis.name)] = 0
             coefficients.append(values)
         slots = self._layout.design @ np.concatenate(coefficients)
         return slots[: len(self._layout.skills)] / max(self._spreads.mean(), 1e-9)

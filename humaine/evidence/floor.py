@@ -13,7 +13,7 @@ from humaine.evidence.held_alike import HeldAlike, evenly_spaced
 from humaine.model.group_scores import group_scores
 from humaine.model.grouping import GROUP_TERMS
 from humaine.model.priors import Hyperprior
-from humaine.model.terms import Offsets
+from humaine.model.terms import Departures, Offsets
 from humaine.seeds import stream
 
 _STUDIES = 40
@@ -35,11 +35,13 @@ def _null_draws(held: HeldAlike) -> xr.Dataset:
     axis = held.axis
     # Indexing by an array copies the values, so the posterior's own are not overwritten.
     draws = posterior.draws.isel(draw=np.tile(evenly_spaced(_DRAWS, posterior.size), _STUDIES))
+    # Every group lies inside one value of `within`, so all their effects set those apart.
+    is_within = axis.name == model.spec.within
     for term in model.terms:
         if term.name in GROUP_TERMS and isinstance(term, Offsets):
-            # Every group lies inside one value of `within`, so all their effects set those apart.
-            is_within = axis.name == model.spec.within
             draws[term.name].values[:, is_within | term.groups_split_by(axis.name)] = 0
+        elif isinstance(term, Departures):
+            draws[term.name].values[:, is_within | term.on_axis(axis.name)] = 0
 
     offsets = model.offsets
     assert offsets is not None

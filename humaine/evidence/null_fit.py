@@ -19,7 +19,8 @@ from humaine.model.products import dense_product
 LOG_SHARPNESS_SD = 2.0
 
 _UNSHRUNK = 1.0  # A prior sd that is wide for a skill, and still keeps a sparse fit finite.
-_AS_FITTED = ("drift", "pair")  # Unshrunk, these would have a free value for every few votes.
+# Unshrunk, these would have a free value for every few votes.
+_AS_FITTED = ("drift", "extra_drift", "pair")
 _MOST_FACTORISED = 1500
 _MOST_STEPS = 40
 _CLOSE_ENOUGH = 0.1  # In log density. The effective score corrects for the rest of the way.

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from humaine.inference.departures import with_departures
 from humaine.inference.dependence import with_dependence
 from humaine.inference.jumps import with_jumps
 from humaine.inference.outliers import with_outlier_effects
@@ -12,6 +13,8 @@ from humaine.model.build import pair_term
 from humaine.model.interactions import called_for
 from humaine.model.latent import Latent
 from humaine.model.sharpness import with_sharpness
+
+_MOST_ROUNDS = 3
 
 
 def adapted(model: Model) -> tuple[Model, Rough]:
@@ -31,6 +34,18 @@ def adapted(model: Model) -> tuple[Model, Rough]:
         model = _with_latent_pairs(changed)
         rough = rough_fit(model, rough if isinstance(rough, Centre) else None)
 
+    # Departures are judged under the clusters. Each lowers τ, which may bring out another.
+    model, rough = _dependent(model, rough)
+    for _ in range(_MOST_ROUNDS):
+        changed = with_departures(model, rough)
+        if changed is None or changed.latent.dense < model.latent.dense:
+            break
+        changed = _with_latent_pairs(changed)
+        model, rough = _dependent(changed, rough_fit(changed))
+    return model, rough
+
+
+def _dependent(model: Model, rough: Rough) -> tuple[Model, Rough]:
     dependent, rough = with_dependence(model, rough)
     return dependent, rough if dependent is model else rough_fit(dependent, rough)
 

@@ -6,7 +6,7 @@ and the walk would spread one sudden change over many periods, with intervals th
 Near a first fit, each item's votes in a period amount to one normal measurement of its skill. So
 each item follows a local level model, in which a break in level can be weighed at every step
 (Harvey and Koopman 1992). An item has three accounts: the common walk, that walk with one jump, and
-a walk at a pace of its own. The last keeps a steady rise from being taken for a jump.
+a walk at a pace of its own. The last suits a steady rise, several jumps, or a brief outage.
 """
 
 from dataclasses import replace
@@ -19,7 +19,7 @@ from humaine.inference.rough import Rough
 from humaine.model import Model
 from humaine.model.latent import Latent
 from humaine.model.predictor import joint_design
-from humaine.model.terms import Drift, Jumps, Rows
+from humaine.model.terms import Drift, Jumps, Rows, Term
 from humaine.model.terms.jumps import JUMP_SD
 
 _PRIOR_CHANCES = np.array([0.9, 0.05, 0.05])  # Of an item's three accounts.
@@ -29,7 +29,7 @@ _UNKNOWN = 1e6  # The variance of a skill before its first measurement.
 
 
 def with_jumps(model: Model, rough: Rough) -> Model | None:
-    """The model with a jump for each item that probably has one, or None if no item does.
+    """The model with a jump or a faster walk for each item that probably needs one, or None.
 
     Doubtful jumps are left to the walk. They would take up the steps from which it learns its sd,
     and so make every other item's history too sure.
@@ -38,20 +38,26 @@ def with_jumps(model: Model, rough: Rough) -> Model | None:
     if not isinstance(drift, Drift) or "outliers" in model.spec.without:
         return None
     item, period = np.divmod(drift.visits, drift.periods)
-    chance = _chances_of_jumps(model, drift, rough.mean)
-    has_jump = np.bincount(item, chance) > 0.5
+    chance, of_faster_walk = _chances(model, drift, rough.mean)
+    of_jump = np.bincount(item, chance)
+    has_jump = of_jump > 0.5
     # The date may be in doubt, so the jump gets each step that has a fair share of its chance.
     best = np.zeros(len(has_jump))
     np.maximum.at(best, item, chance)
     found = has_jump[item] & (chance > _RIVAL * best[item])
-    if not found.any():
-        return None
-    jumps = Jumps.of(model.counts, item[found], period[found])
-    return replace(model, latent=Latent((*model.terms, jumps)))
+    # Where the two accounts share the chance, the faster walk can follow either.
+    is_restless = ~has_jump[item] & (of_jump[item] + of_faster_walk > 0.5)
+
+    added: list[Term] = []
+    if found.any():
+        added.append(Jumps.of(model.counts, item[found], period[found]))
+    if (faster := drift.faster(model.counts, drift.visits[is_restless])).size:
+        added.append(faster)
+    return replace(model, latent=Latent((*model.terms, *added))) if added else None
 
 
-def _chances_of_jumps(model: Model, drift: Drift, point: np.ndarray) -> np.ndarray:
-    """At each visit, the posterior chance of a jump just before it."""
+def _chances(model: Model, drift: Drift, point: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """At each visit, the posterior chances of a jump just before it, and of a faster walk."""
     item, period = np.divmod(drift.visits, drift.periods)
     _, first, item = np.unique(item, return_index=True, return_inverse=True)
     measurements = _measurements(model, drift, point)
@@ -70,7 +76,10 @@ def _chances_of_jumps(model: Model, drift: Drift, point: np.ndarray) -> np.ndarr
 
     sd_chance = softmax(log_prior + total.sum(axis=1, keepdims=True))
     chance = sd_chance * np.exp(of_jump + (log_likelihood - total)[:, item] + log_odds)
-    return chance.sum(axis=0)
+    at_each_pace = of_own_pace + log_prior + log_likelihood
+    above = np.logaddexp.accumulate(at_each_pace[:0:-1])[::-1]  # Over the sds above each one.
+    faster = sd_chance[:-1] * np.exp(above - total[:-1])
+    return chance.sum(axis=0), faster.sum(axis=0)[item]
 
 
 def _measurements(model: Model, drift: Drift, point: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

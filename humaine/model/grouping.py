@@ -16,7 +16,7 @@ from humaine.model.terms.term import Coords, distinct_labels
 from humaine.spec import Spec
 from humaine.tables import UNKNOWN
 
-GROUP_TERMS = ("offset", "interaction", "sharpness", "tie_offset")
+GROUP_TERMS = ("offset", "interaction", "sharpness", "departure", "tie_offset")
 
 _TAU = LogNormal(-2.85, 1.25)  # The median of Exponential(12), with room for far larger values.
 

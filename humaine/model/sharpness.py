@@ -14,7 +14,7 @@ from humaine.model.latent import Latent
 from humaine.model.model import Model
 from humaine.model.predictor import joint_design
 from humaine.model.priors import Normal
-from humaine.model.terms import Rows
+from humaine.model.terms import Drift, Rows
 from humaine.model.terms.offsets import Offsets, Sharpness
 
 # A few groups could not teach an sd, and a learnt one would trade off against each axis's τ.
@@ -43,7 +43,22 @@ def with_sharpness(model: Model, point: np.ndarray) -> Model | None:
         skills=skills - skills.mean(),
         sizes=_sizes(counts, offsets),
     )
-    return replace(model, latent=Latent((*model.terms, term)))
+    return replace(model, latent=Latent((*model.terms, _over_time(term, model, point))))
+
+
+def _over_time(term: Sharpness, model: Model, point: np.ndarray) -> Sharpness:
+    """With each period's own skills. A group that guesses sees less of an item's changes too."""
+    drift = model.term("drift")
+    if not isinstance(drift, Drift):
+        return term
+    first = np.arange(model.n_items, dtype=np.int64) * drift.periods
+    knots = np.unique(np.concatenate([drift.visits, first, first + drift.periods - 1]))
+    item, period = np.divmod(knots, drift.periods)
+    rows = Rows(model.counts.cells, np.zeros_like(item), item, period)
+    in_one_cell = joint_design(model.terms, "skill", rows) @ (model.latent.basis @ point)
+    latest = in_one_cell[period == drift.periods - 1]
+    skills = in_one_cell + (term.skills - latest)[item]
+    return replace(term, skills=skills, periods=drift.periods, knots=knots)
 
 
 def _sizes(counts: Counts, offsets: Offsets) -> np.ndarray:
@@ -51,7 +66,9 @@ def _sizes(counts: Counts, offsets: Offsets) -> np.ndarray:
     ballots = counts.ballots
     votes = ballots.count * ballots.weight
     of_rater = np.bincount(ballots.rater - ANONYMOUS, ballots.count)[ballots.rater - ANONYMOUS]
-    by_cell = counts.by_cell(np.where(ballots.named, votes / np.sqrt(of_rater), votes))
+    # In cross-validation, a rater or a whole group may have no votes left.
+    by_cell = counts.by_cell(np.where(ballots.named, votes / np.sqrt(of_rater.clip(1)), votes))
+    by_cell = by_cell.clip(1e-6)
     return np.concatenate([np.bincount(a.positions(counts.cells), by_cell) for a in offsets.axes])
 
 

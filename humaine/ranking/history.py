@@ -1,11 +1,12 @@
 """Items over time: each one's skill in each period, and those that are absent."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
 
 from humaine.model.terms import Drift, Jumps, Rows, Term
+from humaine.model.terms.offsets import Sharpness
 from humaine.ranking.intervals import summary_columns
 from humaine.ranking.presence import present_in
 from humaine.ranking.ranks import ranks
@@ -38,6 +39,7 @@ def history(
     shown_walk = _walk(standings, shown_period, np.arange(len(counts.items)))
     steady_skill = standings.skill_of_all(scopes) - shown_walk
     steady_skill -= steady_skill.mean(axis=1, keepdims=True)
+    stretched = _stretching(standings, scopes, shown_period)
     if rated:
         slope = standings.points_per_skill(scopes)[:, None, None]
         intercept = standings.rating_of_all(anchor, scopes) - slope * (steady_skill + shown_walk)
@@ -45,6 +47,7 @@ def history(
     def rows(period: int) -> pd.DataFrame:
         present = present_in(counts, period, standings.lapse)
         skill = steady_skill[:, present] + _walk(standings, period, present)
+        skill += stretched(period, present)
         listed = (first[present] <= period) & (period <= last[present])
         items = present[listed]
         columns = summary_columns("skill", skill[:, listed], level)
@@ -79,6 +82,25 @@ def _walk(standings: Standings, period: int, items: np.ndarray) -> np.ndarray | 
         return moved - term.coefficients(draws)[:, used] @ mean_design[used]
 
     return sum((moved_by(term) for term in model.terms if isinstance(term, Drift | Jumps)), 0.0)
+
+
+def _stretching(
+    standings: Standings, scopes: Sequence[int], since: int
+) -> Callable[[int, np.ndarray], np.ndarray | float]:
+    """What the scopes' sharpness adds to the moves of some items, from `since` to a period."""
+    model = standings.posterior.model
+    term = model.term("sharpness")
+    if not isinstance(term, Sharpness):
+        return lambda period, items: 0.0
+    in_cells = term.in_cells(standings.match.cells, standings.posterior.draws, model.spec.seed)
+    in_scopes = (standings.strata.weights[scopes] @ in_cells).astype(np.float32)
+    every_item = np.arange(model.n_items)
+
+    def by_period(period: int, items: np.ndarray) -> np.ndarray:
+        moved = term.skills_at(every_item, period) - term.skills_at(every_item, since)
+        return in_scopes[:, None] * (moved - moved.mean())[items, None].astype(np.float32)
+
+    return by_period
 
 
 def absent(standings: Standings) -> pd.DataFrame:

@@ -8,7 +8,7 @@ from humaine.api import Fit
 from humaine.api.describe import counted
 from humaine.errors import in_words
 from humaine.evidence.clusters import plural, precision, too_few_clusters
-from humaine.evidence.drift import drift_finding
+from humaine.evidence.drift import common_walk, drift_finding, faster_items
 from humaine.evidence.judges import judge_finding
 from humaine.evidence.sensitivity import sensitivity_finding
 from humaine.report.outcomes import outcomes, split_rankings
@@ -121,18 +121,18 @@ def covariate_findings(fit: Fit, dimension: str) -> list[str]:
 
 
 def drift_findings(fit: Fit, dimension: str) -> list[str]:
-    """Which skills jumped, and whether anything drifts, if there are periods."""
+    """Which skills jumped or moved fast, and whether anything drifts, if there are periods."""
     if not fit.spec.period:
         return []
-    drift = drift_finding(_rows_of(fit.drift(), dimension).iloc[0].to_dict())
+    drift = drift_finding(common_walk(fit.posteriors[dimension]))
     jumps = parameters(fit, dimension, "jump").query("low > 0 or high < 0")
-    if jumps.empty:
-        return [drift]
     sizes = [f"{' in '.join(r.name.rsplit(' @ ', 1))} ({r.mean:+.2f})" for r in jumps.itertuples()]
-    return [
-        f"Skill changed suddenly for {in_words(sizes)}.",
-        f"Apart from that: {drift[0].lower()}{drift[1:]}",
-    ]
+    exceptions = [f"Skill changed suddenly for {in_words(sizes)}."] if sizes else []
+    if faster := faster_items(fit.model(dimension)):
+        exceptions.append(f"The skill of {in_words(faster)} moved faster than the others'.")
+    if not exceptions:
+        return [drift]
+    return [*exceptions, f"Apart from that: {drift[0].lower()}{drift[1:]}"]
 
 
 def absence_findings(fit: Fit, dimension: str) -> list[str]:

@@ -63,6 +63,7 @@ def test_a_sudden_change_is_not_spread_over_other_periods(engine, tmp_path):
 
 def test_a_plain_walk_has_no_jumps(over_time):
     assert over_time.model().term("jump") is None
+    assert drift_findings(over_time, "overall")[0].startswith("Skills drift")
 
 
 @pytest.mark.parametrize(

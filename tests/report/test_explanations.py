@@ -118,7 +118,8 @@ def test_histories_are_drawn_with_their_bands(drifting):
 
 def test_it_says_whether_anything_drifts(drifting, plain, printed):
     page = render_report(drifting)
-    assert "as of 2023" in part(page, "finding") and "Skills drift" in part(page, "time")
+    assert "as of 2023" in part(page, "finding")
+    assert "The skill of size0 moved faster than the others'." in part(page, "time")
     for text in (part(page, "finding"), printed(drifting)):
         assert re.search("leaves out 1 item with no vote in 2023 or .*: size3", text)
     votes = study(items=4, raters=200)[["item_a", "item_b", "outcome"]]

@@ -26,7 +26,7 @@ class Periods(FitBase):
 
         ``expected_rank`` is among the items present in that period. With ``scale = "elo"`` in the
         spec, or after `on_scale`, there is a ``rating`` too, which passes through the
-        leaderboard's. An item drifts alike in all groups, so with `by` its lines are parallel.
+        leaderboard's. An item drifts alike in all groups, but for each group's sharpness.
         """
         self._need_periods()
         axes = named_axes(by, self.spec)

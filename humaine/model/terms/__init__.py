@@ -2,6 +2,7 @@
 
 from humaine.model.terms.axes import ALL, Axis
 from humaine.model.terms.covariates import ItemCovariates, OutlierEffects
+from humaine.model.terms.departures import Departures
 from humaine.model.terms.design import Patterns
 from humaine.model.terms.drift import Drift
 from humaine.model.terms.effects import Effects, Position
@@ -15,6 +16,7 @@ from humaine.model.terms.ties import Ties
 __all__ = [
     "ALL",
     "Axis",
+    "Departures",
     "Drift",
     "Effects",
     "ItemCovariates",

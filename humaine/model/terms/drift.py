@@ -1,6 +1,6 @@
 """skill[i, t] += a random walk, which is 0 in the item's first period with a vote."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -30,13 +30,22 @@ class Drift(Term):
         periods = len(counts.periods)
         keys = counts.shown.astype(np.int64) * periods + counts.period
         visits = np.unique(keys[counts.shown >= 0])
-        item, period = np.divmod(visits[_are_later_visits(visits, periods)], periods)
-        knots = zip(item, period, strict=True)
-        coords = {"knot": [f"{counts.items[i]} @ {counts.periods[t]}" for i, t in knots]}
+        coords = {"knot": _knot_labels(counts, visits)}
         # A median drift of 0.25 from the first period to the last, however finely time is cut.
         prior = Pooled("drift_sd", LogNormal(float(np.log(0.25 / np.sqrt(periods))), 1.25))
         sentence = f"Each skill follows a random walk over {periods:,} periods, with a learnt step."
         return cls("drift", "skill", coords, prior, sentence, visits, periods)
+
+    def faster(self, counts: Counts, visits: np.ndarray) -> "Drift":
+        """A second walk, with a learnt step of its own, for the items that have these `visits`."""
+        return replace(
+            self,
+            name="extra_drift",
+            coords={"extra_knot": _knot_labels(counts, visits)},
+            prior=Pooled("extra_drift_sd", self.prior.hyperprior),
+            sentence="An item that moved faster than that walk allows has a second walk besides.",
+            visits=visits,
+        )
 
     @cached_property
     def _is_knot(self) -> np.ndarray:
@@ -84,7 +93,7 @@ class Drift(Term):
         entries = (np.sqrt(variance[is_unseen]), (np.flatnonzero(is_unseen), column))
         unseen = sparse.csr_array(entries, (len(rows), len(keys)))
         # Each period has a stream of its own, or the noise would cancel in a change between two.
-        rng = stream(seed, "drift", str(rows.period.max(initial=0)))
+        rng = stream(seed, self.name, str(rows.period.max(initial=0)))
         noise = rng.standard_normal((len(step), len(keys)), dtype=np.float32)
         used = np.unique(design.indices)
         values = np.hstack([self.coefficients(draws)[:, used], step[:, None] * noise])
@@ -119,6 +128,12 @@ class Drift(Term):
         return ends @ self._at_visits, has_visit * abs(since) * (1 - share)
 
 
+def _knot_labels(counts: Counts, visits: np.ndarray) -> list[str]:
+    periods = len(counts.periods)
+    item, period = np.divmod(visits[_are_later_visits(visits, periods)], periods)
+    return [f"{counts.items[i]} @ {counts.periods[t]}" for i, t in zip(item, period, strict=True)]
+
+
 def _are_later_visits(visits: np.ndarray, periods: int) -> np.ndarray:
     """Which visits are not their item's first."""
-    return np.append(False, np.diff(visits // periods) == 0)
+    return np.diff(visits // periods, prepend=-1) == 0

@@ -1,6 +1,6 @@
 """skill[i, cell] += Σ over the A axes of u[the cell's group, i] / √A, and the like for log ν."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from math import prod
 
@@ -60,11 +60,11 @@ class Offsets(Term):
 
     def design(self, rows: Rows) -> sparse.csr_array:
         numbers, groups = self.numbered(rows.cells)
-        return self._design(numbers[rows.cell], rows.level, len(groups))
+        return self._design(numbers[rows.cell], rows, len(groups))
 
-    def _design(self, numbers: np.ndarray, level: np.ndarray, n_groups: int) -> sparse.csr_array:
+    def _design(self, numbers: np.ndarray, rows: Rows, n_groups: int) -> sparse.csr_array:
         """From each row's level, and the number of its group on each axis."""
-        columns = numbers * self.levels + level[:, None]
+        columns = numbers * self.levels + rows.level[:, None]
         return indicators(columns, n_groups * self.levels, self.weight)
 
     @cached_property
@@ -86,7 +86,7 @@ class Offsets(Term):
             if self.centred:
                 z -= z.mean(axis=1, keepdims=True)
             offsets.append(axis.spread(group) * tau[:, None] * z)
-        design = self._design(numbers[rows.cell], rows.level, len(groups))
+        design = self._design(numbers[rows.cell], rows, len(groups))
         return design, np.hstack(offsets) if len(offsets) > 1 else offsets[0]
 
     def _sd(self, draws: Draws, axis: int) -> np.ndarray:
@@ -104,11 +104,16 @@ class Sharpness(Offsets):
     On each axis, κ averages zero when the groups are weighted by their `sizes`. With equal weights,
     a group that holds nearly all votes could take its skills from κ · `skills` in place of θ. The
     learnt sd of θ would collapse, and a tiny group beside it would get the reverse order.
+
+    With several `periods`, `skills` are given at `knots`, which are item × `periods` + period in
+    order. Every item has a knot in the first period and in the last, and is linear between knots.
     """
 
     prior: Normal  # type: ignore[assignment]
     skills: np.ndarray
     sizes: np.ndarray
+    periods: int = 1
+    knots: np.ndarray | None = None
 
     @cached_property
     def basis(self) -> sparse.csr_array:
@@ -121,9 +126,22 @@ class Sharpness(Offsets):
     def free(self, coefficients: np.ndarray) -> np.ndarray:
         return coefficients @ np.linalg.pinv(self.basis.toarray()).T
 
-    def _design(self, numbers: np.ndarray, level: np.ndarray, n_groups: int) -> sparse.csr_array:
+    def skills_at(self, item: np.ndarray, period: np.ndarray | int) -> np.ndarray:
+        """What κ multiplies. Past the last period, it stays as it last was."""
+        if self.knots is None:
+            return self.skills[item]
+        keys = item.astype(np.int64) * self.periods + np.clip(period, 0, self.periods - 1)
+        return np.interp(keys, self.knots, self.skills)
+
+    def in_cells(self, cells: pd.DataFrame, draws: Draws, seed: int) -> np.ndarray:
+        """The share by which each cell's skills are stretched: (cell, draw)."""
+        of_one = replace(self, skills=np.ones(1), knots=None)
+        design, coefficients = of_one.predictive(Rows.crossing(cells, 1), draws, seed)
+        return design @ coefficients.T
+
+    def _design(self, numbers: np.ndarray, rows: Rows, n_groups: int) -> sparse.csr_array:
         members = indicators(numbers, n_groups, self.weight)
-        return sparse.diags_array(self.skills[level]) @ members
+        return sparse.diags_array(self.skills_at(rows.level, rows.period)) @ members
 
     def parameters(self, draws: Draws) -> dict[str, np.ndarray]:
         """None, as for offsets: a group's own values would show a group that is withheld."""
