@@ -1,11 +1,14 @@
 """Small simulated studies, shared by the tests."""
 
+import re
 from itertools import product
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 
+from humaine.model import build
 from humaine.planning.truth import Truth, draw_offsets, made_up_names, zero_sum
 
 OUTCOME = {">": "a", "=": "tie", "<": "b"}
@@ -41,3 +44,11 @@ def drawn(fit, dimension=None):
     """One dimension's draws, as plain arrays."""
     draws = fit.posteriors[dimension or fit.dimensions[0]].draws
     return SimpleNamespace(**{name: values.values for name, values in draws.items()})
+
+
+def add_the_documented_term(monkeypatch):
+    """Run the example of docs/architecture.md. Its term is gone again after the test."""
+    page = (Path(__file__).parents[1] / "docs/architecture.md").read_text("utf-8")
+    (example,) = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
+    monkeypatch.setattr(build, "TERMS", [*build.TERMS])
+    exec(example, {})

@@ -13,7 +13,7 @@ import humaine
 from benchmarks.agreement import differences
 from humaine.inference.pymc_model import pm, pymc_model
 from tests.model import naive
-from tests.studies import cast, make_truth
+from tests.studies import add_the_documented_term, cast, make_truth
 
 
 @settings(max_examples=12)
@@ -59,7 +59,8 @@ def test_predictive_sampling_gives_votes_like_those_seen():
     assert np.corrcoef(np.ravel(ties[0]), np.ravel(ties[1]))[0, 1] > 0.95
 
 
-def test_both_engines_give_the_same_posterior_with_every_term_on():
+def test_both_engines_give_the_same_posterior_with_every_term_on(monkeypatch, tmp_path):
+    add_the_documented_term(monkeypatch)
     rng = np.random.default_rng(0)
     truth = make_truth(rng, axes={"country": ("UK", "US"), "age": ("old", "young")}, taste_sd=0.4)
     votes = cast(truth, rng, raters=200, each=3, tilt=0.2).assign(words=rng.integers(-2, 3, 600))
@@ -76,6 +77,9 @@ def test_both_engines_give_the_same_posterior_with_every_term_on():
     assert found["τ, in Monte Carlo errors"] < 3
     ours, theirs = laplace.parameters(), nuts.parameters()
     assert (abs(ours["mean"] - theirs["mean"]) < 0.1 * theirs["sd"]).all()
+    assert "side_bias_sd" in set(theirs["parameter"])
+    nuts.save(tmp_path / "fit.nc")
+    pd.testing.assert_frame_equal(humaine.load(tmp_path / "fit.nc").parameters(), theirs)
 
 
 @pytest.fixture
