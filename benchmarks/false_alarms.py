@@ -112,11 +112,12 @@ def alarms(name: str, runs: int, jobs: int = 1, data: Path = DATA) -> pd.Series:
     return replicate(lambda rng: {"p": p_value(make(rng), rng)}, name, runs, jobs)["p"] <= 0.05
 
 
-def main() -> None:
-    args = options(__doc__, runs=1000)
-    found = {name: alarms(name, args.runs, args.jobs) for name in (*REAL, *SIMULATED)}
-    print_table([{"case": name, "p ≤ 0.05": percent(runs)} for name, runs in found.items()])
+def every_case(runs: int, jobs: int) -> None:
+    found = {name: alarms(name, runs, jobs) for name in (*REAL, *SIMULATED)}
+    print_table([{"case": name, "p ≤ 0.05": percent(seen)} for name, seen in found.items()])
 
 
 if __name__ == "__main__":
-    main()
+    args = options(__doc__, 1000, (every_case,))
+    for part in args.parts:
+        part(args.runs, args.jobs)

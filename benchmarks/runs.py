@@ -2,8 +2,10 @@
 
 import argparse
 import os
+import sys
 import warnings
 from collections.abc import Callable, Iterable, Sequence
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -32,8 +34,10 @@ def options(doc: str, runs: int, parts: Sequence[Callable] = ()) -> argparse.Nam
     parser = argparse.ArgumentParser(description=doc.splitlines()[0])
     parser.add_argument("--runs", type=int, default=runs)
     parser.add_argument("--jobs", type=int, default=-1)
-    named = {part.__name__: part for part in parts}
-    parser.add_argument("parts", nargs="*", type=named.get, default=parts)
+    # Workers cannot find a decorated function in __main__, so the script is imported by its name.
+    script = import_module(sys.modules["__main__"].__spec__.name)
+    named = {part.__name__: getattr(script, part.__name__) for part in parts}
+    parser.add_argument("parts", nargs="*", type=named.get, default=list(named.values()))
     return parser.parse_args()
 
 
