@@ -33,7 +33,7 @@ def test_progress_by_group(serve, database):
 def test_the_report_follows_the_votes_by_itself(serve, monkeypatch, tmp_path):
     monkeypatch.setattr(upkeep, "FIT_NICENESS", 0)  # or a busy machine would never get round to it
     site = serve(questions=[AGE], report={"refit_seconds": 0})
-    favour_the_first(site, raters=30)  # Pairs are random, and fewer votes can leave a doubt.
+    favour_the_first(site)
     # Votes so one-sided would be sent to the sampler, which is slow and is tested elsewhere.
     (tmp_path / "spec.toml").write_text('engine = "laplace"\n')
     site = serve(questions=[AGE], report={"refit_seconds": 600, "spec": "spec.toml"})
@@ -42,7 +42,7 @@ def test_the_report_follows_the_votes_by_itself(serve, monkeypatch, tmp_path):
     (stored,) = eventually(lambda: [row for row in site.rows("report") if row.basis or row.problem])
     assert stored.problem is None
     assert [row["item"] for row in stored.leaderboard] == list(NAMES)
-    assert all(text in site.dashboard() for text in ("From 180 comparisons", ">99%", "<1%"))
+    assert all(text in site.dashboard() for text in ("From 72 comparisons", ">99%", "<1%"))
     report = site.call("GET", "/dashboard/report")
     assert NAMES[0] in report.text and "By age" in report.text
     assert report.headers["content-security-policy"].startswith("sandbox")

@@ -62,11 +62,15 @@ def learn_spreads(
     excess = observed - moments.expected_without_effects(scales)
     expected = np.column_stack([moments.expected_from(component) for component in components])
 
-    # The equations are symmetric but for the simulation's noise. Kinds that nearly coincide make
-    # them nearly singular, and are then given equal parts.
+    # The true equations are symmetric. But simulated effects also add to each unit's own variance,
+    # and fitting that noise lowers a statistic, most of all one whose clusters are few and large.
+    # So the greater of two mirrored entries is the nearer to the truth.
+    expected = np.maximum(expected, expected.T)
+
+    # Kinds that nearly coincide make the equations nearly singular, and are given equal parts.
     unfitted = np.array([moments.effect_variances(c)[1].sum() for c in components])
     size = np.sqrt(np.maximum(np.diag(expected), unfitted / 50))
-    correlation = ((expected + expected.T) / 2 / np.outer(size, size)).clip(-1, 1)
+    correlation = (expected / np.outer(size, size)).clip(-1, 1)
     np.fill_diagonal(correlation, 1)
     values, vectors = np.linalg.eigh(correlation)
     values = values.clip(0.02)
