@@ -29,7 +29,8 @@ from humaine.model.products import outer_sum
 from humaine.model.terms import PairEffects
 
 _MOST_ROUNDS = 3
-_SETTLED = 1.25  # The factor by which the design effect may still change in the last round.
+_MOST_LOWERINGS = 12
+_SETTLED = 1.25  # The factor by which an estimate may still change in the last round.
 
 Effects = list[tuple[Spread, sparse.coo_array]]
 
@@ -60,10 +61,11 @@ def with_dependence(model: Model, rough: Rough) -> tuple[Model, Rough]:
         dependence = replace(dependence, factors=_learn_factors(fit, effects))
         return replace(model, dependence=dependence), rough
 
-    if term and (pairs := _learn_pairs(fit, term, effects, is_uneven)):
-        fit = _with_pairs_held(fit, pairs, rough)
+    if term:
+        dispersion = _pair_dispersion(fit, term, effects) if is_uneven else None
+        pairs, fit = _learn_pairs(fit, term, dispersion, rough)
         dependence = replace(dependence, pairs=pairs)
-    elif not is_uneven:
+    if not (is_uneven or dependence.pairs):
         return model, rough
     dependence = replace(
         dependence, factors=_learn_factors(fit, effects), centre=model.latent.basis @ fit.point
@@ -158,34 +160,61 @@ def _solver(rough: Rough) -> Solver:
 
 
 def _learn_pairs(
-    fit: Linearised, term: PairEffects, effects: Effects, is_uneven: bool
-) -> Pairs | None:
-    """The pair term's sd, against the noise that the clusters leave in each pair's tally."""
+    fit: Linearised, term: PairEffects, dispersion: np.ndarray | None, rough: Rough
+) -> tuple[Pairs | None, Linearised]:
+    """The pair term if the votes show one, and the fit with its effects held at their modes.
+
+    The sd is learnt from tallies that are taken as linear in r. At r = 0 that can overstate it
+    greatly, as a few upsets in a lopsided pair then look like a huge effect. So it is lowered until
+    the tallies, taken again at the r that it gives, bear it out (Breslow and Clayton 1993). The
+    steps are small, as a full one overshoots and can hide a real cycle.
+    """
+    tallies = _tallies(fit, term, 0.0)
+    if dispersion is None:
+        dispersion = np.ones(len(tallies.score))
+    pairs = learn_pairs(term, tallies, dispersion)
+    if pairs is None:
+        return None, fit
+    for lowered in pairs.sd / _SETTLED ** np.arange(_MOST_LOWERINGS):
+        pairs = pairs._replace(sd=float(lowered))
+        held, modes = _with_pairs_held(fit, pairs, rough)
+        again = learn_pairs(term, _tallies(held, term, modes), dispersion)
+        if again and again.sd > pairs.sd / _SETTLED:
+            return pairs._replace(sd_chances=again.sd_chances), held
+    return pairs, held
+
+
+def _tallies(fit: Linearised, term: PairEffects, modes: np.ndarray | float) -> Tallies:
+    """The pairs' tallies, made linear in r at the `modes` that the fit holds."""
     signs = term.signs(*fit.model.counts.shown)
     mean, covariance = fit.moments
-    on_eta = covariance[0, 0]
     score = (fit.model.observed[0] - fit.model.totals * mean[0]) @ signs
-    information = (fit.model.totals * on_eta) @ abs(signs)
-    dispersion = np.ones(len(score))
-    if is_uneven:
-        variance = (fit.own_variance * on_eta) @ abs(signs)
-        item_variance = outer_sum(term.sides, variance)
-        sensitivity = block_diagonal(fit.response_covariance[:, :1]) @ signs
-        for spread, design in effects:
-            variance += spread.variance * fit.shared_variance_diagonal(design, sensitivity)
-            item_variance += spread.variance * fit.shared_variance(design, fit.item_sensitivity)
-        unshared = unshared_part(term, information, variance, item_variance)
-        dispersion = (unshared * variance / information.clip(1e-12)).clip(1e-6)
-    return learn_pairs(term, Tallies(score, information), dispersion)
+    information = (fit.model.totals * covariance[0, 0]) @ abs(signs)
+    return Tallies(score + information * modes, information)
 
 
-def _with_pairs_held(fit: Linearised, pairs: Pairs, rough: Rough) -> Linearised:
-    """The fit at the joint mode of the latent values and the pair term."""
+def _pair_dispersion(fit: Linearised, term: PairEffects, effects: Effects) -> np.ndarray:
+    """The noise that the clusters leave in each pair's tally, over that of independent votes."""
+    signs = term.signs(*fit.model.counts.shown)
+    _, covariance = fit.moments
+    information = _tallies(fit, term, 0.0).information
+    variance = (fit.own_variance * covariance[0, 0]) @ abs(signs)
+    item_variance = outer_sum(term.sides, variance)
+    sensitivity = block_diagonal(fit.response_covariance[:, :1]) @ signs
+    for spread, design in effects:
+        variance += spread.variance * fit.shared_variance_diagonal(design, sensitivity)
+        item_variance += spread.variance * fit.shared_variance(design, fit.item_sensitivity)
+    unshared = unshared_part(term, information, variance, item_variance)
+    return (unshared * variance / information.clip(1e-12)).clip(1e-6)
+
+
+def _with_pairs_held(fit: Linearised, pairs: Pairs, rough: Rough) -> tuple[Linearised, np.ndarray]:
+    """The fit at the joint mode of the latent values and the pair term, and each r there."""
     profiled = ProfiledPairs(fit.model, pairs)
     prior = fit.model.latent.prior(rough.scales)
     mode = find_mode(profiled, prior, profiled.expansion(fit.point), 0.05)[1].mean
-    held, _ = profiled.at(mode)
-    return replace(fit, model=held, point=mode)
+    held, modes = profiled.at(mode)
+    return replace(fit, model=held, point=mode), modes
 
 
 def _learn_factors(fit: Linearised, effects: Effects) -> tuple[factors.Factor, ...]:

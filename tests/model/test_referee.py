@@ -61,6 +61,38 @@ def test_tasters_who_agree_get_their_observed_points():
     assert board["skill"].abs().max() < 10
 
 
+def agreeing(upsets, seed):
+    """30 raters put four items in one order, but for `upsets` of them who put the last first."""
+    better, worse = (np.tile(side, 30) for side in np.triu_indices(4, 1))
+    rater = np.arange(30).repeat(6)
+    is_upset = (rater < upsets) & (worse - better == 3)
+    is_swapped = np.random.default_rng(seed).random(180) < 0.5
+    items = np.array(list("wxyz"))
+    return pd.DataFrame(
+        {
+            "rater_id": rater,
+            "item_a": items[np.where(is_swapped, worse, better)],
+            "item_b": items[np.where(is_swapped, better, worse)],
+            "outcome": np.where(is_swapped != is_upset, "b", "a"),
+        }
+    )
+
+
+@pytest.mark.parametrize("upsets", [0, 2])
+@pytest.mark.parametrize("seed", range(3))
+def test_thirty_votes_to_none_leave_no_doubt(upsets, seed):
+    fit = humaine.fit(agreeing(upsets, seed), engine="laplace")
+    assert fit.leaderboard()["p_best"].iloc[0] > 0.99
+    # The exact interval of 30 wins in 30 starts at 0.88, and that of 28 at 0.78.
+    assert fit.difference("w", "x")["win_low"].item() > 0.78
+
+
+def test_a_unanimous_cycle_keeps_its_pair_term():
+    rows = [("rock", "scissors"), ("scissors", "paper"), ("paper", "rock")]
+    votes = pd.DataFrame(rows, columns=["winner", "loser"]).assign(count=30)
+    assert humaine.fit(votes).difference("rock", "scissors")["win"].item() > 0.88
+
+
 @pytest.mark.parametrize("survey", tallies.SURVEYS)
 def test_complete_raters_get_their_exact_errors(real_data, survey):
     rng = np.random.default_rng(0)

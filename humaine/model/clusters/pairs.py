@@ -45,7 +45,7 @@ class Pairs(NamedTuple):
 
 
 class Tallies(NamedTuple):
-    """For each pair, the score for r and its information, at r = 0."""
+    """For each pair, the score for r at 0 and its information, with the score linear in r."""
 
     score: np.ndarray
     information: np.ndarray
