@@ -47,8 +47,9 @@ def drawn(fit, dimension=None):
 
 
 def add_the_documented_term(monkeypatch):
-    """Run the example of docs/architecture.md. Its term is gone again after the test."""
+    """Run the example of docs/architecture.md, and return it. Its term is gone after the test."""
     page = (Path(__file__).parents[1] / "docs/architecture.md").read_text("utf-8")
     (example,) = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
     monkeypatch.setattr(build, "TERMS", [*build.TERMS])
     exec(example, {})
+    return example

@@ -13,7 +13,7 @@ import humaine
 from benchmarks.agreement import differences
 from humaine.inference.pymc_model import pm, pymc_model
 from tests.model import naive
-from tests.studies import add_the_documented_term, cast, make_truth
+from tests.studies import add_the_documented_term, cast, drawn, make_truth
 
 
 @settings(max_examples=12)
@@ -78,6 +78,9 @@ def test_both_engines_give_the_same_posterior_with_every_term_on(monkeypatch, tm
     ours, theirs = laplace.parameters(), nuts.parameters()
     assert (abs(ours["mean"] - theirs["mean"]) < 0.1 * theirs["sd"]).all()
     assert "side_bias_sd" in set(theirs["parameter"])
+    quick, exact = (drawn(fit).side_bias for fit in (laplace, nuts))
+    least_sd = float(exact.std(axis=0).min())
+    assert quick.mean(axis=0) == pytest.approx(exact.mean(axis=0), abs=0.15 * least_sd)
     nuts.save(tmp_path / "fit.nc")
     pd.testing.assert_frame_equal(humaine.load(tmp_path / "fit.nc").parameters(), theirs)
 

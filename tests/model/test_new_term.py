@@ -15,7 +15,8 @@ from tests.studies import add_the_documented_term, make_truth
 
 def test_it_is_fitted_saved_and_described(monkeypatch, tmp_path):
     """The test of both engines, in tests/inference, gives it to nuts too."""
-    add_the_documented_term(monkeypatch)
+    example = add_the_documented_term(monkeypatch)
+    assert len(example.splitlines()) < 40
     rng, bias = np.random.default_rng(0), np.array([0.6, 0.0, -0.3])
     cell = rng.integers(3, size=3000)
     truth = make_truth(rng, items=3, axes={"age": "abc"})
