@@ -36,13 +36,13 @@ class Flips:
     Attributes
     ----------
     n_clusters
-        How many there are, each anonymous vote being one.
+        The number of clusters, in which each anonymous vote counts as one.
     amounts
         The weight of each unit's votes: (unit, row). Each ballot has an entry of its own.
     statistics
-        Those of one vote of each entry: (entry, predictor).
+        The sufficient statistics of one vote, for each entry of `amounts`: (entry, predictor).
     bundle, sign
-        Of each unit.
+        The bundle that each unit goes into, and the sign with which it is added.
     flipped
         The sign of each bundle in each flip: (bundle, flip).
     """

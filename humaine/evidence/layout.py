@@ -45,7 +45,7 @@ class Layout:
     design
         From the model's own coefficients to the slots.
     link
-        From the slots to one predictor of every row of votes after the other.
+        From the slots to the predictors of the rows of votes, flattened from (predictor, row).
     fitted
         The values of the slots at the `point`.
     """

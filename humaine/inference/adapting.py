@@ -23,26 +23,30 @@ def adapted(model: Model) -> tuple[Model, Rough]:
     rough = rough_fit(model)
     # Each step may return the model with one more term. Those that build it anew come first.
     for step in (_interactions, with_outlier_effects, with_jumps):
-        changed = step(model, rough)
-        if changed is not None and changed.latent.dense >= model.latent.dense:
-            model = _with_latent_pairs(changed)
+        if changed := _accepted(step(model, rough), model):
+            model = changed
             rough = rough_fit(model)
 
     # Sharpness changes the other terms little, so its fit starts from the last one.
-    changed = with_sharpness(model, rough.mean)
-    if changed is not None and changed.latent.dense >= model.latent.dense:
-        model = _with_latent_pairs(changed)
+    if changed := _accepted(with_sharpness(model, rough.mean), model):
+        model = changed
         rough = rough_fit(model, rough if isinstance(rough, Centre) else None)
 
     # Departures are judged under the clusters. Each lowers τ, which may bring out another.
     model, rough = _dependent(model, rough)
     for _ in range(_MOST_ROUNDS):
-        changed = with_departures(model, rough)
-        if changed is None or changed.latent.dense < model.latent.dense:
+        changed = _accepted(with_departures(model, rough), model)
+        if changed is None:
             break
-        changed = _with_latent_pairs(changed)
         model, rough = _dependent(changed, rough_fit(changed))
     return model, rough
+
+
+def _accepted(changed: Model | None, model: Model) -> Model | None:
+    """The changed model, unless its new term would make it too large for the dense engines."""
+    if changed is None or (model.latent.dense and not changed.latent.dense):
+        return None
+    return _with_latent_pairs(changed)
 
 
 def _dependent(model: Model, rough: Rough) -> tuple[Model, Rough]:

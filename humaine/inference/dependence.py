@@ -62,9 +62,13 @@ def with_dependence(model: Model, rough: Rough) -> tuple[Model, Rough]:
         return replace(model, dependence=dependence), rough
 
     if term:
-        dispersion = _pair_dispersion(fit, term, effects) if is_uneven else None
-        pairs, fit = _learn_pairs(fit, term, dispersion, rough)
-        dependence = replace(dependence, pairs=pairs)
+        tallies = _tallies(fit, term, 0.0)
+        dispersion = np.ones(term.size)
+        if is_uneven:
+            dispersion = _pair_dispersion(fit, term, tallies.information, effects)
+        if pairs := learn_pairs(term, tallies, dispersion):
+            pairs, fit = _with_sd_borne_out(pairs, fit, rough)
+            dependence = replace(dependence, pairs=pairs)
     if not (is_uneven or dependence.pairs):
         return model, rough
     dependence = replace(
@@ -159,33 +163,25 @@ def _solver(rough: Rough) -> Solver:
     return rough.posterior.solve if isinstance(rough, Centre) else rough.system.solve
 
 
-def _learn_pairs(
-    fit: Linearised, term: PairEffects, dispersion: np.ndarray | None, rough: Rough
-) -> tuple[Pairs | None, Linearised]:
-    """The pair term if the votes show one, and the fit with its effects held at their modes.
+def _with_sd_borne_out(pairs: Pairs, fit: Linearised, rough: Rough) -> tuple[Pairs, Linearised]:
+    """The pair term with an sd that its own fit supports, and that fit.
 
-    The sd is learnt from tallies that are taken as linear in r. At r = 0 that can overstate it
-    greatly, as a few upsets in a lopsided pair then look like a huge effect. So it is lowered until
-    the tallies, taken again at the r that it gives, bear it out (Breslow and Clayton 1993). The
-    steps are small, as a full one overshoots and can hide a real cycle.
+    The first sd comes from each pair's residual, taken as linear in its effect r at r = 0. That can
+    overstate it greatly, as a few upsets in a lopsided pair then look like a huge effect. So the sd
+    is lowered until the residuals at the fitted r give about the same sd again (Breslow and Clayton
+    1993). The steps are small, as a full one overshoots and could hide a real cycle.
     """
-    tallies = _tallies(fit, term, 0.0)
-    if dispersion is None:
-        dispersion = np.ones(len(tallies.score))
-    pairs = learn_pairs(term, tallies, dispersion)
-    if pairs is None:
-        return None, fit
     for lowered in pairs.sd / _SETTLED ** np.arange(_MOST_LOWERINGS):
         pairs = pairs._replace(sd=float(lowered))
         held, modes = _with_pairs_held(fit, pairs, rough)
-        again = learn_pairs(term, _tallies(held, term, modes), dispersion)
+        again = learn_pairs(pairs.term, _tallies(held, pairs.term, modes), pairs.dispersion)
         if again and again.sd > pairs.sd / _SETTLED:
             return pairs._replace(sd_chances=again.sd_chances), held
     return pairs, held
 
 
 def _tallies(fit: Linearised, term: PairEffects, modes: np.ndarray | float) -> Tallies:
-    """The pairs' tallies, made linear in r at the `modes` that the fit holds."""
+    """The pairs' tallies, from a fit that holds each pair's effect r at its value in `modes`."""
     signs = term.signs(*fit.model.counts.shown)
     mean, covariance = fit.moments
     score = (fit.model.observed[0] - fit.model.totals * mean[0]) @ signs
@@ -193,11 +189,12 @@ def _tallies(fit: Linearised, term: PairEffects, modes: np.ndarray | float) -> T
     return Tallies(score + information * modes, information)
 
 
-def _pair_dispersion(fit: Linearised, term: PairEffects, effects: Effects) -> np.ndarray:
+def _pair_dispersion(
+    fit: Linearised, term: PairEffects, information: np.ndarray, effects: Effects
+) -> np.ndarray:
     """The noise that the clusters leave in each pair's tally, over that of independent votes."""
     signs = term.signs(*fit.model.counts.shown)
     _, covariance = fit.moments
-    information = _tallies(fit, term, 0.0).information
     variance = (fit.own_variance * covariance[0, 0]) @ abs(signs)
     item_variance = outer_sum(term.sides, variance)
     sensitivity = block_diagonal(fit.response_covariance[:, :1]) @ signs

@@ -18,8 +18,8 @@ from humaine.compiling import compiled_in_order
 from humaine.inference.rough import Rough
 from humaine.model import Model
 from humaine.model.latent import Latent
-from humaine.model.predictor import joint_design
-from humaine.model.terms import Drift, Jumps, Rows, Term
+from humaine.model.sharpness import skills_in_periods
+from humaine.model.terms import Drift, Jumps, Term
 from humaine.model.terms.jumps import JUMP_SD
 
 _PRIOR_CHANCES = np.array([0.9, 0.05, 0.05])  # Of an item's three accounts.
@@ -100,8 +100,7 @@ def _measurements(model: Model, drift: Drift, point: np.ndarray) -> tuple[np.nda
     newton_step = np.bincount(visit, score[is_shown]) / information
 
     item, period = np.divmod(drift.visits, drift.periods)
-    rows = Rows(counts.cells, np.zeros_like(item), item, period)
-    fitted = joint_design(model.terms, "skill", rows) @ (model.latent.basis @ point)
+    fitted = skills_in_periods(model, point, item, period)
     return fitted + newton_step, 1 / information
 
 

@@ -54,8 +54,7 @@ def _over_time(term: Sharpness, model: Model, point: np.ndarray) -> Sharpness:
     first = np.arange(model.n_items, dtype=np.int64) * drift.periods
     knots = np.unique(np.concatenate([drift.visits, first, first + drift.periods - 1]))
     item, period = np.divmod(knots, drift.periods)
-    rows = Rows(model.counts.cells, np.zeros_like(item), item, period)
-    in_one_cell = joint_design(model.terms, "skill", rows) @ (model.latent.basis @ point)
+    in_one_cell = skills_in_periods(model, point, item, period)
     latest = in_one_cell[period == drift.periods - 1]
     skills = in_one_cell + (term.skills - latest)[item]
     return replace(term, skills=skills, periods=drift.periods, knots=knots)
@@ -79,3 +78,11 @@ def skills_in_cells(model: Model, point: np.ndarray) -> np.ndarray:
     rows = Rows.crossing(counts.cells, model.n_items, latest)
     skills = joint_design(model.terms, "skill", rows) @ (model.latent.basis @ point)
     return skills.reshape(len(counts.cells), model.n_items)
+
+
+def skills_in_periods(
+    model: Model, point: np.ndarray, item: np.ndarray, period: np.ndarray
+) -> np.ndarray:
+    """The skill of each `item` in its `period` at a latent `point`, in the first cell."""
+    rows = Rows(model.counts.cells, np.zeros_like(item), item, period)
+    return joint_design(model.terms, "skill", rows) @ (model.latent.basis @ point)

@@ -126,7 +126,10 @@ def drift_findings(fit: Fit, dimension: str) -> list[str]:
         return []
     drift = drift_finding(common_walk(fit.posteriors[dimension]))
     jumps = parameters(fit, dimension, "jump").query("low > 0 or high < 0")
-    sizes = [f"{' in '.join(r.name.rsplit(' @ ', 1))} ({r.mean:+.2f})" for r in jumps.itertuples()]
+    sizes = []
+    for name, size in zip(jumps["name"], jumps["mean"], strict=True):
+        item, period = name.rsplit(" @ ", 1)
+        sizes.append(f"{item} in {period} ({size:+.2f})")
     exceptions = [f"Skill changed suddenly for {in_words(sizes)}."] if sizes else []
     if faster := faster_items(fit.model(dimension)):
         exceptions.append(f"The skill of {in_words(faster)} moved faster than the others'.")

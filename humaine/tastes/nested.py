@@ -197,7 +197,7 @@ class Nest:
 def _solve_roots(
     level: Blocks, variance: float, loadings: np.ndarray, matrix: np.ndarray, vector: np.ndarray
 ) -> tuple[Roots, np.ndarray]:
-    """Their posterior and their log integrals. A and b are overwritten."""
+    """The roots' posterior and log integrals. `matrix` (A) and `vector` (b) are overwritten."""
     n_factors = len(loadings)
     by_slot = np.take(loadings, level.item, axis=1)
     factors = np.empty((level.n_clusters, n_factors))

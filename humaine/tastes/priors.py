@@ -81,7 +81,7 @@ class Priors:
 
 
 def _loading_precision(loadings: np.ndarray, variance: float) -> np.ndarray:
-    """For each item, that of the normal prior which pulls its loadings as the t prior does."""
+    """For each item, the precision of a normal prior that pulls its loadings as the t does."""
     squared_length = np.sum(loadings**2, axis=0)
     return (_LOADING_FREEDOM + len(loadings)) / (_LOADING_FREEDOM * variance + squared_length)
 

@@ -26,7 +26,8 @@ class Periods(FitBase):
 
         ``expected_rank`` is among the items present in that period. With ``scale = "elo"`` in the
         spec, or after `on_scale`, there is a ``rating`` too, which passes through the
-        leaderboard's. An item drifts alike in all groups, but for each group's sharpness.
+        leaderboard's. An item drifts in the same way in every group, except that a group with less
+        sharpness sees each change on a smaller scale.
         """
         self._need_periods()
         axes = named_axes(by, self.spec)

@@ -45,7 +45,7 @@ class Pairs(NamedTuple):
 
 
 class Tallies(NamedTuple):
-    """For each pair, the score for r at 0 and its information, with the score linear in r."""
+    """Each pair's log-likelihood in its effect r, taken as score · r − information · r² / 2."""
 
     score: np.ndarray
     information: np.ndarray

@@ -176,6 +176,28 @@ def groups_in(cells: Cells, columns: Sequence[str]) -> list[Group]:
     return list(zip(*(np.asarray(cells[name], "O") for name in columns), strict=True))
 
 
+def numbered_groups(
+    axes: Sequence[Axis], cells: pd.DataFrame
+) -> tuple[np.ndarray, list[tuple[int, Group]]]:
+    """Number the groups of one axis after another, with those that have no votes last.
+
+    Returns
+    -------
+    numbers
+        The number of each cell's group on each axis: (cell, axis).
+    groups
+        For each number, the position of the axis and the group.
+    """
+    fitted = [(i, group) for i, axis in enumerate(axes) for group in axis.groups]
+    number = {key: position for position, key in enumerate(fitted)}
+    records = as_records(cells)
+    numbers = [
+        [number.setdefault((i, group), len(number)) for group in axis.groups_of(records)]
+        for i, axis in enumerate(axes)
+    ]
+    return np.transpose(numbers), list(number)
+
+
 def cell_numbers(cells: pd.DataFrame, columns: Sequence[str]) -> np.ndarray:
     """A number for each cell, which the cells that agree on these columns share."""
     return _numbered(groups_in(cells, columns)) if columns else np.zeros(len(cells), dtype=int)

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from humaine.model.priors import Normal
-from humaine.model.terms.axes import Axis, as_records
+from humaine.model.terms.axes import Axis, numbered_groups
 from humaine.model.terms.term import Draws, Rows, Term, distinct_labels
 
 
@@ -29,18 +29,11 @@ class Departures(Term):
         return cls("departure", "skill", {"departing": labels}, Normal(0, 1), sentence, axes, sd)
 
     def design(self, rows: Rows) -> sparse.csr_array:
-        records = as_records(rows.cells)
-        columns = np.full((len(self.sd) + 1, self.sd.shape[1]), -1)  # The last row is no group's.
-        columns[:-1][self.sd > 0] = np.arange(self.size)
-        by_axis = []
-        start = 0
-        for axis in self.axes:
-            number = {group: start + position for position, group in enumerate(axis.groups)}
-            group = np.array([number.get(group, -1) for group in axis.groups_of(records)])
-            by_axis.append(columns[group[rows.cell], rows.level])
-            start += len(axis.groups)
-        column = np.array(by_axis)
-        _, row = np.nonzero(column >= 0)
+        numbers, groups = numbered_groups(self.axes, rows.cells)
+        coefficient = np.full((len(groups), self.sd.shape[1]), -1)  # −1 where there is none.
+        coefficient[np.nonzero(self.sd)] = np.arange(self.size)
+        column = coefficient[numbers[rows.cell], rows.level[:, None]]  # (row, axis)
+        row, _ = np.nonzero(column >= 0)
         entries = (np.ones(len(row)), (row, column[column >= 0]))
         return sparse.csr_array(entries, (len(rows), self.size))
 

@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import linalg, sparse
 
 from humaine.model.priors import Normal, Pooled
-from humaine.model.terms.axes import Axis, Group, as_records
+from humaine.model.terms.axes import Axis, numbered_groups
 from humaine.model.terms.term import Draws, Rows, Term, indicators
 from humaine.seeds import stream
 
@@ -39,27 +39,8 @@ class Offsets(Term):
         ]
         return np.repeat(split, [len(axis.groups) for axis in self.axes])
 
-    def numbered(self, cells: pd.DataFrame) -> tuple[np.ndarray, list[tuple[int, Group]]]:
-        """Number the groups, with those that have no votes last.
-
-        Returns
-        -------
-        numbers
-            The number of each cell's group on each axis: (cell, axis).
-        groups
-            For each number, the position of the axis and the group.
-        """
-        fitted = [(i, group) for i, axis in enumerate(self.axes) for group in axis.groups]
-        number = {key: position for position, key in enumerate(fitted)}
-        records = as_records(cells)
-        numbers = [
-            [number.setdefault((i, group), len(number)) for group in axis.groups_of(records)]
-            for i, axis in enumerate(self.axes)
-        ]
-        return np.transpose(numbers), list(number)
-
     def design(self, rows: Rows) -> sparse.csr_array:
-        numbers, groups = self.numbered(rows.cells)
+        numbers, groups = numbered_groups(self.axes, rows.cells)
         return self._design(numbers[rows.cell], rows, len(groups))
 
     def _design(self, numbers: np.ndarray, rows: Rows, n_groups: int) -> sparse.csr_array:
@@ -77,7 +58,7 @@ class Offsets(Term):
     ) -> tuple[sparse.csr_array, np.ndarray]:
         """A group that no rater belongs to gets new offsets in every draw, from the hierarchy."""
         offsets = [self.coefficients(draws)]
-        numbers, groups = self.numbered(rows.cells)
+        numbers, groups = numbered_groups(self.axes, rows.cells)
         for i, group in groups[self.shape[0] :]:
             axis = self.axes[i]
             tau = self._sd(draws, i)
